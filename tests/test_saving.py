@@ -1,6 +1,7 @@
 import copy
 import io
 import pickle
+import warnings
 from pathlib import Path
 from unittest.mock import patch
 
@@ -10,10 +11,21 @@ import pytest
 import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
 from saved.write import answers, fitted_models
+from saved.write_text import all_answers
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.exceptions import InconsistentVersionWarning
 
-from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, _estimator, _hierarchical
+from sklearn_hmom import (
+    SIDIWO,
+    HierarchicalMoMClustering,
+    _estimator,
+    _hierarchical,
+    export_html,
+    top_words,
+    typical_documents,
+)
+from sklearn_hmom._estimator import FORMAT_VERSION
 from sklearn_hmom._growth import Router
 
 MODELS = fitted_models()
@@ -70,15 +82,42 @@ def test_a_newer_format_is_refused(monkeypatch):
         pickle.loads(saved)
 
 
-@pytest.mark.filterwarnings(f"ignore::sklearn.exceptions.{InconsistentVersionWarning.__name__}")
-@pytest.mark.parametrize("version", range(1, _estimator.FORMAT_VERSION + 1))
+def load(name):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)
+        return pickle.loads((Path(__file__).parent / "saved" / f"{name}.pkl").read_bytes())
+
+
+def assert_same_answers(found, expected):
+    for name, value in expected.items():
+        if name == "params":
+            assert value.items() <= found[name].items()
+        elif name != "frequent words" and np.asarray(value).dtype.kind == "f":
+            assert_allclose(found[name], value, rtol=1e-7, atol=1e-12, err_msg=name)
+        else:
+            assert found[name] == value, name
+
+
+every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+
+
+@every_format
 def test_models_saved_in_every_format_still_give_their_answers(version):
-    saved = pickle.loads((Path(__file__).parent / "saved" / f"format-{version}.pkl").read_bytes())
+    saved = load(f"format-{version}")
     assert len(saved) >= 10
     for model, X, expected in saved.values():
-        found = answers(model, np.array(X))
-        for name, value in expected.items():
-            if np.asarray(value).dtype.kind == "f":
-                assert_allclose(found[name], value, rtol=1e-7, atol=1e-12, err_msg=name)
-            else:
-                assert found[name] == value
+        assert_same_answers(answers(model, np.array(X)), expected)
+
+
+@every_format
+@pytest.mark.parametrize("name", ["tree", "cut", "auto", "flat", "lda", "tfidf"])
+def test_models_of_real_text_still_answer_clone_and_show(version, name):
+    model, X, expected = load(f"format-{version}-text")[name]
+    X = np.array(X)
+    for loaded in (model, pickle.loads(pickle.dumps(model))):
+        assert_same_answers(all_answers(loaded, X), expected)
+    assert clone(model).get_params() == model.get_params()
+    assert all(top_words(model, 3))
+    for cluster, rows in enumerate(typical_documents(model, X, 2)):
+        assert [expected["predict"][row] for row in rows] == [cluster] * len(rows)
+    assert "cluster 1" in export_html(model) or "topic 1" in export_html(model)

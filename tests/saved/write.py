@@ -50,9 +50,11 @@ def answers(model, X):
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 
-if __name__ == "__main__":
-    saved = {
-        name: (model, X.tolist(), answers(model, X)) for name, (model, X) in fitted_models().items()
-    }
-    with Path(__file__).with_name(f"format-{FORMAT_VERSION}.pkl").open("xb") as file:
+def save(models, ask, suffix=""):
+    saved = {name: (model, X.tolist(), ask(model, X)) for name, (model, X) in models.items()}
+    with Path(__file__).with_name(f"format-{FORMAT_VERSION}{suffix}.pkl").open("xb") as file:
         pickle.dump(saved, file, protocol=4)
+
+
+if __name__ == "__main__":
+    save(fitted_models(), answers)
