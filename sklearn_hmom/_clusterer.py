@@ -15,18 +15,20 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._assignment import Assigner, Tally, recentre, settle
-from ._corpus import Corpus, LocalCorpus, thread_pool
-from ._documents import Documents, Vocabulary
-from ._estimator import Estimator
-from ._mixture import Mixture
-from ._moments import Scheme
-from ._parameters import check_flag, check_integer, check_option
-from ._progress import Report, progress, stay_silent
-from ._reassign import Clusters
-from ._sampling import Sample, Survey, search_sample, survey_corpus
-from ._typing import Floats, Ints, MatrixLike, Seed
-from ._validation import check_matrix, check_sample_weight
+from ._data.block import Block
+from ._data.corpus import Corpus, LocalCorpus, thread_pool
+from ._data.sample import Sample, Survey, search_sample, survey_corpus
+from ._data.validation import check_matrix, check_sample_weight
+from ._data.vocabulary import Vocabulary
+from ._model.assigners import Assigner
+from ._model.mixture import Mixture
+from ._moments.products import Scheme
+from ._refine.assign import Tally, recenter, settle
+from ._refine.reassign import Clusters
+from ._utils.checks import check_flag, check_integer, check_option
+from ._utils.estimator import Estimator
+from ._utils.progress import Report, progress, stay_silent
+from ._utils.typing import Floats, Ints, MatrixLike, Seed
 
 MAX_DENSE_COMPONENTS = 2**30  # values in `components_`: 8 GiB
 MAX_CACHED_ENTRIES = 2**23  # above this, blocks are read anew on each pass instead of copied
@@ -58,7 +60,7 @@ class Training(NamedTuple):
         """Carry the clusters that a search found over to the whole corpus."""
         sampled_share = self.survey.sample_size(n_clusters) / self.survey.n_rows
         if sampled_share < 1:
-            found = recentre(self.corpus, found, sampled_share)
+            found = recenter(self.corpus, found, sampled_share)
         return settle(self.corpus, found, arrange, min_size)
 
 
@@ -255,7 +257,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         scheme = Scheme(self.weighting == "balanced", survey.vocabulary.has_counts)
         return Training(corpus.cache() if cache else corpus, survey, scheme, seed)
 
-    def _scorer(self) -> Callable[[Documents], Floats]:
+    def _scorer(self) -> Callable[[Block], Floats]:
         return self._topics.scores
 
     def _check_shared_parameters(self) -> None:
@@ -274,7 +276,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def _check_input(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
         if _is_dask(X):
-            from ._dask import check_dask_array
+            from ._data.dask import check_dask_array
 
             checked = X = check_dask_array(X)
         else:
@@ -294,7 +296,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self, X: MatrixLike, weights: ArrayLike | None, width: int, report: Report = stay_silent
     ) -> Iterator[Corpus]:
         if _is_dask(X):
-            from ._dask import open_dask_array
+            from ._data.dask import open_dask_array
 
             with thread_pool(1):
                 yield open_dask_array(X, weights, width, report)
@@ -306,7 +308,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _per_row(
         self,
         X: MatrixLike,
-        answer: Callable[[Documents], np.ndarray],
+        answer: Callable[[Block], np.ndarray],
         shape: tuple[int, ...] = (),
         dtype: Any = np.float64,
     ) -> Any:
@@ -315,7 +317,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         collect = partial(_collect, vocabulary=self._vocabulary, answer=answer)
         uncut = getattr(self._assigner, "groups", self.weights_)
         if _is_dask(X):
-            from ._dask import map_chunks
+            from ._data.dask import map_chunks
 
             return map_chunks(X, collect, len(uncut), shape, dtype)
         with self._open(X, None, len(uncut)) as corpus:
@@ -323,7 +325,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
 
 def _collect(
-    corpus: Corpus, vocabulary: Vocabulary, answer: Callable[[Documents], np.ndarray]
+    corpus: Corpus, vocabulary: Vocabulary, answer: Callable[[Block], np.ndarray]
 ) -> np.ndarray:
     return corpus.map(vocabulary.encode).per_row(answer)
 

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ._assignment import unmix
 from ._clusterer import Clusterer, Training
-from ._documents import Documents, total_by_label
-from ._lda import Admixture, refine_topics
-from ._mixture import Mixture
-from ._parameters import check_integer, check_real
-from ._reassign import Clusters
-from ._search import MAX_EXTRA_COMPONENTS, search_flat
-from ._spectral import moment_topics
-from ._typing import Floats, Ints, Seed
+from ._data.block import Block
+from ._fit.search import MAX_EXTRA_COMPONENTS, search_flat
+from ._model.admixture import Admixture
+from ._model.mixture import Mixture
+from ._moments.flat import moment_topics
+from ._numeric.sparse import total_by_label
+from ._refine.em import unmix
+from ._refine.reassign import Clusters
+from ._refine.variational import refine_topics
+from ._utils.checks import check_integer, check_real
+from ._utils.typing import Floats, Ints, Seed
 
 MAX_COMPONENTS = 500  # joint diagonalisation takes minutes here, and grows as the cube
 MAX_BASIS_VALUES = 2**27  # components times words in use; several such arrays are held at once
@@ -111,7 +113,7 @@ class SIDIWO(Clusterer):
         if self.refine and not self.alpha0:
             found = training.search(search_flat, n_components, n_clusters=n_components)
             clusters, tally = training.label(found, n_components, _largest_first, 0)
-            self._assigner, self.labels_ = clusters.centres, tally.labels
+            self._assigner, self.labels_ = clusters.centers, tally.labels
             self._topics = unmix(corpus, tally.topics(), clusters.overlap)
             return self.n_components
 
@@ -132,7 +134,7 @@ class SIDIWO(Clusterer):
                 break
         return self.n_components
 
-    def _scorer(self) -> Callable[[Documents], Floats]:
+    def _scorer(self) -> Callable[[Block], Floats]:
         return self._assigner.scores if isinstance(self._assigner, Admixture) else super()._scorer()
 
 
@@ -151,7 +153,7 @@ def _check_size(n_components: int, n_words: int) -> None:
 
 
 def _largest_first(clusters: Clusters) -> Clusters:
-    return clusters.take(np.argsort(-clusters.centres.sizes, kind="stable"))
+    return clusters.take(np.argsort(-clusters.centers.sizes, kind="stable"))
 
 
 def _reordered(topics: Mixture, order: Ints) -> Mixture:
@@ -160,7 +162,7 @@ def _reordered(topics: Mixture, order: Ints) -> Mixture:
 
 
 def _label(
-    block: Documents, label: Callable[[Documents], Ints], n_topics: int
+    block: Block, label: Callable[[Block], Ints], n_topics: int
 ) -> tuple[list[Ints], Floats]:
     labels = label(block)
     return [labels], total_by_label(labels, block.weights, n_topics)

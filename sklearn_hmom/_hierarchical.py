@@ -8,15 +8,17 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ._assignment import Descent, Grouped, tally, unmix
-from ._auto import MAX_AUTO_CLUSTERS, choose_n_clusters
 from ._clusterer import Clusterer, Training
-from ._growth import Limits, grow
-from ._merge import hierarchy
-from ._parameters import check_integer
-from ._search import MAX_CLUSTERS, OVERGROWTH, search_tree
-from ._tree import Tree, build_tree, leaf_paths, linkage, prune
-from ._typing import Floats, Ints, MatrixLike, Seed, Sparse
+from ._fit.auto import MAX_AUTO_CLUSTERS, choose_n_clusters
+from ._fit.search import MAX_CLUSTERS, OVERGROWTH, search_tree
+from ._model.assigners import Descent, Grouped
+from ._model.tree import Tree, build_tree, leaf_paths, linkage, prune
+from ._moments.grow import Limits, grow
+from ._refine.agglomerate import hierarchy
+from ._refine.assign import tally
+from ._refine.em import unmix
+from ._utils.checks import check_integer
+from ._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
 
 
 class HierarchicalMoMClustering(Clusterer):
@@ -233,9 +235,9 @@ class HierarchicalMoMClustering(Clusterer):
             )
         found = training.search(search_tree, n_clusters, n_clusters=n_clusters, min_size=min_size)
         arrange = partial(hierarchy, max_depth=max_depth)
-        clusters, labelled = training.label(found, n_clusters, arrange, min_size)
-        self._assigner, self.labels_ = clusters.centres, labelled.labels
-        self._topics = unmix(training.corpus, labelled.topics(), clusters.overlap)
+        clusters, labeled = training.label(found, n_clusters, arrange, min_size)
+        self._assigner, self.labels_ = clusters.centers, labeled.labels
+        self._topics = unmix(training.corpus, labeled.topics(), clusters.overlap)
         return clusters.split_nodes
 
 

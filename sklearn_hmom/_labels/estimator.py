@@ -10,10 +10,10 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimator import Estimator
-from .._parameters import check_option
-from .._typing import Bools, Floats, Ints, MatrixLike
-from .._validation import check_sample_weight
+from .._data.validation import check_sample_weight
+from .._utils.checks import check_option
+from .._utils.estimator import Estimator
+from .._utils.typing import Bools, Floats, Ints, MatrixLike
 from .evidence import Evidence, gather_evidence
 from .prior import guess_from_ranks
 from .proportions import check_feedback, check_proportions, check_unscaled, normalize_in_place

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import scipy.sparse as sp
 
-from .._typing import Bools, Floats, Ints, Sparse
+from .._utils.typing import Bools, Floats, Ints, Sparse
 from .proportions import Proportions
 
 # A block of this many stored numbers is still in the cache for its second product.

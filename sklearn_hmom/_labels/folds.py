@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from .._parameters import check_integer
-from .._typing import Ints, MatrixLike
+from .._utils.checks import check_integer
+from .._utils.typing import Ints, MatrixLike
 from .targets import check_targets
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._parameters import check_integer
-from .._typing import Floats, MatrixLike
+from .._utils.checks import check_integer
+from .._utils.typing import Floats, MatrixLike
 from .proportions import check_proportions
 from .rules import check_guarantee, required_count
 

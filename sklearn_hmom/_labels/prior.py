@@ -7,7 +7,7 @@ be of its class. Ranks are used because topic models differ widely in how sharp 
 import numpy as np
 import scipy.sparse as sp
 
-from .._typing import Floats, Ints, Sparse
+from .._utils.typing import Floats, Ints, Sparse
 from .evidence import Evidence
 
 # Mean ranks have long settled by this many rows, and ranking them all would dominate the fit.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._typing import Floats
+from .._utils.typing import Floats
 from .evidence import Evidence
 
 # EM stops when a round gains less log-likelihood than this per label.

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import scipy.sparse as sp
 
-from .._parameters import check_real
-from .._typing import Floats, Ints
+from .._utils.checks import check_real
+from .._utils.typing import Floats, Ints
 from .evidence import Evidence, as_dense
 
 # A map holds one class number per topic, or this where the evidence does not decide.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from .._typing import Floats, Ints
+from .._utils.typing import Floats, Ints
 from .evidence import Evidence
 from .rules import best_class, indicator
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from .._parameters import check_integer
-from .._typing import Bools, Ints, MatrixLike, Seed
+from .._utils.checks import check_integer
+from .._utils.typing import Bools, Ints, MatrixLike, Seed
 from .evidence import as_dense
 from .proportions import Proportions, check_proportions
 from .targets import check_targets

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
-from .._typing import Bools, Ints
+from .._utils.typing import Bools, Ints
 
 
 class Targets(NamedTuple):

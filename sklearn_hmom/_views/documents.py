@@ -8,10 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from .._clusterer import Clusterer
-from .._documents import Documents, per_entry, with_values
-from .._mixture import Mixture, WordTable
-from .._parameters import check_integer
-from .._typing import Floats, Ints, MatrixLike, Sparse
+from .._data.block import Block
+from .._model.mixture import Mixture
+from .._numeric.sparse import per_entry, with_values
+from .._numeric.word_table import WordTable
+from .._utils.checks import check_integer
+from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .nodes import Nodes, nodes_of
 from .source import find_source
 from .words import highest, word_scores
@@ -109,7 +111,7 @@ def _profiles(topics: Mixture, tree: Nodes, nodes: Ints) -> Sparse:
 
 
 def _label_and_score(
-    block: Documents, label: Callable[[Documents], Ints], profiles: WordTable, paths: Ints
+    block: Block, label: Callable[[Block], Ints], profiles: WordTable, paths: Ints
 ) -> Floats:
     """Return a row's cluster, then its Bhattacharyya affinity to each path node; NaN if empty."""
     roots = np.sqrt(block.counts.data / per_entry(block.counts, block.lengths))

@@ -14,7 +14,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.textpath import TextToPath
 
-from .._typing import Floats
+from .._utils.typing import Floats
 from .colours import branch_colours
 from .layout import (
     BAR,

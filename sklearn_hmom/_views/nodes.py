@@ -9,8 +9,8 @@ from scipy import sparse
 
 from .._clusterer import Clusterer
 from .._hierarchical import HierarchicalMoMClustering
-from .._tree import leaf_paths
-from .._typing import Ints, Sparse
+from .._model.tree import leaf_paths
+from .._utils.typing import Ints, Sparse
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import check_integer
+from .._utils.checks import check_integer
 from .nodes import Nodes, nodes_of
 from .source import Source, one_per
 from .words import best_words

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._clusterer import Clusterer
-from .._typing import Ints, MatrixLike
+from .._utils.typing import Ints, MatrixLike
 
 
 @dataclass(frozen=True)

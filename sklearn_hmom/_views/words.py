@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._mixture import Mixture
-from .._parameters import check_integer, check_option
-from .._typing import Floats, Ints, Sparse
+from .._model.mixture import Mixture
+from .._utils.checks import check_integer, check_option
+from .._utils.typing import Floats, Ints, Sparse
 from .nodes import Nodes, nodes_of
 from .source import find_source
 

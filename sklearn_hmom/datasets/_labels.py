@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._parameters import check_integer, check_real
-from .._typing import Seed
+from .._utils.checks import check_integer, check_real
+from .._utils.typing import Seed
 from ._random import as_generator
 
 

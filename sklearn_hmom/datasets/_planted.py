@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import Bunch, check_random_state
 
-from .._parameters import check_integer, check_real
-from .._typing import Floats, Ints, Seed, Sparse
+from .._utils.checks import check_integer, check_real
+from .._utils.typing import Floats, Ints, Seed, Sparse
 from ._random import as_generator
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .._typing import Seed
+from .._utils.typing import Seed
 
 
 def as_generator(random_state: Seed) -> np.random.Generator:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, TopicLabelEstimator
-from sklearn_hmom._estimator import FORMAT_VERSION
+from sklearn_hmom._utils.estimator import FORMAT_VERSION
 from sklearn_hmom.datasets import make_single_topic
 
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 
 from sklearn_hmom import HierarchicalMoMClustering
-from sklearn_hmom._documents import Vocabulary
-from sklearn_hmom._mixture import estimate_mixture
-from sklearn_hmom._tree import build_tree
+from sklearn_hmom._data.vocabulary import Vocabulary
+from sklearn_hmom._model.mixture import estimate_mixture
+from sklearn_hmom._model.tree import build_tree
 
 
 def plant_tree(split_nodes, counts, sizes, *, columns=None, n_features=None):

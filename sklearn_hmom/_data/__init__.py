@@ -1,0 +1,1 @@
+"""Checked input, as blocks of documents to sum over."""

@@ -1,0 +1,166 @@
+"""The one interface through which algorithms read documents, and its in-memory form.
+
+Every step is a sum over row blocks. Where blocks begin depends on the data alone and they are
+added in order, so the number of threads cannot change a result.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, reduce
+from itertools import pairwise
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from joblib import effective_n_jobs
+from scipy import sparse
+from threadpoolctl import ThreadpoolController
+
+from .._utils.progress import Report, stay_silent
+from .._utils.typing import Floats, MatrixLike
+from .block import Block
+from .validation import read_rows
+
+Result = TypeVar("Result")
+Step = tuple[Callable[..., Any], tuple[Any, ...]]
+
+MIN_BLOCK_ENTRIES = 150_000  # below this, handing a block to a thread costs more than it saves
+MAX_BLOCK_ENTRIES = 2**21
+MAX_BLOCK_SCORES = 2**22  # rows times clusters
+
+
+def add(first: Any, second: Any) -> Any:
+    """Add two results. Tuples add by element, and lists, which hold per-row results, join."""
+    if isinstance(first, tuple):
+        return tuple(map(add, first, second))
+    return first + second
+
+
+def _as_list(result: Result) -> list[Result]:
+    return [result]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus(ABC):
+    """Blocks of documents, with the steps to apply to each whenever it is read."""
+
+    blocks: Sequence[Any]
+    steps: tuple[Step, ...] = ()
+    width: int = 1  # how many scores per row a step may hold at once
+    report: Report = stay_silent
+
+    def map(self, function: Callable[..., Any], *args: Any) -> Self:
+        """Return the corpus of `function(block, *args)`, computed on every read."""
+        return replace(self, steps=(*self.steps, (function, args)))
+
+    def cache(self) -> Self:
+        """Compute the pending steps once and keep the results, where memory allows."""
+        return self
+
+    def per_row(self, function: Callable[..., np.ndarray], *args: Any) -> np.ndarray:
+        """Join `function(block, *args)`, which has an element for each row, over the blocks."""
+        return np.concatenate(self.map(function, *args).sum(_as_list))
+
+    @abstractmethod
+    def sum(self, function: Callable[..., Result], *args: Any) -> Result:
+        """Add up `function(block, *args)` over the blocks, in order."""
+
+    @abstractmethod
+    def gather(self, function: Callable[..., Result], *args: Any) -> Result:
+        """Bring all blocks to one process, and there call `function(local_corpus, *args)`."""
+
+
+class Rows(NamedTuple):
+    """Rows of a user's matrix, not read yet."""
+
+    matrix: MatrixLike
+    weights: Floats
+    rows: slice
+
+    def read(self) -> Block:
+        counts = read_rows(self.matrix, self.rows)
+        return Block(counts, self.weights[self.rows], self.rows.start)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalCorpus(Corpus):
+    """A corpus in this process, read by an optional pool of threads."""
+
+    pool: Executor | None = None
+
+    def holding(self, matrix: MatrixLike, weights: Floats) -> Self:
+        """Return a corpus with these settings over a dense or CSR matrix, without copying it."""
+        bounds = _block_bounds(matrix, self.width)
+        blocks = [Rows(matrix, weights, slice(*ends)) for ends in pairwise(bounds)]
+        return replace(self, blocks=blocks, steps=((Rows.read, ()),))
+
+    def cache(self) -> Self:
+        return replace(self, blocks=list(self._results()), steps=())
+
+    def sum(self, function: Callable[..., Result], *args: Any) -> Result:
+        total: Result = reduce(add, self.map(function, *args)._results())
+        return total
+
+    def gather(self, function: Callable[..., Result], *args: Any) -> Result:
+        return function(self, *args)
+
+    def _results(self) -> Iterator[Any]:
+        if self.pool is None or len(self.blocks) == 1:
+            return map(self._apply_steps, self.blocks)
+        return _share_work(self.pool, self._apply_steps, self.blocks)
+
+    def _apply_steps(self, block: Any) -> Any:
+        for function, args in self.steps:
+            block = function(block, *args)
+        return block
+
+
+def _share_work(pool: Executor, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    """Yield results in order. This thread works too, which saves waking one more for each pass."""
+    futures = {index: pool.submit(work, items[index]) for index in range(1, len(items))}
+    done_here = {0: work(items[0])}
+    unclaimed = iter(range(1, len(items)))
+    for index in range(len(items)):
+        while index not in done_here and not futures[index].done():
+            claimed = next((i for i in unclaimed if i >= index and futures[i].cancel()), None)
+            if claimed is None:
+                break
+            done_here[claimed] = work(items[claimed])
+        yield done_here.pop(index) if index in done_here else futures.pop(index).result()
+
+
+def _block_bounds(matrix: MatrixLike, width: int) -> list[int]:
+    """Cut the rows into blocks of about equal work, each small enough to score at once."""
+    n_rows, n_columns = matrix.shape
+    ends = matrix.indptr if sparse.issparse(matrix) else np.arange(n_rows + 1) * n_columns
+    n_entries = int(ends[-1])
+    # Each block returns word-sized sums, so their number grows more slowly than the data.
+    for_threads = 2 ** int(np.log2(max(n_entries / MIN_BLOCK_ENTRIES, 1)) / 2 + 0.5)
+    n_blocks = max(for_threads, -(-n_entries // MAX_BLOCK_ENTRIES))
+    cuts = np.searchsorted(ends, np.arange(1, n_blocks) * (n_entries // n_blocks))
+    step = max(MAX_BLOCK_SCORES // width, 1)
+    pieces = pairwise([0, *cuts.tolist(), n_rows])
+    starts = [row for start, stop in pieces for row in range(start, stop, step)]
+    return [*(starts or [0]), n_rows]
+
+
+@cache
+def _native_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def thread_pool(n_jobs: int | None) -> Iterator[Executor | None]:
+    """Provide `n_jobs` threads, this one included, and keep BLAS from multiplying them."""
+    n_threads = effective_n_jobs(n_jobs)
+    with _native_pools().limit(limits=1, user_api="blas"):
+        if n_threads == 1:
+            yield None
+            return
+        pool = ThreadPoolExecutor(n_threads - 1)
+        try:
+            yield pool
+        finally:
+            pool.shutdown(cancel_futures=True)

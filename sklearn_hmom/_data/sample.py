@@ -1,0 +1,134 @@
+"""Survey a corpus, and draw the sample that clusters are searched on.
+
+Rows are chosen and ordered by a hash of their contents, so neither the order of the input, nor
+its chunks, nor weights in place of repeats can change the search.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._numeric.sparse import total_by_label
+from .._utils.typing import Floats, Ints, Sparse
+from .block import Block
+from .corpus import Corpus, LocalCorpus, Result
+from .vocabulary import Vocabulary
+
+SAMPLE_ENTRIES = 2**21
+SAMPLE_ROWS_PER_CLUSTER = 500
+GROWTH = 8  # a sample this many times too small is drawn again, this many times larger
+
+
+class Survey(NamedTuple):
+    """What one pass tells about the rows that have words and a positive weight."""
+
+    vocabulary: Vocabulary
+    n_rows: int
+    n_entries: int
+    weight: float
+
+    def sample_size(self, n_clusters: int) -> float:
+        """How many rows a search for this many clusters reads."""
+        return max(
+            SAMPLE_ENTRIES * self.n_rows / self.n_entries, SAMPLE_ROWS_PER_CLUSTER * n_clusters
+        )
+
+
+def survey_corpus(corpus: Corpus) -> Survey:
+    """Check every value and find the words in use."""
+    used, n_fractional, n_rows, n_entries, weight = corpus.sum(_survey_block)
+    if not n_entries:
+        raise ValueError(
+            "X holds no words: every row is all zeros or has weight 0. Check the vectorizer's "
+            "stop_words, min_df and max_df, and sample_weight."
+        )
+    vocabulary = Vocabulary(np.flatnonzero(used), len(used), not n_fractional)
+    return Survey(vocabulary, n_rows, n_entries, weight)
+
+
+def _survey_block(block: Block) -> tuple[Any, bool, int, int, float]:
+    visible = (block.weights > 0) & (np.diff(block.counts.indptr) > 0)
+    counts = block.counts if block.weights.all() else block.counts[visible]
+    used = np.zeros(counts.shape[1], dtype=bool)
+    used[counts.indices] = True
+    fractional = bool((counts.data != np.rint(counts.data)).any())
+    return used, fractional, int(visible.sum()), counts.nnz, float(block.weights[visible].sum())
+
+
+class Sample(NamedTuple):
+    """Distinct documents in a canonical order, weighted so that the typical one has weight 1."""
+
+    corpus: LocalCorpus
+    weights: Floats
+    unit: float  # the weight in the whole corpus that a weight of 1 here stands for
+    n_words: int
+
+    def subset(self, rows: Ints) -> "Sample":
+        """Return the sample of the given rows."""
+        counts = sparse.vstack([block.counts for block in self.corpus.blocks], format="csr")
+        corpus = self.corpus.holding(counts[rows], self.weights[rows]).cache()
+        return self._replace(corpus=corpus, weights=self.weights[rows])
+
+
+def search_sample(
+    corpus: Corpus, survey: Survey, size: float, seed: int, search: Callable[[Sample], Result]
+) -> Result:
+    """Call `search` on about `size` rows of the corpus, in the process where they are gathered."""
+    keys = np.random.default_rng(seed).uniform(1, 2, len(survey.vocabulary.words))
+    enough = max(size / GROWTH, 1)
+    while True:
+        rate = size / survey.weight if size < survey.n_rows else None
+        drawn = corpus.map(_draw, keys, rate)
+        results: list[Result]
+        results = drawn.gather(_search_if_enough, search, enough if rate else 0)
+        if results:
+            return results[0]
+        # Many copies, or a few heavy rows, have left too few distinct documents.
+        size *= GROWTH
+
+
+class _Drawn(NamedTuple):
+    counts: Sparse
+    weights: Floats
+    hashes: NDArray[np.uint64]
+
+    def distinct(self) -> "_Drawn":
+        """Sort by hash, and replace copies of a row by one that has their total weight."""
+        hashes, first, copy_of = np.unique(self.hashes, return_index=True, return_inverse=True)
+        return _Drawn(self.counts[first], total_by_label(copy_of, self.weights), hashes)
+
+
+def _draw(block: Block, keys: Floats, rate: float | None) -> _Drawn:
+    """Keep each row with chance `rate` times its weight, and make up for it in the weight."""
+    hashes = _scramble((block.counts @ keys).view(np.uint64))
+    chance = np.sign(block.weights) if rate is None else np.minimum(rate * block.weights, 1)
+    kept = (hashes / 2.0**64 < chance) & (block.lengths > 0)
+    return _Drawn(block.counts[kept], block.weights[kept] / chance[kept], hashes[kept]).distinct()
+
+
+def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Spread every bit over the whole word, one to one."""
+    for _ in range(3):
+        bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return bits
+
+
+def _search_if_enough(
+    drawn: LocalCorpus, search: Callable[[Sample], Result], enough: float
+) -> list[Result]:
+    sample = _join(drawn, enough)
+    return [] if sample is None else [search(sample)]
+
+
+def _join(drawn: LocalCorpus, enough: float) -> Sample | None:
+    counts, weights, hashes = zip(*drawn.cache().blocks, strict=True)
+    stacked = sparse.vstack(counts, format="csr")
+    rows = _Drawn(stacked, np.concatenate(weights), np.concatenate(hashes)).distinct()
+    if len(rows.weights) < enough:
+        return None
+    unit = float(np.median(rows.weights))
+    corpus = drawn.holding(rows.counts, rows.weights / unit).cache()
+    return Sample(corpus, rows.weights / unit, unit, rows.counts.shape[1])

@@ -1,0 +1,129 @@
+"""Turn whatever a user passes into checked arrays, leaving the original untouched."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.utils import check_array
+
+from .._utils.typing import Floats, MatrixLike, Sparse
+
+# Far above any count, and low enough that third moments cannot overflow.
+MAX_VALUE = 1e30
+
+
+def check_matrix(X: MatrixLike, *, min_rows: int = 1) -> MatrixLike:
+    """Return X as an ndarray or a CSR matrix, without a copy if it is one already.
+
+    Its values are checked block by block, in `read_rows`.
+    """
+    if holds_text(X):
+        raise ValueError(
+            "X holds text, but this estimator needs word counts. Put a vectorizer before it: "
+            "make_pipeline(CountVectorizer(), estimator)."
+        )
+    if not sparse.issparse(X) or X.ndim != 2 or X.dtype.kind == "c" or 0 in X.shape:
+        X = check_array(
+            _without_nan_fill(X),
+            accept_sparse=("csr", "csc", "coo"),
+            ensure_all_finite=False,
+            ensure_min_samples=min_rows,
+            input_name="X",
+        )
+    if sparse.issparse(X) and X.format != "csr":
+        # Widen first: repeated entries are summed next, which would overflow a small integer.
+        entries = X.tocoo()
+        return sparse.csr_array((entries.data.astype(float), (entries.row, entries.col)), X.shape)
+    return X
+
+
+def holds_text(X: MatrixLike) -> bool:
+    """Tell whether X is a string, or a sequence or table whose first row holds one."""
+    if isinstance(X, str | bytes):
+        return True
+    has_rows = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) > 0
+    if sparse.issparse(X) or not has_rows or _is_sparse_frame(X):
+        return False
+    first_row = X.head(1) if hasattr(X, "head") else X[:1]
+    return any(isinstance(value, str | bytes) for value in np.array(first_row, dtype=object).flat)
+
+
+def _is_sparse_frame(X: MatrixLike) -> bool:
+    return hasattr(X, "columns") and hasattr(X, "sparse") and 0 not in X.shape
+
+
+def _without_nan_fill(X: MatrixLike) -> MatrixLike:
+    """Undo the NaN that pandas takes for the gaps of a float matrix given to `from_spmatrix`."""
+    if not _is_sparse_frame(X):
+        return X
+    columns = [column.array for _, column in X.items()]
+    if any(column.fill_value != 0 and not np.isnan(column.fill_value) for column in columns):
+        return X.sparse.to_dense()
+    values = np.concatenate([column.sp_values for column in columns])
+    rows = np.concatenate([column.sp_index.to_int_index().indices for column in columns])
+    ends = np.cumsum([0, *(column.npoints for column in columns)])
+    return sparse.csc_array((values, rows, ends), shape=X.shape)
+
+
+def read_rows(matrix: MatrixLike, rows: slice) -> Sparse:
+    """Copy rows to a checked float64 CSR array with sorted indices and no stored zero."""
+    if sparse.issparse(matrix):
+        ends = matrix.indptr[rows.start : rows.stop + 1]
+        entries = slice(ends[0], ends[-1])
+        index = np.int32 if max(matrix.shape[1], ends[-1] - ends[0]) < 2**31 else np.int64
+        # Every array is copied, because SciPy sorts and sums in place.
+        counts = sparse.csr_array(
+            (
+                matrix.data[entries].astype(np.float64),
+                matrix.indices[entries].astype(index),
+                (ends - ends[0]).astype(index),
+            ),
+            shape=(len(ends) - 1, matrix.shape[1]),
+        )
+    else:
+        counts = sparse.csr_array(np.asarray(matrix[rows], dtype=np.float64))
+    counts.sum_duplicates()
+    if counts.nnz:
+        lowest = counts.data.min()
+        _check_range(lowest, counts.data.max())
+        if lowest == 0:
+            counts.eliminate_zeros()
+    return counts
+
+
+def _check_range(lowest: float, highest: float) -> None:
+    if np.isnan(lowest):
+        raise ValueError("X contains NaN. Replace missing counts with 0, or drop those rows.")
+    if np.isinf(lowest) or np.isinf(highest):
+        raise ValueError("X contains infinity. Replace it with a finite count, or drop those rows.")
+    if lowest < 0:
+        raise ValueError(
+            "Negative values in data: X must hold counts or other weights >= 0. Use "
+            "CountVectorizer, or pass alternate_sign=False to HashingVectorizer; embeddings and "
+            "centred features do not fit a topic model."
+        )
+    if highest > MAX_VALUE:
+        raise ValueError(f"X contains values above {MAX_VALUE:g}. Divide it by a constant.")
+
+
+def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+    """Return one finite, non-negative weight per row, not all zero."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights: Any = np.asarray(sample_weight, dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but X has {n_rows} rows. "
+            "Pass one weight per row."
+        )
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError(
+            "sample_weight holds negative, NaN or infinite values. "
+            "Pass finite weights >= 0; a weight of 0 leaves a row out."
+        )
+    if not weights.any():
+        raise ValueError("Every sample weight is zero. Give at least one row a positive weight.")
+    return np.array(weights)

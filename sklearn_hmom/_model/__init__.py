@@ -1,0 +1,1 @@
+"""What is saved and what predicts. Nothing here fits."""

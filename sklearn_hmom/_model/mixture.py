@@ -1,0 +1,88 @@
+"""Mixtures of multinomials, kept as sparse counts over a shared background."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from .._data.block import Block
+from .._numeric.sparse import divide, per_entry, row_sums, sum_by_label, total_by_label, with_values
+from .._numeric.ties import round_ties
+from .._numeric.word_table import WordTable
+from .._utils.saving import stored
+from .._utils.typing import Floats, Ints, Sparse
+
+
+@stored("Mixture")
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Word distributions p = (counts + smoothing * background) / (mass + smoothing).
+
+    Then log(p / background) is a constant per cluster plus a term that is zero wherever the count
+    is, so no dense table is needed to score documents.
+    """
+
+    counts: Sparse  # (n_clusters, n_words)
+    smoothing: Floats
+    background: Floats
+    weights: Floats
+
+    @cached_property
+    def masses(self) -> Floats:
+        return row_sums(self.counts, self.counts.data)
+
+    @cached_property
+    def _log_table(self) -> WordTable:
+        return self.log_table(np.float64)
+
+    def log_table(self, dtype: Any) -> WordTable:
+        """Return log(1 + count / pseudo-count), the sparse term of log(p / background)."""
+        pseudo = per_entry(self.counts, self.smoothing) * self.background.take(self.counts.indices)
+        relative = (self.counts.data / pseudo).astype(dtype)
+        return WordTable(with_values(self.counts, np.log(1 + relative)), dtype)
+
+    def distributions(self) -> Floats:
+        """Return p as a dense array."""
+        smoothed = self.counts.toarray() + np.outer(self.smoothing, self.background)
+        dense: Floats = smoothed / (self.masses + self.smoothing)[:, None]
+        return dense
+
+    def log_ratios(self, block: Block) -> Floats:
+        """Return log p(document | cluster) - log p(document | background)."""
+        ratios = self._log_table.product(block.counts)
+        ratios -= np.outer(block.lengths, np.log1p(self.masses / self.smoothing))
+        return ratios
+
+    def scores(self, block: Block) -> Floats:
+        """Return each document's log-likelihood gain over the background."""
+        gains: Floats = logsumexp(self.log_ratios(block) + np.log(self.weights), axis=1)
+        return gains
+
+    def probabilities(self, block: Block) -> Floats:
+        logits = round_ties(self.log_ratios(block) + np.log(self.weights))
+        posterior: Floats = softmax(logits, axis=1)
+            round_ties(self.log_ratios(block) + np.log(self.weights)), axis=1
+        )
+        return posterior
+
+    def labels(self, block: Block) -> Ints:
+        labels: Ints = self.probabilities(block).argmax(axis=1)
+        return labels
+
+    def grouped(self, groups: Ints) -> "Mixture":
+        """Return the mixture in which the clusters of each group are one."""
+        counts = sum_by_label(self.counts, groups, np.ones(len(groups)), int(groups.max()) + 1)
+        smoothing, weights = (
+            total_by_label(groups, self.smoothing),
+            total_by_label(groups, self.weights),
+        )
+        return Mixture(counts, smoothing, self.background, weights)
+
+
+def estimate_mixture(counts: Sparse, sizes: Floats) -> Mixture:
+    """Smooth word counts by Witten and Bell's rule: one pseudo-count per distinct word seen."""
+    smoothing = row_sums(counts, np.minimum(counts.data, 1))
+    totals = counts.sum(axis=0)
+    return Mixture(counts, smoothing, divide(totals, totals.sum()), sizes / sizes.sum())

@@ -1,0 +1,111 @@
+"""Word moments of a block of documents, as products that never form a V x V array.
+
+Counts are corrected for pairing a word with itself, which makes the moments unbiased. Fractions
+are not draws, so they get the plain moments of the row. Sums here are not yet normalised.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.block import Block
+from .._numeric.sparse import divide
+from .._utils.typing import Floats, Sparse
+
+
+class Scheme(NamedTuple):
+    """How documents enter the moments."""
+
+    balanced: bool  # every document weighs the same, rather than every tuple of words
+    has_counts: bool
+
+
+def count_tuples(lengths: Floats, has_counts: bool) -> Floats:
+    """Return the number of words, ordered pairs and ordered triples in each document: (3, n)."""
+    return np.cumprod(np.maximum(lengths - has_counts * np.arange(3)[:, None], 0), axis=0)
+
+
+@dataclass(frozen=True)
+class MomentBlock:
+    """Documents with their weights in the first, second and third moment."""
+
+    counts: Sparse
+    weights: Floats  # (3, n)
+    has_counts: bool
+
+    @cached_property
+    def transposed(self) -> Sparse:
+        return self.counts.T
+
+
+def weigh(block: Block, scheme: Scheme) -> MomentBlock:
+    """Attach the moment weights that `scheme` asks for."""
+    tuples = count_tuples(block.lengths, scheme.has_counts)
+    shares = divide(1.0, tuples) if scheme.balanced else np.sign(tuples)
+    return MomentBlock(block.counts, shares * block.weights, scheme.has_counts)
+
+
+def totals(block: MomentBlock) -> Floats:
+    """Return the sum of all entries of each of the three moments."""
+    tuples = count_tuples(block.counts.sum(axis=1), block.has_counts)
+    sums: Floats = (block.weights * tuples).sum(axis=1)
+    return sums
+
+
+def first_moment(block: MomentBlock) -> tuple[Floats, Floats]:
+    """Return M1, and the self-pairs that `pair_product` leaves on the diagonal of M2."""
+    words = block.transposed @ block.weights[0]
+    return words, block.transposed @ block.weights[1] if block.has_counts else np.zeros_like(words)
+
+
+def pair_product(block: MomentBlock, vectors: Floats) -> Floats:
+    """Return Xᵀ diag(w) X times a vector, or times the columns of a matrix."""
+    product: Floats = block.transposed @ ((block.counts @ vectors).T * block.weights[1]).T
+    return product
+
+
+def word_slices(block: MomentBlock, directions: Floats, forms: Floats) -> Floats:
+    """Return Σ_ab F_ab H[r]_ab for every symmetric matrix F of `forms`, and every word r.
+
+    H[r] is the whitened slice Wᵀ M3[r] W, where the rows of `directions` are the columns of W.
+    """
+    X, Xt, weights = block.counts, block.transposed, block.weights[2]
+    projected = np.array([X @ direction for direction in directions])
+    squares = [_bilinear(form, projected, projected) for form in forms]
+    if not block.has_counts:
+        return np.array([Xt @ (weights * square) for square in squares])
+
+    # For r being one of the other two draws; each takes half of the case where it is both.
+    overlap = np.array([Xt @ (weights * row) for row in projected]) - (Xt @ weights) * directions
+    slices = np.empty((len(forms), X.shape[1]))
+    for row, form, square in zip(slices, forms, squares, strict=True):
+        distinct = square - X @ _bilinear(form, directions, directions)
+        np.subtract(Xt @ (weights * distinct), _bilinear(2 * form, directions, overlap), out=row)
+    return slices
+
+
+def _bilinear(form: Floats, left: Floats, right: Floats) -> Floats:
+    values: Floats = np.einsum("ai,ai->i", form @ left, right)
+    return values
+
+
+def probe_slices(block: MomentBlock, whitener: Floats, probes: Floats) -> Floats:
+    """Return Σ_r u_r Wᵀ M3[r] W for every column u of `probes`, as (n_probes, l, l)."""
+    X, Xt, weights = block.counts, block.transposed, block.weights[2]
+    projected = X @ whitener
+    probed = (X @ probes) * weights[:, None]
+    slices = np.array([(projected.T * along) @ projected for along in probed.T])
+    if block.has_counts:
+        overlap = Xt @ (projected * weights[:, None]) - (Xt @ weights)[:, None] * whitener
+        for plane, probe, words in zip(slices, probes.T, (Xt @ probed).T, strict=True):
+            half = whitener.T @ (probe[:, None] * overlap + words[:, None] / 2 * whitener)
+            plane -= half + half.T
+    return slices
+
+
+def word_scale(m1: Floats, n_words: Floats | int) -> Floats:
+    """Even out the noise across words. Without the 1/V, rare words capture the eigenvectors."""
+    scale: Floats = 1 / np.sqrt(m1 + 1 / n_words)
+    return scale

@@ -1,0 +1,1 @@
+"""Steps that improve any partition or set of topics."""

@@ -1,0 +1,86 @@
+"""Merge clusters bottom-up, cheapest pair first."""
+
+import numpy as np
+
+from .._numeric.sparse import per_entry, with_values
+from .._utils.typing import Bools, Floats, Ints
+from .reassign import Clusters
+
+# Overlap is divided by both clusters' total overlap to this power; a half gives their cosine. Over
+# the many merges of a whole tree that lets one branch swallow leaf after leaf, so trees use 1.
+MERGE_EVENNESS = 0.5
+MIN_CONFUSION = 1e-9  # between clusters that are never confused, the words alone decide
+
+
+class Merger:
+    """Merges the pair whose words differ least for how often their documents are confused.
+
+    The difference is Ward's cost on the square roots of the word distributions. Alone it favors
+    even sizes, and would sooner join two small classes than the halves of a large one. The halves
+    have many documents on their common border, and dividing by that overlap tells the cases apart.
+    """
+
+    def __init__(self, clusters: Clusters, evenness: float = MERGE_EVENNESS) -> None:
+        self.evenness = evenness
+        centers = clusters.centers
+        self.masses = centers.mixture.masses.copy()
+        self.sizes = centers.sizes.copy()
+        counts = centers.counts
+        roots = with_values(counts, np.sqrt(counts.data * per_entry(counts, self.masses)))
+        self.products = (roots @ roots.T).toarray()
+        self.overlap = clusters.overlap / clusters.overlap.sum()
+        self.reach = self.overlap.sum(axis=1) + 1e-100
+        self.alive = np.ones(len(self.sizes), dtype=bool)
+        self.group = np.arange(len(self.sizes))
+        self.costs = np.array([self._costs_of(cluster) for cluster in range(self.n_alive)])
+        self.cheapest = self.costs.min(axis=1)
+
+    @property
+    def n_alive(self) -> int:
+        return int(np.count_nonzero(self.alive))
+
+    def undersized(self, min_size: float) -> Bools:
+        return self.alive & (self.sizes < min_size)
+
+    def best_pair(self, min_size: float = 0.0) -> tuple[int, int]:
+        """Return the cheapest pair; clusters below `min_size` go first."""
+        urgent = self.undersized(min_size)
+        a = int(np.where(urgent if urgent.any() else self.alive, self.cheapest, np.inf).argmin())
+        return a, int(self.costs[a].argmin())
+
+    def merge(self, a: int, b: int) -> None:
+        """Absorb b into a."""
+        for vector in (self.masses, self.sizes, self.reach):
+            vector[a] += vector[b]
+        for matrix in (self.products, self.overlap):
+            matrix[a] += matrix[b]
+            matrix[:, a] += matrix[:, b]
+        self.alive[b] = False
+        self.group[self.group == b] = a
+
+        stale = self.alive & (np.minimum(self.costs[a], self.costs[b]) <= self.cheapest)
+        stale[a] = True
+        self.costs[b] = self.costs[:, b] = np.inf
+        self.costs[a] = self.costs[:, a] = self._costs_of(a)
+        self.cheapest = np.minimum(self.cheapest, self.costs[a])
+        self.cheapest[stale] = self.costs[stale].min(axis=1)
+
+    def _costs_of(self, a: int) -> Floats:
+        masses = self.masses
+        norms = self.products.diagonal() / masses**2
+        distances = np.maximum(norms[a] + norms - 2 * self.products[a] / (masses[a] * masses), 0)
+        ward = distances / (1 / masses[a] + 1 / masses)
+        confusion = self.overlap[a] / (self.reach[a] * self.reach) ** self.evenness
+        costs = np.where(self.alive, ward / (confusion + MIN_CONFUSION), np.inf)
+        costs[a] = np.inf
+        return costs
+
+
+def merge_down(clusters: Clusters, n_clusters: int, min_size: float, *, strict: bool) -> Ints:
+    """Return each cluster's group. If `strict`, go past `n_clusters` while any is too small."""
+    merger = Merger(clusters)
+    while merger.n_alive > n_clusters or (
+        strict and merger.n_alive > 1 and merger.undersized(min_size).any()
+    ):
+        merger.merge(*merger.best_pair(min_size))
+    return merger.group

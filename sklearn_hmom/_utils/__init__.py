@@ -1,0 +1,1 @@
+"""Types, checks, progress and saving, for every other part."""

@@ -1,0 +1,123 @@
+import copy
+import io
+import pickle
+import warnings
+from pathlib import Path
+from unittest.mock import patch
+
+import joblib
+import numpy as np
+import pytest
+import skops.io
+from numpy.testing import assert_allclose, assert_array_equal
+from saved.write import answers, fitted_models
+from saved.write_text import all_answers
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import InconsistentVersionWarning
+
+from sklearn_hmom import (
+    SIDIWO,
+    HierarchicalMoMClustering,
+    _hierarchical,
+    export_html,
+    top_words,
+    typical_documents,
+)
+from sklearn_hmom._model.router import Router
+from sklearn_hmom._utils import estimator
+from sklearn_hmom._utils.estimator import FORMAT_VERSION
+
+MODELS = fitted_models()
+
+
+def through_joblib(model):
+    file = io.BytesIO()
+    joblib.dump(model, file)
+    return joblib.load(io.BytesIO(file.getvalue()))
+
+
+ROUND_TRIPS = {
+    "pickle": lambda model: pickle.loads(pickle.dumps(model)),
+    "joblib": through_joblib,
+    "deepcopy": copy.deepcopy,
+    # Nothing but the estimator's own class has to be trusted.
+    "skops": lambda model: skops.io.loads(skops.io.dumps(model), trusted=[type(model)]),
+}
+each_round_trip = pytest.mark.parametrize("reload", ROUND_TRIPS.values(), ids=ROUND_TRIPS)
+
+
+@each_round_trip
+@pytest.mark.parametrize("name", MODELS)
+def test_round_trips_lose_nothing(reload, name):
+    model, X = MODELS[name]
+    loaded = reload(model)
+    assert loaded.get_params() == model.get_params()
+    assert answers(loaded, X) == answers(model, X)
+
+
+@pytest.fixture(scope="module")
+def deep_tree():
+    """A chain, in which split s peels off the document that has word s."""
+    X = sparse.eye_array(1500, format="csr") * 3
+    chain = Router(np.arange(0, 2998, 2), -X[:-1], np.ones(1499))
+    with patch.object(_hierarchical, "grow", return_value=chain):
+        return HierarchicalMoMClustering(1500, refine=False).fit(X), X
+
+
+@each_round_trip
+def test_a_tree_deeper_than_the_recursion_limit(reload, deep_tree):
+    model, X = deep_tree
+    assert model.tree_.depth.max() == 1499
+    loaded = reload(model)
+    assert_array_equal(loaded.predict(X), model.labels_)
+    assert_array_equal(loaded.to_linkage(), model.to_linkage())
+
+
+def test_a_newer_format_is_refused(monkeypatch):
+    with monkeypatch.context() as future:
+        future.setattr(estimator, "FORMAT_VERSION", estimator.FORMAT_VERSION + 1)
+        saved = pickle.dumps(SIDIWO())
+    with pytest.raises(ValueError, match=r"saved in format.*Upgrade sklearn_hmom"):
+        pickle.loads(saved)
+
+
+def load(name):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)
+        return pickle.loads((Path(__file__).parents[1] / "saved" / f"{name}.pkl").read_bytes())
+
+
+def assert_same_answers(found, expected):
+    for name, value in expected.items():
+        if name == "params":
+            assert value.items() <= found[name].items()
+        elif name != "frequent words" and np.asarray(value).dtype.kind == "f":
+            assert_allclose(found[name], value, rtol=1e-7, atol=1e-12, err_msg=name)
+        else:
+            assert found[name] == value, name
+
+
+every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+
+
+@every_format
+def test_models_saved_in_every_format_still_give_their_answers(version):
+    saved = load(f"format-{version}")
+    assert len(saved) >= 10
+    for model, X, expected in saved.values():
+        assert_same_answers(answers(model, np.array(X)), expected)
+
+
+@every_format
+@pytest.mark.parametrize("name", ["tree", "cut", "auto", "flat", "lda", "tfidf"])
+def test_models_of_real_text_still_answer_clone_and_show(version, name):
+    model, X, expected = load(f"format-{version}-text")[name]
+    X = np.array(X)
+    for loaded in (model, pickle.loads(pickle.dumps(model))):
+        assert_same_answers(all_answers(loaded, X), expected)
+    assert clone(model).get_params() == model.get_params()
+    assert all(top_words(model, 3))
+    for cluster, rows in enumerate(typical_documents(model, X, 2)):
+        assert [expected["predict"][row] for row in rows] == [cluster] * len(rows)
+    assert "cluster 1" in export_html(model) or "topic 1" in export_html(model)
