@@ -3,12 +3,14 @@
 from . import datasets
 from ._flat import SIDIWO
 from ._hierarchical import HierarchicalMoMClustering
-from ._labels import LabeledKFold, TopicLabelEstimator, required_samples, suggest_documents
+from ._labels import *  # noqa: F403
 from ._moments.explicit import sidiwo
-from ._views import TopicTreeDisplay, export_html, export_text, top_words, typical_documents
+from ._vectorizers import *  # noqa: F403
+from ._views import *  # noqa: F403
 
 __version__ = "0.1.0"
 
+# ruff: noqa: F405
 __all__ = [
     "SIDIWO",
     "HierarchicalMoMClustering",

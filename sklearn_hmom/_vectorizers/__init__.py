@@ -1,0 +1,3 @@
+"""Turn texts and dense vectors into counts."""
+
+__all__: list[str] = []
