@@ -63,8 +63,6 @@ class Mixture:
     def probabilities(self, block: Block) -> Floats:
         logits = round_ties(self.log_ratios(block) + np.log(self.weights))
         posterior: Floats = softmax(logits, axis=1)
-            round_ties(self.log_ratios(block) + np.log(self.weights)), axis=1
-        )
         return posterior
 
     def labels(self, block: Block) -> Ints:
