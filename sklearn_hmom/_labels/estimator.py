@@ -10,11 +10,18 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._data.validation import check_sample_weight
 from .._utils.checks import check_option
 from .._utils.estimator import Estimator
 from .._utils.typing import Bools, Floats, Ints, MatrixLike
 from .evidence import Evidence, gather_evidence
+from .markers import (
+    check_marker,
+    equals,
+    is_missing,
+    matches,
+    warn_of_doubtful_classes,
+    warn_of_renumbered_marker,
+)
 from .prior import guess_from_ranks
 from .proportions import check_feedback, check_proportions, check_unscaled, normalize_in_place
 from .relaxation import relaxed_label_matrix
@@ -28,7 +35,7 @@ from .rules import (
     threshold_map,
 )
 from .search import improve_map
-from .targets import check_marker, check_targets, matches, warn_of_undeclared_marker
+from .targets import check_labeled_rows
 
 # Soft θ is never exactly zero. A topic counts as seen once its expected count rounds to a document.
 _MIN_COUNT = 0.5
@@ -53,8 +60,8 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         - ``"counts"``: each topic's commonest label. Without `topic_feedback`, it favours large
           classes when documents mix topics.
         - ``"threshold"``: like ``"counts"``, but ``?`` until a topic has about a hundred labels
-          (see :func:`required_samples`). With `topic_feedback`, the chance that it gives any
-          topic a wrong label is at most `delta`.
+          (see :func:`required_samples`). With `topic_feedback`, it counts only the rows that
+          have some, and the chance that it gives any topic a wrong label is at most `delta`.
     margin : float, default=0.5
         For ``"threshold"``: the share of a topic's labels that must agree, in (0, 0.5]. The
         guarantee assumes that a topic causes its own label with probability at least
@@ -62,8 +69,9 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
     delta : float, default=0.05
         For ``"threshold"``: the accepted chance of an error, in (0, 1).
     unlabeled : str, number or None, default=None
-        The value in `y` that marks a row nobody has read, such as ``-1`` or ``""``. ``np.nan``
-        stands for any missing value. These rows are left out of `fit` and `score`.
+        The value in `y` that marks a row nobody has read, such as ``-1`` or ``""``. Other
+        spellings, such as ``"-1.0"``, count too; ``np.nan`` and ``""`` stand for any missing or
+        blank value. These rows are left out of `fit` and `score`.
     null_label : str, number or None, default=None
         The value in `y` that marks a row that was read, and to which no label applies.
 
@@ -82,7 +90,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         except that ``"mle"`` keeps the distributions from which its search for labels began.
     topic_counts_ : ndarray of shape (n_topics, n_classes)
         How often each topic caused each label: counted for rows with `topic_feedback`, and
-        shared out by the proportions for the rest.
+        shared out by the proportions for the rest (which ``"threshold"`` then leaves out).
     n_features_in_ : int
         The number of topics.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
@@ -154,17 +162,24 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
             self._check_parameters()
             theta = check_unscaled(X, self, reset=True)
             feedback = check_feedback(topic_feedback, theta.shape)
-            rows, labels, weights = self._labeled_rows(y, sample_weight, theta.shape[0])
+            rows, labels, weights, lacks_marker = check_labeled_rows(
+                y, sample_weight, theta.shape[0], self.unlabeled, self.null_label
+            )
 
             self.classes_, codes = np.unique(labels, return_inverse=True)
-            warn_of_undeclared_marker(self.classes_, codes, self.null_label)
+            warn_of_doubtful_classes(self.classes_, codes, self.null_label)
+            if lacks_marker and self.unlabeled is not None:
+                main_topics = np.ravel(theta.argmax(axis=1))[rows]
+                warn_of_renumbered_marker(self.classes_, codes, main_topics, self.unlabeled)
             is_null = matches(self.classes_, self.null_label)
             self._class_prior = np.bincount(codes, weights) / weights.sum()
 
             order = np.argsort(codes, kind="stable")
             theta, feedback = normalize_in_place(theta[rows[order]]), feedback[rows[order]]
             documents = Evidence(theta, codes[order], weights[order], len(self.classes_))
-            self._learn(gather_evidence(documents, feedback), is_null)
+            # Counts shared out by θ are biased, and would void the guarantee.
+            feedback_only = self.method == "threshold" and topic_feedback is not None
+            self._learn(gather_evidence(documents, feedback, feedback_only=feedback_only), is_null)
         return self
 
     def predict_proba(self, X: MatrixLike) -> Floats:
@@ -205,8 +220,8 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
     def coverage(self, X: MatrixLike) -> Floats:
         """Give the share of each row that lies in topics with a label.
 
-        Where it is low, no label applies or the prediction is a guess: abstain on those rows,
-        or label some of them.
+        Where it is low, no label applies or the prediction is a guess. A high value is no sign
+        of a right answer: it is 1 for every document once all topics have a label.
 
         Parameters
         ----------
@@ -240,7 +255,9 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
             The weighted share of labelled rows that `predict` gets right.
         """
         predicted = self.predict(X)
-        rows, labels, weights = self._labeled_rows(y, sample_weight, len(predicted))
+        rows, labels, weights, _ = check_labeled_rows(
+            y, sample_weight, len(predicted), self.unlabeled, self.null_label
+        )
         return float(accuracy_score(labels, predicted[rows], sample_weight=weights))
 
     def __sklearn_tags__(self) -> Tags:
@@ -256,33 +273,20 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         check_guarantee(self.margin, self.delta)
         check_marker("unlabeled", self.unlabeled)
         check_marker("null_label", self.null_label)
-        if matches(np.array([self.unlabeled], dtype=object), self.null_label).any():
+        markers = np.array([self.unlabeled], dtype=object)
+        both_missing = is_missing(self.unlabeled) and is_missing(self.null_label)
+        if self.null_label is not None and (both_missing or equals(markers, self.null_label).any()):
             raise ValueError(
                 f"null_label={self.null_label!r} cannot be told from unlabeled={self.unlabeled!r}. "
                 "Use one value for rows that no label fits, and another for rows nobody has read."
             )
-
-    def _labeled_rows(
-        self, y: ArrayLike, sample_weight: ArrayLike | None, n_rows: int
-    ) -> tuple[Ints, NDArray[Any], Floats]:
-        """Return the positions, labels and weights of the rows that count."""
-        is_labeled, labels = check_targets(y, n_rows, self.unlabeled)
-        weights = check_sample_weight(sample_weight, n_rows)
-        rows = np.flatnonzero(is_labeled & (weights > 0))
-        if not len(rows):
-            raise ValueError(
-                f"There is no labelled row: each is marked unlabeled={self.unlabeled!r} or has "
-                "zero weight. Label some rows (suggest_documents chooses them), and "
-                "cross-validate with LabeledKFold."
-            )
-        return rows, labels[weights[is_labeled] > 0], weights[rows]
 
     def _learn(self, evidence: Evidence, is_null: Bools) -> None:
         """Store the method's estimate, with `?` for the topics that it could not decide."""
         topic_map, label_matrix = self._estimate(evidence, is_null)
         is_decided = (topic_map != UNDECIDED) & (evidence.counts.sum(axis=0) >= _MIN_COUNT)
         if is_null.any():
-            label_matrix[:, ~is_decided] = is_null[:, None]
+            label_matrix[:, ~is_decided] = is_null[:, None] / is_null.sum()
         elif self.method != "mle":
             label_matrix[:, ~is_decided] = self._class_prior[:, None]
         if not is_decided.any():

@@ -85,14 +85,14 @@ class Evidence:
         return self.theta.tocsc()
 
 
-def gather_evidence(rows: Evidence, feedback: Sparse) -> Evidence:
+def gather_evidence(rows: Evidence, feedback: Sparse, *, feedback_only: bool) -> Evidence:
     """Drop the empty rows, and replace a row with feedback by the topics named for it.
 
     Each named topic counts as one document made of that topic alone, so that no method
-    needs to know about feedback.
+    needs to know about feedback. With `feedback_only`, the other rows are dropped too.
     """
     named_rows, named_topics = feedback.nonzero()
-    keep = rows.theta @ np.ones(rows.n_topics) > 0
+    keep = (rows.theta @ np.ones(rows.n_topics) > 0) & (not feedback_only)
     keep[named_rows] = False
     rest = rows if keep.all() else rows.take(np.flatnonzero(keep))
     if not len(named_rows):

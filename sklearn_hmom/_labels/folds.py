@@ -8,6 +8,7 @@ from sklearn.model_selection import BaseCrossValidator
 
 from .._utils.checks import check_integer
 from .._utils.typing import Ints, MatrixLike
+from .markers import warn_of_doubtful_classes
 from .targets import check_targets
 
 
@@ -24,8 +25,8 @@ class LabeledKFold(BaseCrossValidator):
     n_splits : int, default=5
         The number of folds, at least 2. Each class's rows are dealt to them in order.
     unlabeled : str, number or None, default=-1
-        The value in `y` that marks a row without a label. ``np.nan`` stands for any missing
-        value. Give :class:`TopicLabelEstimator` the same one.
+        The value in `y` that marks a row without a label, in any spelling. ``np.nan`` and ``""``
+        stand for any missing or blank value. Give the classifier the same one.
 
     Examples
     --------
@@ -65,7 +66,8 @@ class LabeledKFold(BaseCrossValidator):
         """
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         is_labeled, labels = check_targets(y, n_rows, self.unlabeled)
-        _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        classes, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        warn_of_doubtful_classes(classes, codes)
         n_testable = sizes[sizes > 1].sum()
         if n_testable < self.n_splits:
             raise ValueError(
@@ -74,7 +76,7 @@ class LabeledKFold(BaseCrossValidator):
             )
 
         labeled_rows = np.flatnonzero(is_labeled)
-        is_used = np.ones(n_rows, dtype=bool)
+        is_used = np.ones(len(is_labeled), dtype=bool)
         is_used[labeled_rows[sizes[codes] == 1]] = False
         # One deck, sorted by class, in which a small class is repeated to reach every fold.
         deck = np.concatenate(

@@ -7,7 +7,7 @@ be of its class. Ranks are used because topic models differ widely in how sharp 
 import numpy as np
 import scipy.sparse as sp
 
-from .._utils.typing import Floats, Ints, Sparse
+from .._utils.typing import Floats, Sparse
 from .evidence import Evidence
 
 # Mean ranks have long settled by this many rows, and ranking them all would dominate the fit.
@@ -19,7 +19,7 @@ def guess_from_ranks(evidence: Evidence, class_prior: Floats) -> Floats:
 
     A topic that every document ranks last gets the class prior.
     """
-    sample = evidence.take(_spread_sample(evidence.labels))
+    sample = _spread_sample(evidence)
     votes = _reciprocal_ranks(sp.csr_array(sample.theta))
     class_weights = np.bincount(sample.labels, sample.weights)
     shares = sample.weights / class_weights[sample.labels]
@@ -28,9 +28,23 @@ def guess_from_ranks(evidence: Evidence, class_prior: Floats) -> Floats:
     return np.asarray(mean_votes / mean_votes.sum(axis=0))
 
 
-def _spread_sample(labels: Ints) -> Ints:
-    by_class = np.split(np.arange(len(labels)), np.cumsum(np.bincount(labels))[:-1])
-    return np.concatenate([rows[:: len(rows) // _MAX_ROWS_PER_CLASS + 1] for rows in by_class])
+def _spread_sample(evidence: Evidence) -> Evidence:
+    """Thin each large class to rows at even steps of weight, in an order set by their content."""
+    sizes = np.bincount(evidence.labels, minlength=1)
+    if sizes.max() <= _MAX_ROWS_PER_CLASS:
+        return evidence
+    theta, weights = evidence.theta, evidence.weights.copy()
+    # Rows are ordered by how concentrated they are; a faint projection parts the ties.
+    purity = (theta**2).sum(axis=1) if sp.issparse(theta) else np.einsum("ij,ij->i", theta, theta)
+    keys = purity + 1e-9 * (theta @ np.sin(np.arange(evidence.n_topics)))
+    for rows in np.split(np.arange(len(keys)), np.cumsum(sizes)[:-1]):
+        if len(rows) > _MAX_ROWS_PER_CLASS:
+            rows = rows[np.argsort(keys[rows])]
+            reached = np.cumsum(weights[rows])
+            steps = np.round(_MAX_ROWS_PER_CLASS * reached / reached[-1])
+            weights[rows] = np.diff(steps, prepend=0)
+    kept = np.flatnonzero(weights)
+    return Evidence(theta[kept], evidence.labels[kept], weights[kept], evidence.n_classes)
 
 
 def _reciprocal_ranks(theta: Sparse) -> Sparse:

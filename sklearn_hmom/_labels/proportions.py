@@ -23,6 +23,7 @@ def check_proportions(
 
 def check_unscaled(X: MatrixLike, estimator: BaseEstimator | None, *, reset: bool) -> Any:
     """Check X, which the result may share memory with. An `estimator` tracks the columns."""
+    X = computed(X)
     if holds_text(X):
         raise ValueError(
             "X holds text, but topic proportions are needed. Put CountVectorizer and a topic "
@@ -45,6 +46,11 @@ def check_unscaled(X: MatrixLike, estimator: BaseEstimator | None, *, reset: boo
     return theta
 
 
+def computed(values: Any) -> Any:
+    """Bring a Dask collection, whose length may be unknown, into memory."""
+    return values.compute() if hasattr(type(values), "compute") else values
+
+
 def normalize_in_place(theta: Any) -> Proportions:
     """Scale the rows of a checked matrix to sum 1."""
     with np.errstate(over="ignore"):
@@ -65,6 +71,7 @@ def check_feedback(topic_feedback: MatrixLike, shape: tuple[int, int]) -> Sparse
     n_rows, n_topics = shape
     if topic_feedback is None:
         return sp.csr_array(shape, dtype=bool)
+    topic_feedback = computed(topic_feedback)
     is_sparse = sp.issparse(topic_feedback)
     feedback = topic_feedback.tocsr(copy=True) if is_sparse else np.asarray(topic_feedback)
 

@@ -11,7 +11,9 @@ from sklearn.utils import check_random_state
 from .._utils.checks import check_integer
 from .._utils.typing import Bools, Ints, MatrixLike, Seed
 from .evidence import as_dense
+from .markers import warn_of_doubtful_classes
 from .proportions import Proportions, check_proportions
+from .redundant import find_empty, number_copies
 from .targets import check_targets
 
 _NO_LABEL = -1
@@ -41,8 +43,8 @@ def suggest_documents(
     y : array-like of shape (n_samples,), default=None
         The labels so far. Rows that have one are not suggested.
     unlabeled : str or number, default=None
-        The value in `y` that marks a row without a label; required with `y`. ``np.nan`` stands
-        for any missing value.
+        The value in `y` that marks a row without a label; required with `y`. Other spellings
+        count too; ``np.nan`` and ``""`` stand for any missing or blank value.
     exclude : array-like of int or bool, default=None
         Rows not to suggest, as positions or as a mask: those that were skipped, say.
     random_state : int, RandomState instance or None, default=0
@@ -51,7 +53,8 @@ def suggest_documents(
     Returns
     -------
     ndarray of shape (n,)
-        Distinct row positions, the most useful first. Rows of zeros come last.
+        Distinct row positions, the most useful first. Copies of a row that is labelled, excluded
+        or already suggested come only when no other row is left, and empty documents last.
 
     Examples
     --------
@@ -74,16 +77,27 @@ def suggest_documents(
 
     # Every later tie goes to the first row, so one shuffle breaks them all.
     rows = check_random_state(random_state).permutation(len(codes))
-    is_empty = theta.sum(axis=1) == 0
-    rows, empty_rows = rows[~is_empty[rows]], rows[is_empty[rows] & is_open[rows]]
+    kinds = number_copies(theta)
+    is_empty = find_empty(theta, kinds)
+    is_fresh = _first_of_each_kind(kinds, is_open, rows) & ~is_empty
+    spare_rows = rows[is_open[rows] & ~is_fresh[rows]]
+    spare_rows = spare_rows[np.argsort(is_empty[spare_rows], kind="stable")]
+    rows = rows[~is_empty[rows]]
     main_topics = np.ravel(theta.argmax(axis=1))[rows]
     by_topic = np.argsort(main_topics, kind="stable")
     groups = np.split(rows[by_topic], np.flatnonzero(np.diff(main_topics[by_topic])) + 1)
 
-    queues = [_rank_group(theta, group, codes[group], is_open[group]) for group in groups]
+    queues = [_rank_group(theta, group, codes[group], is_fresh[group]) for group in groups]
     best_first = heapq.merge(*queues, key=lambda offer: offer[0], reverse=True)
     chosen = [row for _, row in islice(best_first, n)]
-    return np.array([*chosen, *empty_rows[: n - len(chosen)]], dtype=np.intp)
+    return np.array([*chosen, *spare_rows[: n - len(chosen)]], dtype=np.intp)
+
+
+def _first_of_each_kind(kinds: Ints, is_open: Bools, order: Ints) -> Bools:
+    """Mark one row of each set of copies, unless one of them is labelled or excluded."""
+    is_first = np.zeros(len(kinds), dtype=bool)
+    is_first[order[np.unique(kinds[order], return_index=True)[1]]] = True
+    return is_first & ~np.isin(kinds, kinds[~is_open])
 
 
 def _rank_group(
@@ -121,7 +135,8 @@ def _encode_labels(y: ArrayLike | None, n_rows: int, unlabeled: object) -> Ints:
             "label yet, such as unlabeled=-1, unlabeled='' or unlabeled=np.nan."
         )
     is_labeled, labels = check_targets(y, n_rows, unlabeled)
-    codes[is_labeled] = np.unique(labels, return_inverse=True)[1]
+    classes, codes[is_labeled] = np.unique(labels, return_inverse=True)
+    warn_of_doubtful_classes(classes, codes[is_labeled])
     return codes
 
 

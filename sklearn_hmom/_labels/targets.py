@@ -1,6 +1,5 @@
 """Read a `y` in which only some rows carry a label."""
 
-import warnings
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -8,7 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
-from .._utils.typing import Bools, Ints
+from .._data.validation import check_sample_weight
+from .._utils.typing import Bools, Floats, Ints
+from .markers import check_marker, equals, find_missing, matches
+from .proportions import computed
 
 
 class Targets(NamedTuple):
@@ -18,62 +20,65 @@ class Targets(NamedTuple):
     labels: NDArray[Any]
 
 
-def check_targets(y: ArrayLike | None, n_rows: int, unlabeled: object) -> Targets:
+class LabeledRows(NamedTuple):
+    """The positions, labels and weights of the rows that count."""
+
+    rows: Ints
+    labels: NDArray[Any]
+    weights: Floats
+    lacks_marker: bool
+
+
+def check_targets(
+    y: ArrayLike | None, n_rows: float, unlabeled: object, null_label: object = None
+) -> Targets:
     """Set aside the rows marked `unlabeled`, and require class labels of the others."""
     if y is None:
         raise ValueError(
             "This call requires y to be passed, but the target y is None. Pass one label per row."
         )
-    values = _as_vector(y)
-    if len(values) != n_rows:
+    values = as_vector(y)
+    if len(values) != n_rows and not np.isnan(n_rows):  # Dask may not know its number of rows
         raise ValueError(
             f"y has {len(values)} labels, but X has {n_rows} rows. Pass one label per row, "
             "with the `unlabeled` value for rows that have none."
         )
     check_marker("unlabeled", unlabeled)
     is_labeled = ~matches(values, unlabeled)
+    if null_label is not None:  # "" may be the null label while NaN is the marker
+        is_labeled |= equals(values, null_label)
     return Targets(is_labeled, _as_class_labels(values[is_labeled]))
 
 
-def check_marker(name: str, marker: object) -> None:
-    """Require a single value that could stand in `y`."""
-    if not isinstance(marker, str | Real | np.generic) and not _is_missing(marker):
-        raise ValueError(f"{name}={marker!r} is not valid. Pass one string or number, or None.")
+def check_labeled_rows(
+    y: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    n_rows: int,
+    unlabeled: object,
+    null_label: object = None,
+) -> LabeledRows:
+    """Return the rows that have a label and a positive weight. There must be one."""
+    is_labeled, labels = check_targets(y, n_rows, unlabeled, null_label)
+    weights = check_sample_weight(sample_weight, n_rows)
+    rows = np.flatnonzero(is_labeled & (weights > 0))
+    if not len(rows):
+        raise ValueError(
+            f"There is no labelled row: each is marked unlabeled={unlabeled!r} or has "
+            "zero weight. Label some rows (suggest_documents chooses them), and "
+            "cross-validate with LabeledKFold."
+        )
+    return LabeledRows(rows, labels[weights[is_labeled] > 0], weights[rows], bool(is_labeled.all()))
 
 
-def matches(values: NDArray[Any], marker: object) -> Bools:
-    """Find a marker: None matches nothing, and NaN matches every kind of missing value."""
-    found = np.zeros(len(values), dtype=bool)
-    if marker is None:
-        return found
-    if values.dtype.kind == "U":
-        # NumPy turns a -1 that stands among strings into "-1".
-        return np.asarray(values == str(marker))
-    missing = _find_missing(values)
-    if _is_missing(marker):
-        return missing
-    found[~missing] = values[~missing] == marker
-    return found
-
-
-def warn_of_undeclared_marker(classes: NDArray[Any], codes: Ints, null_label: object) -> None:
-    """Warn if a usual marker of unlabelled rows is about to be learnt as the largest class."""
-    if len(classes) <= 2:  # -1 against +1 is an ordinary binary problem
-        return
-    fills_most = (np.bincount(codes) > len(codes) / 2) & ~matches(classes, null_label)
-    for marker in (-1, ""):
-        if (fills_most & matches(classes, marker)).any():
-            warnings.warn(
-                f"Most of y is {marker!r}, which is being learnt as a class. If it marks rows "
-                f"without a label, pass unlabeled={marker!r}.",
-                stacklevel=3,
-            )
-
-
-def _as_vector(y: ArrayLike) -> NDArray[Any]:
+def as_vector(y: Any) -> NDArray[Any]:
+    """Return `y` as a flat array, with its values as they were."""
+    y = computed(y)
     # Left to itself, NumPy would make strings of ["a", nan] and floats of nullable integers.
-    keep_objects = isinstance(y, list | tuple) or getattr(y, "hasnans", False)
-    values = np.asarray(y, dtype=object if keep_objects else None)
+    values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
+    if np.ma.is_masked(y):
+        values = np.array(y.tolist(), dtype=object)
+    elif values.dtype.kind == "f" and not isinstance(y, np.ndarray) and np.isnan(values).any():
+        values = _as_objects(y, values)
     if values.ndim == 2 and values.shape[1] == 1:
         return np.asarray(column_or_1d(values, warn=True))
     if values.ndim != 1:
@@ -84,8 +89,17 @@ def _as_vector(y: ArrayLike) -> NDArray[Any]:
     return values
 
 
+def _as_objects(y: Any, floats: Floats) -> NDArray[Any]:
+    """Read the values of a pandas, polars or Arrow column, or of a table of one, one by one."""
+    column = y[y.columns[0]] if hasattr(y, "columns") and floats.shape[1:] == (1,) else y
+    for method in "to_list", "to_pylist", "tolist":
+        if hasattr(column, method):
+            return np.array(getattr(column, method)(), dtype=object).reshape(floats.shape)
+    return floats
+
+
 def _as_class_labels(values: NDArray[Any]) -> NDArray[Any]:
-    if _find_missing(values).any():
+    if find_missing(values).any():
         raise ValueError(
             "y contains NaN or other missing values. If they mark rows without a label, "
             "pass unlabeled=np.nan."
@@ -106,17 +120,3 @@ def _as_class_labels(values: NDArray[Any]) -> NDArray[Any]:
             "pass class labels, as integers or strings."
         )
     return values
-
-
-def _find_missing(values: NDArray[Any]) -> Bools:
-    if values.dtype == object:
-        return np.fromiter(map(_is_missing, values), dtype=bool, count=len(values))
-    return np.asarray(values != values)
-
-
-def _is_missing(value: object) -> bool:
-    # NaN differs from itself, and pandas' NA answers every comparison with NA.
-    differs = value != value
-    if isinstance(differs, bool | np.bool_):
-        return value is None or bool(differs)
-    return differs is value

@@ -168,3 +168,19 @@ def test_generator_is_seeded_and_checked():
     assert_allclose(make_topic_labels(concentration=1e-5).data.sum(axis=1), 1)
     with pytest.raises(ValueError, match="n_topics >= 5"):
         make_topic_labels(n_topics=4, n_null_topics=2)
+
+
+def test_threshold_counts_only_the_rows_with_feedback():
+    rng = np.random.default_rng(0)
+    theta = np.array([[0.9, 0.1], [0.7, 0.3]])[rng.integers(2, size=4000)]
+    cause = (rng.random(4000) < theta[:, 1]).astype(int)
+
+    def fit(n_known):
+        feedback = np.where(np.arange(4000) < n_known, cause, -1)
+        return TopicLabelEstimator("threshold").fit(theta, cause, topic_feedback=feedback)
+
+    assert list(fit(400).topic_labels_) == [0, 1]
+    assert_array_equal(fit(400).topic_counts_, np.diag(np.bincount(cause[:400])))
+    assert list(fit(100).topic_labels_) == [0, None]
+    with pytest.warns(UserWarning, match="every topic without a label"):
+        fit(0)

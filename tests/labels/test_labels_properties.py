@@ -77,3 +77,13 @@ def test_probabilities_sum_to_one_in_any_batch(problem):
     assert_allclose(probabilities.sum(axis=1), 1)
     row = [rng.integers(len(theta))]
     assert_allclose(model.predict_proba(theta[row]), probabilities[row])
+
+
+def test_order_of_rows_in_classes_large_enough_to_be_sampled():
+    planted = make_topic_labels(6000, n_topics=40, noise=0.3, concentration=0.3)
+    theta, y, rng = planted.data, planted.target, np.random.default_rng(0)
+    theta[::3] = np.eye(40)[planted.topic_feedback[::3]]
+    rows, weights = rng.permutation(6000), rng.random(6000)
+    model = TopicLabelEstimator().fit(theta, y, weights)
+    assert_same(refit(model, theta[rows], y[rows], weights[rows]), model)
+    assert_same(refit(model, sp.csr_array(theta[rows]), y[rows], weights[rows]), model)

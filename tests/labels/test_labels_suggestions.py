@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
 from sklearn_hmom import TopicLabelEstimator, suggest_documents
@@ -81,3 +82,23 @@ def test_the_seed_breaks_ties():
 def test_bad_requests_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         suggest_documents(np.eye(3), **arguments)
+
+
+@pytest.mark.parametrize("container", [np.array, sp.csr_array])
+@pytest.mark.parametrize("n_empty", [1, 300])
+@pytest.mark.parametrize("answer", [[0.5, 0.3, 0.1, 0.1], [0.25] * 4], ids=["sizes", "equal"])
+def test_a_topic_models_answer_to_empty_documents_comes_last(answer, n_empty, container):
+    topics = np.repeat(np.arange(4), [50, 30, 10, 10])
+    theta = 20 * np.eye(4)[topics] + np.random.default_rng(0).random((100, 4))
+    rows = suggest_documents(container(np.r_[theta, [answer] * n_empty]), 100)
+    assert sorted(rows) == list(range(100))
+
+
+@pytest.mark.parametrize("container", [np.array, sp.csr_array])
+def test_copies_come_after_every_other_row(container):
+    originals = np.random.default_rng(0).dirichlet(np.full(6, 0.2), 20)
+    source = np.r_[np.arange(20), np.repeat([0, 1, 2], 30)]
+    y = np.where(np.arange(110) == 0, 0, -1)
+    rows = suggest_documents(container(originals[source]), 30, y=y, unlabeled=-1, exclude=[1])
+    assert sorted(source[rows[:18]]) == list(range(2, 20))
+    assert len(set(rows)) == 30
