@@ -1,3 +1,5 @@
 """Turn texts and dense vectors into counts."""
 
-__all__: list[str] = []
+from .text import TextVectorizer
+
+__all__ = ["TextVectorizer"]

@@ -1,0 +1,59 @@
+"""Read a column of documents from whatever holds it."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+
+def text_column(X: Any) -> Iterable[Any]:
+    """Return the cells of a sequence, a generator, a Series or a table with one column."""
+    if isinstance(X, str | bytes):
+        raise ValueError(
+            "Got a single string, but expected one string per document. Put it in a list: [text]."
+        )
+    if sparse.issparse(X):
+        raise ValueError(
+            "Got a sparse matrix, but expected texts. Pass the texts, or pass counts straight to "
+            "the step after the vectorizer."
+        )
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    if len(shape) == 2 and shape[1] == 1:
+        return np.asarray(X, dtype=object)[:, 0]
+    if len(shape) > 1:
+        raise ValueError(
+            f"Got a table of shape {shape}, but expected one column of texts. Select it, as "
+            'in df["text"], or give each column a vectorizer with make_column_transformer.'
+        )
+    if isinstance(X, Mapping) or not np.iterable(X):
+        raise ValueError(
+            f"Got a {type(X).__name__}, but expected texts. Pass a list or a column with one "
+            "string per document."
+        )
+    cells: Iterable[Any] = X
+    return cells
+
+
+def is_missing(cell: Any) -> bool:
+    """Tell whether a cell is None, NaN, or one of pandas' missing values."""
+    if cell is None or (isinstance(cell, float | np.floating) and np.isnan(cell)):
+        return True
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and (cell is pandas.NA or cell is pandas.NaT)
+
+
+def as_text(cell: Any) -> str:
+    """Return a cell as a string: empty if it is missing, and spelled out if it is a number."""
+    if isinstance(cell, str):
+        return cell
+    if is_missing(cell):
+        return ""
+    if isinstance(cell, Real):  # a spreadsheet reads the answer "10" as a number
+        return str(cell)
+    raise ValueError(
+        f"A document is a {type(cell).__name__}, not a string. Pass one string per document: join "
+        'lists of words with " ".join, decode bytes, and give vectors to LandmarkVectorizer().'
+    )

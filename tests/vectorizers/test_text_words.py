@@ -1,0 +1,99 @@
+"""What TextVectorizer counts in a text."""
+
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sklearn_hmom import TextVectorizer
+
+# ruff: noqa: RUF001
+
+
+def words(text, **options):
+    return TextVectorizer(**options).build_analyzer()(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("मुझे हिंदी पसंद है।", "मुझे हिंदी पसंद है"),
+        ("தமிழ் மொழி", "தமிழ் மொழி"),
+        ("مُحَمَّد، مرحـــبا", "مُحَمَّد مرحبا"),
+        ("می\u200cخواهم", "می\u200cخواهم"),
+        ("İstanbul İSTANBUL istanbul", "istanbul istanbul istanbul"),
+        ("Straße ΟΔΟΣ", "straße οδος"),
+        ("didn't DIDN’T can´t I'll o'clock сім'я", "didn't didn't can't i'll o'clock сім'я"),
+        ("the dog's 'bone' you're", "the dog bone you"),
+        ("l'homme Türkiye’de", "l homme türkiye"),
+        ("ｆｕｌｌ１２ ﬁle 𝐛𝐨𝐥𝐝 Acme™", "full12 file bold acme"),
+        ("re\xadfund \ufeffnow\u200bthen", "refund now then"),
+        ("C++, C# or R: wp_query _stressed_ ____", "c++ c# or r wp_query stressed"),
+        ("#refund a+b", "refund a b"),
+        ("late😡😡 👍🏽 ❤️ 🇩🇪", "late 😡 😡 👍 ❤ 🇩🇪"),
+    ],
+)
+def test_words_of_scripts_with_spaces(text, expected):
+    assert words(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("退款，用iPhone打电话", "退 款 退款 用 iphone 打 电 话 打电 电话"),
+        ("ｶｰﾄﾞを使えない", "カー ード カード を 使 えな ない"),
+        ("환불을 원해", "환불 불을 환불을 원해"),
+        ("น้ำท่วม", "น้ำท่ ท่ว วม น้ำท่ว ท่วม"),
+        ("เมือง ที่", "เมือ อง เมือง ที่"),
+        ("ស្រឡាញ់", "ស្រឡា ឡាញ់ ស្រឡាញ់"),
+    ],
+)
+def test_ngrams_keep_letters_with_their_marks(text, expected):
+    assert words(text) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("see https://a.org/b?c=1&d=2, WWW.A.ORG or (www.a.org/x)", "see or"),
+        ("见https://a.org/x了", "见 了"),
+        ("ask first.last+tag@mail.example.org or @help_desk: 3@5", "ask or 3 5"),
+        ('<p class="x">caf&eacute;&nbsp;&amp;<br>tea</p>', "café tea"),
+        ("<style>p {top: 0}</style><!-- a > b -->text<script>if (a<b) go()</script>", "text"),
+        ("one<br/>two<img src=a.png>", "one two"),
+        ("List<String> if a<b and c>d", "list string if a b and c d"),
+        ("this&nothing didn&#39;t", "this nothing didn't"),
+    ],
+)
+def test_markup_and_addresses_go(text, expected):
+    assert words(text) == expected.split()
+
+
+@given(st.text())
+def test_composed_and_decomposed_text_have_the_same_words(text):
+    text += " café Việt 한국 が"
+    assert words(unicodedata.normalize("NFD", text)) == words(unicodedata.normalize("NFC", text))
+
+
+@given(st.text(st.characters(max_codepoint=127)))
+def test_ascii_has_the_same_words_beside_other_text(text):
+    assert words(f"é {text}") == ["é", *words(text)]
+
+
+def test_phrases_are_of_words_and_skip_stop_words():
+    options = {"ngram_range": (1, 2), "stop_words": ["the"]}
+    assert words("block the card 退款 now", **options) == (
+        ["block", "card", "block card", "退", "款", "退款", "now"]
+    )
+    assert words("a b c", ngram_range=(2, 5)) == ["a b", "b c", "a b c"]
+
+
+def test_each_step_can_be_replaced():
+    assert words("Café @Ann", lowercase=False) == ["Café"]
+    assert words("Café @Ann", strip_accents="unicode") == ["cafe"]
+    assert words("Café @Ann", preprocessor=str.lower) == ["café", "ann"]
+    assert words("A-b <br> c", tokenizer=str.split) == ["a-b", "c"]
+    assert words("A-b <br> c", token_pattern=r"\w-\w") == ["a-b"]
+    assert words("Ａb", analyzer="char", ngram_range=(1, 2)) == ["a", "b", "ab"]
+    assert words(["A", "b"], analyzer=list) == ["A", "b"]
