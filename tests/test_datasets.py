@@ -1,8 +1,16 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from sklearn_hmom.datasets import load_scipy_docs, make_lda, make_nested_topics, make_single_topic
+from sklearn_hmom.datasets import (
+    load_scipy_docs,
+    make_lda,
+    make_nested_topics,
+    make_single_topic,
+    make_topic_labels,
+)
 
 GENERATORS = [make_single_topic, make_nested_topics, make_lda]
 
@@ -23,6 +31,32 @@ def test_seeds_and_bad_sizes(generate):
     assert (first != again).nnz == 0 < (first != other).nnz
     with pytest.raises(ValueError, match="n_documents=0"):
         generate(0)
+
+
+def test_seeded_corpora_stay_the_same():
+    corpus = make_single_topic(6000, n_topics=100, random_state=0)
+    assert (corpus.data @ np.arange(200)).sum() == 29625321
+    assert (make_nested_topics(6000, random_state=0).data @ np.arange(100)).sum() == 62483562
+    labeled = make_topic_labels(6000, n_topics=100, noise=0.1)
+    assert labeled.target @ np.arange(6000) == 17816094
+
+
+@pytest.mark.parametrize(
+    ("generate", "options", "dense_results"),
+    [
+        (make_single_topic, {"document_length": 5}, 0),
+        (make_lda, {"document_length": 5}, 1),
+        (make_topic_labels, {}, 1),
+    ],
+)
+def test_memory_follows_the_result(generate, options, dense_results):
+    tracemalloc.start()
+    try:
+        generate(10_000, n_topics=500, random_state=0, **options)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < (dense_results + 0.3) * 8 * 10_000 * 500
 
 
 def test_scipy_docs_are_distinct_and_do_not_give_away_their_label():

@@ -5,7 +5,7 @@ from sklearn.utils import Bunch
 
 from .._utils.checks import check_integer, check_real
 from .._utils.typing import Seed
-from ._random import as_generator
+from ._random import as_generator, row_batches
 
 
 def make_topic_labels(
@@ -82,7 +82,9 @@ def make_topic_labels(
     labels = np.arange(n_topics - n_null_topics) % n_classes
     topic_labels = rng.permutation(np.r_[labels, np.full(n_null_topics, n_classes)])
     theta = rng.dirichlet(np.full(n_topics, concentration), n_samples)
-    causes = (theta.cumsum(axis=1)[:, :-1] <= rng.random((n_samples, 1))).sum(axis=1)
+    draws, causes = rng.random((n_samples, 1)), np.empty(n_samples, dtype=np.intp)
+    for rows in row_batches(n_samples, n_topics):
+        causes[rows] = (theta[rows].cumsum(axis=1)[:, :-1] <= draws[rows]).sum(axis=1)
     target = topic_labels[causes]
     is_noise = rng.random(n_samples) < noise
     target[is_noise] = rng.choice(np.unique(topic_labels), is_noise.sum())

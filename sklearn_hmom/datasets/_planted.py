@@ -5,8 +5,8 @@ from scipy import sparse
 from sklearn.utils import Bunch, check_random_state
 
 from .._utils.checks import check_integer, check_real
-from .._utils.typing import Floats, Ints, Seed, Sparse
-from ._random import as_generator
+from .._utils.typing import Floats, Seed, Sparse
+from ._random import as_generator, row_batches
 
 
 def make_single_topic(
@@ -138,7 +138,11 @@ def make_lda(
     components, weights = _random_topics(n_words, n_topics, topic_concentration, rng)
     generator = as_generator(rng)
     theta = generator.dirichlet(alpha0 * weights, n_documents)
-    data = _draw_words(components, generator.multinomial(document_length, theta), rng)
+    n_draws = [
+        sparse.csr_array(generator.multinomial(document_length, theta[rows]))
+        for rows in row_batches(*theta.shape)
+    ]
+    data = _draw_words(components, sparse.vstack(n_draws), rng)
     target = theta.argmax(axis=1)
     return Bunch(data=data, target=target, theta=theta, components=components, weights=weights)
 
@@ -164,17 +168,18 @@ def _single_topic_corpus(
 ) -> Bunch:
     _check_size(n_documents, length)
     target = rng.choice(len(weights), n_documents, p=weights)
-    data = _draw_words(components, length * (target[:, None] == np.arange(len(weights))), rng)
+    n_draws = np.full(n_documents, length), target, np.arange(n_documents + 1)
+    data = _draw_words(components, sparse.csr_array(n_draws, (n_documents, len(weights))), rng)
     return Bunch(data=data, target=target, components=components, weights=weights)
 
 
-def _draw_words(components: Floats, n_draws: Ints, rng: np.random.RandomState) -> Sparse:
+def _draw_words(components: Floats, n_draws: Sparse, rng: np.random.RandomState) -> Sparse:
     """Draw `n_draws[i, t]` words for document i from topic t."""
-    documents = np.arange(len(n_draws), dtype=np.int32)
-    rows = [np.repeat(documents, draws) for draws in n_draws.T]
+    by_topic = n_draws.tocsc()
+    rows = np.repeat(by_topic.indices.astype(np.int32), by_topic.data)
     words = [
-        rng.choice(len(topic), len(owners), p=topic).astype(np.int32)
-        for topic, owners in zip(components, rows, strict=True)
+        rng.choice(len(topic), total, p=topic).astype(np.int32)
+        for topic, total in zip(components, by_topic.sum(axis=0), strict=True)
     ]
-    entries = np.ones(n_draws.sum(), dtype=np.int64), (np.concatenate(rows), np.concatenate(words))
-    return sparse.csr_matrix(entries, shape=(len(n_draws), components.shape[1]))
+    entries = np.ones(len(rows), dtype=np.int64), (rows, np.concatenate(words))
+    return sparse.csr_matrix(entries, shape=(n_draws.shape[0], components.shape[1]))
