@@ -2,20 +2,21 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.textpath import TextToPath
 
 from .._utils.typing import Floats
 from .colours import branch_colours
+from .fonts import font_families
 from .layout import (
     BAR,
     INNER_FONT,
@@ -36,19 +37,23 @@ MAX_SIDE, MAX_AREA = 200.0, 3000.0  # of a new figure, in inches and square inch
 MIN_FONT = 2.0
 INNER_LINE = 1.2 * INNER_FONT
 THINNEST, THICKEST = 0.9, 9.0
+MIN_CONTRAST = 0.4  # between the brightness of text and that of its background
 HINTING = 1.04  # on a screen, text can come out this much wider than its outlines
 
 
 def draw_tree(outline: list[Entry], ax: Axes | None) -> Axes:
     """Draw into `ax`, or into a new figure that is sized to the tree."""
-    layout = lay_out(outline, cache(_Ruler().measure))
+    texts = (text for entry in outline for text in _texts(entry))
+    families = font_families(texts)
+    layout = lay_out(outline, cache(partial(_width, TextToPath(), families)))
     ax = _new_axes(layout) if ax is None else ax
     ax.set(xlim=(0, layout.width), ylim=(layout.height, 0))
     ax.set_axis_off()
     room = np.array(ax.bbox.size) * POINTS_PER_INCH / ax.figure.dpi
     scale = float(min(1.0, room[0] / layout.width, room[1] / layout.height))
 
-    drawing = _Drawing(ax, outline, layout, branch_colours(outline), scale)
+    colours = branch_colours(outline)
+    drawing = _Drawing(ax, outline, layout, colours, scale, families, *_paper_and_ink(ax))
     drawing.add_branches()
     drawing.add_bars()
     if scale * INNER_FONT >= MIN_FONT:
@@ -64,10 +69,29 @@ def _new_axes(layout: Layout) -> Axes:
     return figure.add_axes((0, 0, 1, 1))
 
 
-class _Ruler(TextToPath):
-    def measure(self, text: str, size: float, weight: str) -> float:
-        font = FontProperties(size=size, weight=weight)
-        return HINTING * self.get_text_width_height_descent(text, font, ismath=False)[0]
+def _texts(entry: Entry) -> list[str]:
+    return [tip_name(entry), tip_words(entry)] if entry.is_tip else inner_lines(entry)
+
+
+def _width(ruler: TextToPath, families: list[str], text: str, size: float, weight: str) -> float:
+    font = FontProperties(family=families, size=size, weight=weight)
+    return HINTING * ruler.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+def _paper_and_ink(ax: Axes) -> tuple[Floats, Floats]:
+    """Return the color behind the drawing, and one for text that can be read on it.
+
+    Axes that are switched off paint no background, so it is the figure's. Behind a transparent
+    figure is presumably whatever suits the configured text.
+    """
+    ink = np.array(to_rgb(plt.rcParams["text.color"]))
+    paper = np.full(3, float(ink.mean() < 0.5))
+    for figure in dict.fromkeys([ax.figure.figure, ax.figure]):  # the second may be a subfigure
+        *color, opacity = to_rgba(figure.get_facecolor())
+        paper += opacity * (np.array(color) - paper)
+    if abs(ink.mean() - paper.mean()) < MIN_CONTRAST:
+        ink = np.full(3, float(paper.mean() < 0.5))
+    return paper, ink
 
 
 @dataclass(frozen=True)
@@ -77,6 +101,9 @@ class _Drawing:
     layout: Layout
     colours: list[str]
     scale: float  # of fonts and lines, when the axes are smaller than the layout
+    families: list[str]
+    paper: Floats
+    ink: Floats
 
     def add_branches(self) -> None:
         """Join each node to its parent by a curve whose thickness shows the node's size."""
@@ -137,11 +164,11 @@ class _Drawing:
     def _write(self, x: float, y: float, text: str, size: float, **style: Any) -> None:
         if text:
             # Words are the user's: "$" must start no formula, and "_" must not reach TeX.
-            style |= {"parse_math": False, "usetex": False}
+            style |= {"parse_math": False, "usetex": False, "family": self.families}
+            style.setdefault("c", self.ink)
             self.ax.text(x, y, text, fontsize=size * self.scale, va="center_baseline", **style)
 
     def _tint(self, colour: str, strength: float) -> Floats:
         """Blend with the background, which unlike transparency hides what lies behind."""
-        paper = np.array(to_rgb(self.ax.get_facecolor()))
-        blend: Floats = paper + strength * (np.array(to_rgb(colour)) - paper)
+        blend: Floats = self.paper + strength * (np.array(to_rgb(colour)) - self.paper)
         return blend

@@ -5,6 +5,8 @@ import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.colors import to_rgb
+from matplotlib.font_manager import findSystemFonts, fontManager
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
@@ -91,6 +93,41 @@ def test_words_are_not_formulas(news, words):
         )
     assert {r"$\oops{$", r"$5, a\nb$", r"$\oops$", "x" * 31 + "…"} <= set(labels(display))
     assert_legible(display)
+
+
+@pytest.mark.parametrize(
+    ("style", "is_dark"),
+    [
+        ({"axes.facecolor": "none"}, False),
+        ({"axes.facecolor": "black"}, False),
+        ({"axes.facecolor": "none", "figure.facecolor": "none"}, False),
+        ({"figure.facecolor": "none", "text.color": "white"}, True),
+        ({"figure.facecolor": "black"}, True),
+    ],
+)
+def test_words_stand_out_from_their_boxes_on_any_background(news, style, is_dark):
+    with matplotlib.rc_context(style):
+        ax = TopicTreeDisplay.from_estimator(news).ax_
+    ink, box = np.mean(to_rgb(ax.texts[0].get_color())), np.mean(ax.patches[0].get_facecolor()[:3])
+    assert (ink, round(box)) == (is_dark, not is_dark)
+
+
+def test_an_installed_font_supplies_missing_characters(news, words):
+    if not any("CJK" in path for path in findSystemFonts()):
+        pytest.skip("Needs a Noto CJK font.")
+    words[6:] = ["月球", "ロケット"]
+    display = TopicTreeDisplay.from_estimator(news, feature_names=words, leaf_names={2: "우주"})
+    assert_legible(display)  # a missing glyph would warn
+    assert len(display.ax_.texts[0].get_fontfamily()) > 1
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_without_a_font_a_warning_says_how_to_get_one(news, monkeypatch):
+    own = [font for font in fontManager.ttflist if matplotlib.get_data_path() in font.fname]
+    monkeypatch.setattr(fontManager, "ttflist", own)
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
+    with pytest.warns(UserWarning, match="No installed font has the characters '月'.*fonts-noto"):
+        TopicTreeDisplay.from_estimator(news, leaf_names={2: "月"})
 
 
 def test_a_very_deep_tree_draws_on_a_bounded_figure(deep):
