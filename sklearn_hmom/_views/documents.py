@@ -1,7 +1,6 @@
 """The documents that best show what a node is about."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,10 @@ from .._numeric.sparse import per_entry, with_values
 from .._numeric.word_table import WordTable
 from .._utils.checks import check_integer
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
+from .copies import Row, varied_rows
 from .nodes import Nodes, nodes_of
 from .source import find_source
-from .words import highest, word_scores
+from .words import highest, row_of, word_scores
 
 PROFILE_WORDS = 50  # with many more, the longest documents win by covering them all
 
@@ -28,7 +28,7 @@ def typical_documents(
 
     Of the rows that the model assigns to a node, these are the ones whose words are most like its
     distinctive words. Covering many of them counts for more than repeating one, so very short
-    documents and rambling ones both rank low.
+    documents and rambling ones both rank low. Copies and near-copies of a better row are left out.
 
     Parameters
     ----------
@@ -62,31 +62,42 @@ def typical_documents(
     source = find_source(model)
     tree = nodes_of(source.clusterer)
     chosen = tree.select(nodes)
-    return best_rows(source.clusterer, tree, chosen, source.count(X), n)
+    return best_rows(source.clusterer, tree, chosen, source.count(X), n)[0] if len(chosen) else []
 
 
 def best_rows(
     clusterer: Clusterer, tree: Nodes, nodes: Ints, X: MatrixLike, n: int
-) -> list[list[int]]:
-    """Return each node's n most typical rows of the counts X."""
-    if not len(nodes):
-        return []
+) -> tuple[list[list[int]], int]:
+    """Return each node's n most typical rows of the counts X, and how many rows X has."""
     distinct, positions = np.unique(nodes, return_inverse=True)
     paths = _paths(tree.members[distinct])
     profiles = WordTable(_profiles(clusterer._topics, tree, distinct))
-    score = partial(
-        _label_and_score, label=clusterer._assigner.labels, profiles=profiles, paths=paths
-    )
-    answers = np.asarray(clusterer._per_row(X, score, (1 + paths.shape[1],)))
-    labels, scores = answers[:, 0].astype(np.intp), answers[:, 1:]
+    keys = np.random.default_rng(0).uniform(1, 2, len(clusterer._vocabulary.words))
+    X = clusterer._check_input(X, reset=False)
+    with clusterer._open(X, None, len(tree.parent)) as corpus:
+        corpus = corpus.map(clusterer._vocabulary.encode)
+        answers = corpus.per_row(_describe, keys, clusterer._assigner.labels, profiles, paths)
+        hashes, labels, scores = answers[:, 0], answers[:, 1].astype(np.intp), answers[:, 2:]
 
-    best: dict[int, list[int]] = {}
+        def read(rows: Ints) -> dict[int, Row]:
+            by_hash = dict(corpus.sum(_rows_with, keys, hashes[rows]))
+            return {row: by_hash[hashes[row]] for row in rows.tolist()}
+
+        best = varied_rows(_rankings(hashes, labels, scores, paths), n, read)
+    return [list(best[position]) for position in positions.tolist()], len(answers)
+
+
+def _rankings(hashes: Floats, labels: Ints, scores: Floats, paths: Ints) -> list[Ints]:
+    """Order each node's rows by score, leaving out copies and empty rows, whose hash is 0."""
+    firsts = np.sort(np.unique(hashes, return_index=True)[1])
+    firsts = firsts[hashes[firsts] > 0]
+    rankings = {}
     for step, on_step in enumerate(paths.T):
-        reached = np.where(np.isnan(scores[:, step]), -1, on_step[labels])
+        rows = firsts[np.argsort(-scores[firsts, step].round(12), kind="stable")]
+        reached = on_step[labels[rows]]
         for position in np.unique(on_step[on_step >= 0]).tolist():
-            rows = np.flatnonzero(reached == position)
-            best[position] = rows[highest(scores[rows, step], n)].tolist()
-    return [list(best[position]) for position in positions.tolist()]
+            rankings[position] = rows[reached == position]
+    return [rankings[position] for position in range(len(rankings))]
 
 
 def _paths(members: Sparse) -> Ints:
@@ -110,12 +121,20 @@ def _profiles(topics: Mixture, tree: Nodes, nodes: Ints) -> Sparse:
     return profiles.tocsr()
 
 
-def _label_and_score(
-    block: Block, label: Callable[[Block], Ints], profiles: WordTable, paths: Ints
+def _describe(
+    block: Block, keys: Floats, assign: Callable[[Block], Ints], profiles: WordTable, paths: Ints
 ) -> Floats:
-    """Return a row's cluster, then its Bhattacharyya affinity to each path node; NaN if empty."""
+    """Return a row's hash, its cluster, then its Bhattacharyya affinity to each path node."""
     roots = np.sqrt(block.counts.data / per_entry(block.counts, block.lengths))
     affinities = profiles.product(with_values(block.counts, roots))
-    affinities[block.lengths == 0] = np.nan
-    labels = label(block)
-    return np.column_stack([labels, np.take_along_axis(affinities, paths[labels], axis=1)])
+    labels = assign(block)
+    on_path = np.take_along_axis(affinities, paths[labels], axis=1)
+    return np.column_stack([block.counts @ keys, labels, on_path])
+
+
+def _rows_with(block: Block, keys: Floats, wanted: Floats) -> list[tuple[float, Row]]:
+    """Find rows by their hashes, because a Dask chunk need not know its position."""
+    hashes, rows = np.unique(block.counts @ keys, return_index=True)
+    found = np.isin(hashes, wanted)
+    counts = block.counts[rows[found]]
+    return [(key, row_of(counts, row)) for row, key in enumerate(hashes[found].tolist())]

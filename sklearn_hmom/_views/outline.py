@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._utils.checks import check_integer
+from .arguments import names_by_cluster
 from .nodes import Nodes, nodes_of
-from .source import Source, one_per
+from .source import Source
 from .words import best_words
 
 # Control characters, line separators, overrides of writing direction, and lone surrogates.
@@ -45,7 +46,8 @@ def build_outline(
     check_integer("n_words", n_words, 1)
     check_integer("max_depth", max_depth, 0, also=(None,))
     tree = nodes_of(source.clusterer)
-    names = dict(zip(tree.leaves.tolist(), _names(leaf_names, len(tree.leaves)), strict=True))
+    given = names_by_cluster(leaf_names, len(tree.leaves))
+    names = {tree.leaves[cluster]: printable(name) for cluster, name in given.items()}
     clusters = {node: cluster for cluster, node in enumerate(tree.leaves.tolist())}
     n_clusters = np.diff(tree.members.indptr)
 
@@ -71,14 +73,6 @@ def build_outline(
 def printable(text: str) -> str:
     """Write as escapes the characters that would break a line or command a terminal."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def _names(leaf_names: Any, n_clusters: int) -> list[str]:
-    if leaf_names is None:
-        return [""] * n_clusters
-    example = "a TopicLabelEstimator's topic_labels_"
-    names = one_per("cluster", n_clusters, "leaf_names", leaf_names, example)
-    return ["" if name is None else printable(str(name)) for name in names]
 
 
 def _depths_in_order(tree: Nodes, max_depth: int | None) -> dict[int, int]:

@@ -1,5 +1,3 @@
-"use strict";
-
 // Rows are siblings in the document, because browsers limit how deeply elements nest.
 // Data only ever enters the page as text nodes.
 const byId = (id) => document.getElementById(id);
@@ -8,9 +6,12 @@ const nodes = inReadingOrder(data.nodes);
 const root = nodes[0];
 const ROWS_AT_START = 41;
 const WORDS_IN_ROW = 8;
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{1e800}-\u{1eeff}]/gu;
 
 let selected = root;
-let query = "";
+let chosen = root; // by the reader; a search selects its best match without choosing it
+let terms = [];
+let visible = [];
 
 // The child with fewer clusters goes first, or a long branch would push it off the screen.
 function inReadingOrder(outline) {
@@ -39,14 +40,28 @@ function element(tag, className, ...children) {
 
 const number = (value) => value.toLocaleString("en");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-const matches = (text) => query !== "" && text.toLowerCase().includes(query);
-const marked = (text) => (matches(text) ? element("mark", "", text) : text);
-const canFold = (node) => query === "" && node.children.length > 0;
-const visibleNodes = () => nodes.filter((node) => !node.row.hidden);
+const isSearching = () => terms.length > 0;
+const matches = (text) => holdsAny(text, terms);
+const canFold = (node) => !isSearching() && node.children.length > 0;
+const fragmentOf = (node) => `#${node.title.replace(" ", "-")}`;
+
+// Most letters decide. With dir="auto" the first one would, which may be in a handle or a link.
+function directionOf(text) {
+  const count = (pattern) => text.match(pattern)?.length ?? 0;
+  return 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/gu) ? "rtl" : "ltr";
+}
+
+function directed(made, text = made.textContent) {
+  made.dir = directionOf(text);
+  return made;
+}
+
+// A word or name, which keeps its own direction whatever stands around it.
+const marked = (text) => directed(element(matches(text) ? "mark" : "span", "", text));
 
 function buildRow(node) {
-  node.nameCell = element("span", "name");
-  node.wordsCell = element("span", "words");
+  node.nameCell = directed(element("span", "name"), node.name);
+  node.wordsCell = directed(element("span", "words"), node.words.join());
   node.nameCell.hidden = !node.name;
   const toggle = element("span", "toggle");
   const row = element(
@@ -82,19 +97,34 @@ function showDetails(node) {
     maximumSignificantDigits: 2,
   });
   const clusters = node.children.length ? ` in ${counted(node.clusters, "cluster")}` : "";
-  const quotes = node.rows.map((row) =>
-    element("blockquote", "", element("small", "", `Row ${row}`), data.excerpts[row]),
+  const quotes = node.rows.map((row) => {
+    const text = directed(element("p", "", data.excerpts[row]));
+    return element("blockquote", "", element("small", "", `Row ${row}`), text);
+  });
+  const chips = element("ul", "chips", ...node.words.map((word) => element("li", "", marked(word))));
+  const section = (heading, parts) => [element("h3", "", heading), ...parts];
+  byId("heading").replaceChildren(node.title, ...(node.name ? [": ", marked(node.name)] : []));
+  byId("summary").textContent = `${counted(node.size, "document")} (${share})${clusters}`;
+  byId("copy-words").hidden = !node.words.length;
+  byId("copied").textContent = "";
+  byId("contents").replaceChildren(
+    ...(node.words.length ? section("Words", [directed(chips)]) : []),
+    ...(quotes.length ? section("Typical documents", quotes) : []),
   );
-  const details = byId("details");
-  details.style.setProperty("--colour", node.colour);
-  details.replaceChildren(
-    element("h2", "", node.name ? `${node.title}: ${node.name}` : node.title),
-    element("p", "summary", `${counted(node.size, "document")} (${share})${clusters}`),
-    element("h3", "", node === root ? "Frequent words" : "Distinctive words"),
-    element("ul", "chips", ...node.words.map((word) => element("li", "", marked(word)))),
-    ...(quotes.length ? [element("h3", "", "Typical documents"), ...quotes] : []),
-  );
-  details.scrollTop = 0;
+  byId("details").style.setProperty("--colour", node.colour);
+  byId("details").scrollTop = 0;
+}
+
+async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    byId("copied").textContent = "Copied";
+  } catch {
+    // Pages served without HTTPS, and most frames, may not use the clipboard.
+    byId("copied").textContent = text;
+    getSelection().selectAllChildren(byId("copied"));
+    if (document.execCommand("copy")) byId("copied").textContent = "Copied";
+  }
 }
 
 function select(node) {
@@ -106,10 +136,20 @@ function select(node) {
   showDetails(node);
 }
 
-function moveTo(node) {
+function choose(node) {
+  select((chosen = node));
+  try {
+    history.replaceState(null, "", fragmentOf(node));
+  } catch {
+    // A frame with no address of its own has none to update.
+  }
+}
+
+function moveTo(node, block = "nearest") {
   if (!node || node.row.hidden) return;
-  select(node);
-  node.row.focus();
+  choose(node);
+  node.row.focus({ preventScroll: true });
+  node.row.scrollIntoView({ block });
 }
 
 function placeRow(node, depth, siblings) {
@@ -120,23 +160,22 @@ function placeRow(node, depth, siblings) {
   node.row.ariaExpanded = canFold(node) ? node.open : null;
 }
 
-// Show the unfolded part of the tree or, during a search, a plain list of the matches.
+// Show the unfolded part of the tree or, during a search, a list of the matches, best first.
 function refresh() {
-  for (const node of nodes) {
-    const isFolded = node !== root && (node.above.row.hidden || !node.above.open);
-    node.row.hidden = query ? !node.isMatch : isFolded;
-  }
-  const visible = visibleNodes();
+  visible = isSearching() ? bestMatches(nodes, terms) : unfoldedNodes();
+  const shown = new Set(visible);
+  for (const node of nodes) node.row.hidden = !shown.has(node);
   for (const node of visible) {
-    if (query) placeRow(node, 0, visible);
+    if (isSearching()) placeRow(node, 0, visible);
     else placeRow(node, node.depth, node.above?.children ?? [node]);
   }
   byId("tree").style.setProperty("--deepest", Math.max(1, ...visible.map((node) => node.depth)));
+}
 
-  // The selected row is the tree's only tab stop, so it must be a visible one.
-  let shown = selected;
-  while (shown?.row.hidden) shown = shown.above;
-  select(shown ?? visible[0] ?? selected);
+function unfoldedNodes() {
+  const unfolded = new Set([root]);
+  for (const node of nodes) if (unfolded.has(node.above) && node.above.open) unfolded.add(node);
+  return [...unfolded];
 }
 
 function setOpen(node, open) {
@@ -148,6 +187,9 @@ function setOpen(node, open) {
 function setAllOpen(open) {
   for (const node of nodes) node.open = open || node === root;
   refresh();
+  // The selected row is the tree's only tab stop, so it must be a visible one.
+  while (selected.row.hidden) choose(selected.above);
+  selected.row.scrollIntoView({ block: "center" });
 }
 
 function openAbove(node) {
@@ -164,57 +206,81 @@ function openLargest() {
 }
 
 function search() {
-  query = byId("search").value.trim().toLowerCase();
-  for (const node of nodes) {
-    node.isMatch = matches(node.name) || node.words.some(matches);
-    fillRow(node);
-  }
-  if (!query) openAbove(selected);
+  terms = termsOf(byId("search").value);
+  if (!isSearching()) openAbove(chosen);
   refresh();
-  selected.row.scrollIntoView({ block: "nearest" });
-  byId("expand").disabled = byId("collapse").disabled = query !== "";
-  byId("status").textContent = query
-    ? `Found in ${counted(visibleNodes().length, "node")}`
-    : `${counted(root.size, "document")} in ${counted(root.clusters, "cluster")}`;
+  const listed = isSearching() ? visible : nodes;
+  listed.forEach(fillRow);
+  byId("tree").append(...listed.map((node) => node.row));
+  select(isSearching() && visible.length ? visible[0] : chosen);
+  byId("nothing").hidden = visible.length > 0;
+  byId("expand").disabled = byId("collapse").disabled = isSearching();
+  byId("status").textContent = describeView();
+  // Last, because a new status can change the height of the header.
+  byId("scroller").scrollTop = 0;
+  if (!isSearching() && chosen !== root) chosen.row.scrollIntoView({ block: "center" });
 }
 
-const step = (by) => visibleNodes()[visibleNodes().indexOf(selected) + by];
+function describeView() {
+  if (!visible.length) return "No match";
+  if (isSearching()) return `Found in ${counted(visible.length, "node")}`;
+  return `${counted(root.size, "document")} in ${counted(root.clusters, "cluster")}`;
+}
+
+// End any search, and show the node in the middle of the tree's pane.
+function reveal(node) {
+  chosen = node;
+  byId("search").value = "";
+  search();
+  moveTo(node, "center");
+}
+
+function followLink() {
+  const linked = nodes.find((node) => fragmentOf(node) === location.hash);
+  if (linked) reveal(linked);
+}
+
+const step = (by) => visible[visible.indexOf(selected) + by];
 const isOpen = (node) => canFold(node) && node.open;
-const TREE_KEYS = {
+const MOVING_KEYS = {
   ArrowDown: () => moveTo(step(1)),
   ArrowUp: () => moveTo(step(-1)),
   ArrowRight: () => (isOpen(selected) ? moveTo(selected.children[0]) : setOpen(selected, true)),
   ArrowLeft: () => (isOpen(selected) ? setOpen(selected, false) : moveTo(selected.above)),
-  Home: () => moveTo(visibleNodes()[0]),
-  End: () => moveTo(visibleNodes().at(-1)),
-  Enter: () => setOpen(selected, !selected.open),
-  " ": () => setOpen(selected, !selected.open),
+  Home: () => moveTo(visible[0]),
+  End: () => moveTo(visible.at(-1)),
 };
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const inSearch = event.target === byId("search");
-  if (event.key === "Escape") {
-    byId("search").value = "";
-    search();
-  } else if (inSearch && (event.key === "Enter" || event.key === "ArrowDown")) {
-    moveTo(visibleNodes()[0]);
-  } else if (!inSearch && event.key === "/") {
+  const { key, target } = event;
+  if (key === "Escape") {
+    reveal(selected);
+  } else if (target === byId("search")) {
+    if (key !== "Enter" && key !== "ArrowDown") return;
+    moveTo(selected);
+  } else if (key === "/") {
     byId("search").focus();
     byId("search").select();
-  } else if (byId("tree").contains(event.target) && event.key in TREE_KEYS) {
-    TREE_KEYS[event.key]();
+  } else if (key in MOVING_KEYS && target !== byId("details")) {
+    MOVING_KEYS[key]();
+  } else if ((key === "Enter" || key === " ") && byId("tree").contains(target)) {
+    setOpen(selected, !selected.open);
   } else {
     return;
   }
   event.preventDefault();
 }
 
-for (const node of nodes) byId("tree").append((node.row = buildRow(node)));
+for (const node of nodes) node.row = buildRow(node);
 openLargest();
 search();
+followLink();
 
 byId("search").addEventListener("input", search);
 byId("expand").addEventListener("click", () => setAllOpen(true));
 byId("collapse").addEventListener("click", () => setAllOpen(false));
+byId("copy-words").addEventListener("click", () => copy(selected.words.join(", ")));
+byId("copy-link").addEventListener("click", () => copy(new URL(fragmentOf(selected), location).href));
 document.addEventListener("keydown", onKey);
+window.addEventListener("hashchange", followLink);

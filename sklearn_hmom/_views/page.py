@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from .arguments import is_missing, one_per, pandas_index
 from .colours import branch_colours
 from .documents import best_rows
 from .nodes import nodes_of
 from .outline import Entry, build_outline, printable
-from .source import Source, find_source, one_per
+from .source import Source, find_source
 
 DOCUMENTS_PER_NODE = 3
 EXCERPT_LETTERS = 600
@@ -93,7 +94,8 @@ def export_html(
     # Without a "<", nothing in the data can end its script element or open a comment.
     data = json.dumps({"nodes": nodes, "excerpts": excerpts}).replace("<", r"\u003c")
     template = Template(_read("page.html"))
-    return template.substitute(style=_read("page.css"), script=_read("page.js"), data=data)
+    script = _read("search.js") + _read("page.js")
+    return template.substitute(style=_read("page.css"), script=script, data=data)
 
 
 def _typical_excerpts(
@@ -115,12 +117,21 @@ def _typical_excerpts(
             "X is not a list of texts, so the page has nothing to show for its rows. Pass "
             "documents= too, with a text or title for each row of X."
         )
-    shown = X if documents is None else documents
-    texts = one_per("row", np.shape(counts)[0], "documents", shown, "the texts that X counts")
     nodes = np.array([entry.node for entry in outline])
     clusterer = source.clusterer
-    rows = best_rows(clusterer, nodes_of(clusterer), nodes, counts, DOCUMENTS_PER_NODE)
+    rows, n_rows = best_rows(clusterer, nodes_of(clusterer), nodes, counts, DOCUMENTS_PER_NODE)
+    shown = X if documents is None else _aligned(documents, X)
+    texts = one_per("row", n_rows, "documents", shown, "the texts that X counts")
     return rows, {row: _excerpt(texts[row]) for typical in rows for row in typical}
+
+
+def _aligned(documents: Any, X: Any) -> Any:
+    """Put a Series in the order of X, if both have the same index in different orders."""
+    own, wanted = pandas_index(documents), pandas_index(X)
+    if own is None or wanted is None or not (own.is_unique and wanted.is_unique):
+        return documents
+    is_reordered = len(own) == len(wanted) and wanted.isin(own).all()
+    return documents.loc[wanted] if is_reordered else documents
 
 
 def _is_list_of_texts(X: Any) -> bool:
@@ -129,6 +140,8 @@ def _is_list_of_texts(X: Any) -> bool:
 
 
 def _excerpt(document: Any) -> str:
+    if is_missing(document):
+        return ""
     text = document.decode(errors="replace") if isinstance(document, bytes) else str(document)
     text = " ".join(text.split())
     return printable(text[:EXCERPT_LETTERS]) + ("…" if len(text) > EXCERPT_LETTERS else "")

@@ -1,10 +1,9 @@
 """Find the clusterer in what a user passes, and the names of its columns."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -12,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._clusterer import Clusterer
 from .._utils.typing import Ints, MatrixLike
+from .arguments import one_per
 
 
 @dataclass(frozen=True)
@@ -80,17 +80,3 @@ def _steps(model: Any) -> Iterator[Any]:
             pending += [inner for _, inner in reversed(step.steps)]
         elif not isinstance(step, str | None):  # "passthrough"
             yield step
-
-
-def one_per(unit: str, length: int, name: str, values: Any, example: str) -> list[Any]:
-    """Return `values` as a list, which must have an entry for each of `length` units."""
-    remedy = f"Pass one entry per {unit}, in order, such as {example}."
-    unordered = isinstance(values, str | bytes | Mapping | Set)
-    if unordered or not np.iterable(values) or len(getattr(values, "shape", [0])) != 1:
-        raise ValueError(f"{name} is a {type(values).__name__}, not a flat sequence. {remedy}")
-    entries = list(values)
-    if len(entries) != length:
-        raise ValueError(
-            f"{name} has {len(entries)} entries, but there are {length} {unit}s. {remedy}"
-        )
-    return entries

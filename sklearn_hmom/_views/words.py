@@ -93,8 +93,8 @@ def word_scores(
     counts.eliminate_zeros()
     counts.sort_indices()
     for node, parent in zip(nodes, parents, strict=True):
-        words, own = _row(counts, np.searchsorted(needed, node))
-        parent_words, both = _row(counts, np.searchsorted(needed, parent))
+        words, own = row_of(counts, np.searchsorted(needed, node))
+        parent_words, both = row_of(counts, np.searchsorted(needed, parent))
         shares = own / own.sum()
         sibling_mass = both.sum() - own.sum()
         if by == "frequency" or sibling_mass <= 0:
@@ -113,6 +113,7 @@ def highest(scores: Floats, n: int) -> Ints:
     return contenders[np.argsort(losses[contenders], kind="stable")[:n]]
 
 
-def _row(matrix: Sparse, row: np.intp) -> tuple[Ints, Floats]:
+def row_of(matrix: Sparse, row: int | np.intp) -> tuple[Ints, Floats]:
+    """Return the columns and values that a row stores."""
     entries = slice(matrix.indptr[row], matrix.indptr[row + 1])
     return matrix.indices[entries], matrix.data[entries]

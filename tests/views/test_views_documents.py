@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, typical_documents
 from sklearn_hmom.datasets import make_nested_topics
@@ -55,6 +56,23 @@ def test_rows_belong_to_their_node_however_it_is_asked_for(refine):
     assert typical_documents(model, counts, 3) == [by_node[node] for node in model.tree_.leaves]
     cut = model.cut(3)
     assert typical_documents(cut, counts, 3) == [by_node[node] for node in cut.tree_.leaves]
+
+
+@pytest.mark.parametrize("convert", [np.array, normalize, lambda X: da.from_array(X, chunks=7)])
+def test_copies_and_near_copies_are_left_out(plant, convert):
+    model = plant([], [[50] * 8 + [1] * 40], [1])
+    original, other = np.r_[[1] * 8, [0] * 40], np.r_[[1] * 4, [0] * 42, 1, 1]
+    reposts = original + np.eye(48)[8:]
+    X = convert(np.vstack([original, original, 2 * original, reposts, other, other]))
+    assert typical_documents(model, X, 3) == [[0, 43]]
+    # Where all rows fill in one template, they still are not exact copies.
+    assert typical_documents(model, convert(reposts[[0, 0, 1, 2]]), 3) == [[0, 2, 3]]
+
+
+def test_long_documents_over_few_words_are_no_copies():
+    counts = make_nested_topics(60, document_length=5000, random_state=0).data
+    model = HierarchicalMoMClustering(2).fit(counts)
+    assert sum(map(len, typical_documents(model, counts, 60))) == 60
 
 
 def test_flat_nodes_are_topics(texts):

@@ -3,6 +3,8 @@
 import json
 import re
 
+import dask
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +34,21 @@ def test_documents_are_shortened_and_left_out_unless_given(news):
     page = export_html(news, X, documents=["a" * 601, b"two\n\n  lines", 7])
     assert data_of(page)["excerpts"] == {"0": "a" * 600 + "…", "1": "two lines", "2": "7"}
     assert data_of(export_html(news))["excerpts"] == {}
+
+
+def test_dask_arrays_need_no_row_count(news):
+    chunks = [da.from_delayed(dask.delayed(rows), (np.nan, 8), float) for rows in (X[:1], X[1:])]
+    lazy, titles = da.concatenate(chunks, allow_unknown_chunksizes=True), ["a", "b", "c"]
+    expected = export_html(news, X, documents=titles)
+    assert export_html(news, lazy, documents=da.from_array(np.array(titles))) == expected
+    with pytest.raises(ValueError, match="2 entries, but there are 3 rows"):
+        export_html(news, lazy, documents=titles[:2])
+
+
+def test_documents_follow_the_index_that_they_share_with_x(texts):
+    pipe = make_pipeline(CountVectorizer(), HierarchicalMoMClustering(2)).fit(texts)
+    column = pd.Series(texts)
+    assert export_html(pipe, column, documents=column[::-1]) == export_html(pipe, texts)
 
 
 def test_user_text_adds_no_markup(news):

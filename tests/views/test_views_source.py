@@ -56,8 +56,8 @@ def padded(texts):
 def test_pipelines_supply_words_and_count_texts(steps, texts):
     pipe = make_pipeline(*steps).fit(texts, [0] * 12 + [1] * 8)
     assert topics_of(pipe) == TOPICS
-    rows = sorted(sorted(rows) for rows in typical_documents(pipe, texts, 20))
-    assert rows == [list(range(12)), list(range(12, 20))]
+    is_space = [[row >= 12 for row in rows] for rows in typical_documents(pipe, texts, 3)]
+    assert sorted(is_space) == [[False] * 3, [True] * 3]
 
 
 def test_frozen_steps_are_opened(texts):
@@ -85,7 +85,10 @@ def test_dataframe_columns_are_words_unless_others_are_given(texts):
     assert topics_of(model) == TOPICS
     loud = pd.Series(table.columns.str.upper(), index=range(7, 0, -1))
     assert topics_of(model, feature_names=loud) == np.char.upper(TOPICS).tolist()
-    assert sorted(map(len, typical_documents(model, table, 20))) == [8, 12]
+    assert [model.labels_[rows].tolist() for rows in typical_documents(model, table, 1)] == [
+        [0],
+        [1],
+    ]
 
 
 @pytest.mark.parametrize("between", ["passthrough", TfidfTransformer()])

@@ -1,4 +1,7 @@
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
@@ -35,6 +38,25 @@ def test_names_may_be_any_labels_and_none_is_no_name(news):
     ]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        {2: "space", 0: "hockey"},
+        {"2": "space", "0": "hockey"},
+        pd.Series({2: "space", 0: "hockey"}),
+        pd.Series({2.0: "space", 1.0: None, 0.0: "hockey"}),
+        pd.Series(["hockey", None, "space"], dtype="string"),
+        pd.Series(["hockey", None, "space"], index=["c", "b", "a"]),
+        pd.Series(["hockey", None, "space"], index=[1, 2, 3]),
+        pd.Categorical(["hockey", None, "space"]),
+        ["hockey", np.float32("nan"), "space"],
+    ],
+)
+def test_names_follow_their_keys_and_missing_ones_are_left_out(news, names):
+    found = re.findall(r"cluster (\d) \[(.*)\]", export_text(news, leaf_names=names))
+    assert found == [("0", "hockey"), ("2", "space")]
+
+
 def test_control_characters_are_escaped_and_other_text_is_kept(news, words):
     words[6:] = ["two\nlines\x1b[2J\u2028\u202e\ud800", "月 <b>é</b>"]
     text = export_text(news, n_words=2, feature_names=words, leaf_names=["", "", "a\r\tb"])
@@ -66,7 +88,11 @@ def test_a_very_deep_tree_prints(deep):
         ({"n_words": 0}, "n_words=0 is not valid"),
         ({"max_depth": -1}, "max_depth=-1 is not valid"),
         ({"leaf_names": ["a"]}, "1 entries, but there are 3 clusters. Pass one entry per cluster"),
-        ({"leaf_names": {0: "a", 1: "b", 2: "c"}}, "dict, not a flat sequence"),
+        ({"leaf_names": {"a", "b", "c"}}, "set, not a flat sequence"),
+        ({"leaf_names": {3: "a"}}, "key 3, which is no cluster. Use cluster numbers from 0 to 2"),
+        ({"leaf_names": {"a": 0}}, "key 'a', which is no cluster"),
+        ({"leaf_names": pd.Series(["a", "b", "c"], [3, 1, 2])}, "key 3, which is no cluster"),
+        ({"leaf_names": pd.Series(["a", "b"], [1, 1])}, "names a cluster twice"),
     ],
 )
 def test_bad_options_are_refused(news, options, message):
