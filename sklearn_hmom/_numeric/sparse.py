@@ -6,6 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
+from .compiled import kernel
+
+LANES = 8  # as in vectors.h
+CACHE_LINE = 64
 
 
 def with_values(matrix: Sparse, values: Floats) -> Sparse:
@@ -48,19 +52,43 @@ def sum_by_label(matrix: MatrixLike, labels: Ints, weights: Floats, n_labels: in
 
 def word_totals(counts: Sparse, labels: Ints, weights: Floats, n_labels: int) -> MatrixLike:
     """Like `sum_by_label`, but dense where that is not much larger, which adds up far faster."""
-    n_rows, n_words = counts.shape
-    if n_labels * n_words > 3 * counts.nnz:
+    if n_labels * counts.shape[1] > 3 * counts.nnz:
         return sum_by_label(counts, labels, weights, n_labels)
+    return _dense_totals(counts, labels, weights, n_labels)
+
+
+@kernel
+def _dense_totals(counts: Sparse, labels: Ints, weights: Floats, n_labels: int) -> Floats:
+    n_rows, n_words = counts.shape
     cells = per_entry(counts, (labels * n_words).astype(np.int32)) + counts.indices
     by_cell = sparse.csc_array((counts.data, cells, counts.indptr), (n_labels * n_words, n_rows))
-    return (by_cell @ weights).reshape(n_labels, n_words)
+    totals: Floats = (by_cell @ weights).reshape(n_labels, n_words)
+    return totals
 
 
 def as_sparse(totals: MatrixLike) -> Sparse:
     """Return a sum of `word_totals` as a CSR array."""
     if sparse.issparse(totals):
         return totals
+    return sparse.csr_array(_positive_cells(totals), shape=totals.shape)
+
+
+@kernel
+def _positive_cells(totals: Floats) -> tuple[Floats, Ints, Ints]:
     cells = np.flatnonzero(totals > 0)
     ends = cells.searchsorted(np.arange(len(totals) + 1) * totals.shape[1]).astype(np.int32)
-    words = cells.astype(np.int32) % totals.shape[1]
-    return sparse.csr_array((totals.take(cells), words, ends), shape=totals.shape)
+    return totals.take(cells), cells.astype(np.int32) % totals.shape[1], ends
+
+
+def padded_zeros(n_rows: int, n_columns: int, dtype: Any) -> Floats:
+    """Return a table for vector instructions: aligned, and widened to a multiple of LANES."""
+    width, itemsize = -(-n_columns // LANES) * LANES, np.dtype(dtype).itemsize
+    memory = np.zeros(n_rows * width + CACHE_LINE // itemsize, dtype)
+    start = -memory.ctypes.data % CACHE_LINE // itemsize
+    return memory[start : start + n_rows * width].reshape(n_rows, width)
+
+
+@kernel
+def table_product(counts: Sparse, table: Floats, n_kept: int) -> Floats:
+    """Return the first columns of `counts @ table`, for a float64 table from `padded_zeros`."""
+    return np.ascontiguousarray((counts @ table)[:, :n_kept])

@@ -1,0 +1,158 @@
+"""Score documents against clusters, each with itself left out of its own, in single precision.
+
+A cluster's word distribution is (counts + smoothing * background) / (mass + smoothing), and a
+score is the log-likelihood ratio to the background.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from .._utils.typing import Floats, Ints, Sparse
+from .compiled import kernel
+from .sparse import (
+    as_sparse,
+    divide,
+    padded_zeros,
+    per_entry,
+    row_sums,
+    sum_by_label,
+    total_by_label,
+    with_values,
+)
+
+DENSE_CELLS = 2**22  # a table up to this size is dense, as is one of a few cells per entry
+DENSE_CELLS_PER_ENTRY = 8
+RESIDUE = 1e-4  # what is left of a count, as a share of the amount taken from it, is rounding
+
+
+class ClusterWords:
+    """The weighted word counts of each cluster, kept up to date as documents move.
+
+    `by_word` has a row per word. It is dense and padded where that is small, and else CSR.
+    """
+
+    def __init__(self, documents: Sparse, weights: Floats, labels: Ints, n_clusters: int) -> None:
+        self.documents = with_values(documents, documents.data.astype(np.float32, copy=False))
+        self.lengths = row_sums(documents, documents.data).astype(np.float64)
+        self.weights, self.labels, self.n_clusters = weights, labels.astype(np.intc), n_clusters
+        n_words = documents.shape[1]
+        self.by_word: Any
+        if n_clusters * n_words <= max(DENSE_CELLS, DENSE_CELLS_PER_ENTRY * documents.nnz):
+            self.by_word = padded_zeros(n_words, n_clusters, np.float32)
+            _move(self.by_word, self.documents, weights, None, self.labels)
+        else:
+            self.by_word = self._recount()
+
+    @property
+    def masses(self) -> Floats:
+        return total_by_label(self.labels, self.weights * self.lengths, self.n_clusters)
+
+    def move(self, labels: Ints) -> None:
+        """Give the documents these labels. A dense table pays only for those that change."""
+        old, self.labels = self.labels, labels.astype(np.intc)
+        if sparse.issparse(self.by_word):
+            self.by_word = self._recount()
+        else:
+            _move(self.by_word, self.documents, self.weights, old, self.labels)
+
+    def counts(self) -> Sparse:
+        """Return the counts as a CSR array with a row per cluster."""
+        if sparse.issparse(self.by_word):
+            return self.by_word.T.tocsr().astype(np.float64)
+        return as_sparse(self.by_word.T[: self.n_clusters].astype(np.float64, order="C"))
+
+    def _recount(self) -> Sparse:
+        weights = self.weights.astype(np.float32)
+        return sum_by_label(self.documents, self.labels, weights, self.n_clusters).T.tocsr()
+
+
+class Verdict(NamedTuple):
+    """What `Judge.choose` finds. Clusters with no words are out of the running."""
+
+    best: Ints
+    leads: Floats  # the best score less the mean score
+    margins: Floats  # the best score less the second best
+    overlap: Floats | None  # [a, b]: the weighted probability of b, over the rows best in a
+
+
+class Judge:
+    """Scores the documents of `words`, until they next move.
+
+    `shares` is the weight with which each document is taken out of its own cluster.
+    """
+
+    def __init__(
+        self, words: ClusterWords, smoothing: Floats, background: Floats, shares: Floats
+    ) -> None:
+        self.words, self.shares, self.masses = words, shares, words.masses
+        self.per_count = divide(1.0, smoothing).astype(np.float32)
+        self.rarity = divide(1.0, background).astype(np.float32)
+        counts = words.by_word
+        if sparse.issparse(counts):
+            pseudo = per_entry(counts, self.rarity) * self.per_count.take(counts.indices)
+            self.logs = with_values(counts, np.log(1 + counts.data * pseudo))
+        else:
+            self.logs = padded_zeros(len(counts), words.n_clusters, np.float32)
+            _fill_logs(self.logs, counts, self.per_count, self.rarity)
+
+    def choose(self, rows: slice | Ints, tempering: Floats | None = None) -> Verdict:
+        """Judge some rows. With a factor on the scores of each, find the overlap too."""
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(len(self.shares)), dtype=np.intc)
+        return Verdict(*_choose(self, rows, tempering))
+
+
+@kernel
+def _move(by_word: Floats, documents: Sparse, weights: Floats, old: Ints | None, new: Ints) -> None:
+    """Add each document to its new cluster, and take it from its old one if it has one."""
+    moving = slice(None) if old is None else np.flatnonzero(old != new)
+    documents, weights, width = documents[moving], weights[moving], by_word.shape[1]
+    added = sum_by_label(documents, new[moving], weights, width).tocoo()
+    by_word[added.col, added.row] += added.data
+    if old is not None:
+        taken = sum_by_label(documents, old[moving], weights, width).tocoo()
+        left = by_word[taken.col, taken.row] - taken.data
+        by_word[taken.col, taken.row] = np.where(left > RESIDUE * taken.data, left, 0)
+
+
+@kernel
+def _fill_logs(logs: Floats, counts: Floats, per_count: Floats, rarity: Floats) -> None:
+    """Write log(1 + count / pseudo-count)."""
+    np.multiply(counts, np.pad(per_count, (0, counts.shape[1] - len(per_count))), out=logs)
+    logs *= rarity[:, None]
+    logs += 1
+    np.log(logs, out=logs)
+
+
+@kernel
+def _choose(
+    judge: Judge, rows: Ints, tempering: Floats | None
+) -> tuple[Ints, Floats, Floats, Floats | None]:
+    words, masses, per_count = judge.words, judge.masses, judge.per_count
+    X, own, shares = words.documents[rows], words.labels[rows], judge.shares[rows]
+    lengths, each = words.lengths[rows], np.arange(len(rows))
+    product = X @ judge.logs
+    scores = product.toarray() if sparse.issparse(product) else product[:, : len(masses)]
+    scores -= np.outer(lengths.astype(np.float32), np.log1p(masses * per_count).astype(np.float32))
+
+    # Left in, a document's own rare words would hold it wherever it is.
+    counts = np.ravel(words.by_word[X.indices, per_entry(X, own)]) if X.nnz else X.data
+    others = np.maximum(counts - X.data * per_entry(X, shares.astype(np.float32)), 0)
+    others *= per_entry(X, per_count[own]) * judge.rarity.take(X.indices)
+    mass_of_others = np.maximum(masses[own] - shares * lengths, 0)
+    word_terms = row_sums(X, X.data * np.log(1 + others))
+    scores[each, own] = word_terms - lengths * np.log1p(mass_of_others * per_count[own])
+
+    means = scores @ ((masses > 0) / np.count_nonzero(masses)).astype(np.float32)
+    scores[:, masses == 0] = -1e30
+    best = scores.argmax(axis=1)
+    top, overlap = scores[each, best], None
+    if tempering is not None:
+        logits = (scores - top[:, None]) * tempering[:, None]
+        probabilities = softmax(np.where(masses > 0, logits, -np.inf), axis=1)
+        overlap = sum_by_label(probabilities, best, words.weights[rows], len(masses))
+    scores[each, best] = -1e30
+    return best, top - means, top - scores.max(axis=1), overlap

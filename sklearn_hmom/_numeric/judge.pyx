@@ -1,0 +1,185 @@
+"""Compiled twins of the kernels in judge.py."""
+
+include "arrays.pxi"
+
+from .judge import RESIDUE
+
+cdef float NEVER = -1e30  # the score of a cluster that is out of the running
+
+
+def _move(by_word, documents, weights, old, new):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(documents)
+    cdef intp width = by_word.shape[1], row, entry
+    cdef float* counts = <float*> arrays.write(by_word, np.float32, X.n_columns * width)
+    cdef const float* values = arrays.floats(documents.data, X.n_entries)
+    cdef const double* weight = arrays.doubles(weights, X.n_rows)
+    cdef const int* target = arrays.indices(new, X.n_rows, width)
+    cdef const int* source = NULL
+    if old is not None:
+        source = arrays.indices(old, X.n_rows, width)
+    cdef float amount, left, residue = RESIDUE
+    cdef float* cells
+    with nogil:
+        for row in range(X.n_rows):
+            if source and source[row] == target[row]:
+                continue
+            for entry in range(X.ends[row], X.ends[row + 1]):
+                cells = counts + X.columns[entry] * width
+                amount = <float> weight[row] * values[entry]
+                cells[target[row]] += amount
+                if source:
+                    left = cells[source[row]] - amount
+                    cells[source[row]] = left * (left > residue * amount)
+
+
+def _fill_logs(logs, counts, per_count, rarity):
+    cdef Arrays arrays = Arrays()
+    cdef intp n_words = counts.shape[0], width = counts.shape[1], word, cluster
+    cdef float* out = <float*> arrays.write(logs, np.float32, n_words * width)
+    cdef const float* count = arrays.floats(counts, n_words * width)
+    cdef const float* by_cluster = padded(arrays, per_count, width, 0)
+    cdef const float* by_word = arrays.floats(rarity, n_words)
+    cdef float factor
+    with nogil:
+        for word in range(n_words):
+            factor = by_word[word]
+            for cluster in range(width):
+                out[cluster] = log_float(1 + count[cluster] * by_cluster[cluster] * factor)
+            out, count = out + width, count + width
+
+
+cdef const float* padded(Arrays arrays, values, intp width, float filling) except? NULL:
+    array = np.full(width, filling, np.float32)
+    array[: len(values)] = values
+    return arrays.floats(array, width)
+
+
+cdef struct Table:
+    # Counts and their logarithms by word: dense if `cells.ends` is NULL.
+    intp width
+    Pattern cells
+    const float* counts
+    const float* logs
+
+
+cdef Table open_table(Arrays arrays, counts, logs, intp n_words, intp n_clusters) except *:
+    cdef Table table
+    cdef intp size
+    memset(&table, 0, sizeof(table))
+    table.width = (n_clusters + LANES - 1) // LANES * LANES
+    if isinstance(counts, np.ndarray):
+        size = n_words * table.width
+    elif counts.shape == (n_words, n_clusters):
+        table.cells = arrays.pattern(counts)
+        counts, logs, size = counts.data, logs.data, table.cells.n_entries
+    else:
+        raise ValueError("The table of counts does not match the documents and clusters.")
+    table.counts, table.logs = arrays.floats(counts, size), arrays.floats(logs, size)
+    return table
+
+
+cdef inline void look_up(
+    const Table* table, const int* words, const float* values, intp n, intp own,
+    float* scores, float* own_counts,
+) noexcept nogil:
+    """Sum the logarithms over a document's words, and find its own cluster's count of each."""
+    cdef intp i, cell, found
+    cdef float value
+    if not table.cells.ends:
+        for i in range(n):
+            own_counts[i] = table.counts[words[i] * table.width + own]
+        mix_floats(table.logs, table.width, words, values, n, scores)
+        return
+    memset(scores, 0, table.width * sizeof(float))
+    for i in range(n):
+        value, found = values[i], -1
+        for cell in range(table.cells.ends[words[i]], table.cells.ends[words[i] + 1]):
+            scores[table.cells.columns[cell]] += value * table.logs[cell]
+            found = cell if table.cells.columns[cell] == own else found
+        own_counts[i] = table.counts[found] if found >= 0 else 0
+
+
+cdef inline intp first_equal(const float* scores, int width, float value) noexcept nogil:
+    cdef int i, place, first = width
+    for i in range(width):
+        place = i if scores[i] == value else width
+        first = min(first, place)
+    return first if first < width else 0
+
+
+def _choose(judge, rows, tempering):
+    cdef Arrays arrays = Arrays()
+    words, masses = judge.words, judge.masses
+    cdef intp n = len(rows), k = len(masses)
+    cdef const int* chosen = arrays.indices(rows, n, words.documents.shape[0])
+    cdef Pattern X = arrays.pattern(
+        words.documents, rows.min() if n else 0, rows.max() + 1 if n else 0
+    )
+    cdef Table table = open_table(arrays, words.by_word, judge.logs, X.n_columns, k)
+    cdef intp width = table.width
+    cdef const float* values = arrays.floats(words.documents.data, X.n_entries)
+    cdef const int* labels = arrays.indices(words.labels, X.n_rows, k)
+    cdef const double* lengths = arrays.doubles(words.lengths, X.n_rows)
+    cdef const double* weights = arrays.doubles(words.weights, X.n_rows)
+    cdef const double* shares = arrays.doubles(judge.shares, X.n_rows)
+    cdef const double* factors = NULL
+    if tempering is not None:
+        factors = arrays.doubles(tempering, n)
+    cdef const double* mass = arrays.doubles(masses, k)
+    cdef const float* rarity = arrays.floats(judge.rarity, X.n_columns)
+    cdef const float* per_count = arrays.floats(judge.per_count, k)
+    is_running = masses > 0
+    cdef const float* cost = padded(arrays, np.log1p(masses * judge.per_count), width, 0)
+    cdef const float* handicap = padded(arrays, NEVER * ~is_running, width, NEVER)
+    cdef const float* running = padded(arrays, is_running, width, 0)
+    cdef float n_running = np.count_nonzero(is_running)
+    cdef float* scores = <float*> arrays.scratch(np.float32, width)
+    cdef float* odds = <float*> arrays.scratch(np.float32, width)
+    cdef float* others = <float*> arrays.scratch(np.float32, X.longest + LANES)
+
+    verdict = (
+        np.empty(n, np.intp), np.empty(n, np.float32), np.empty(n, np.float32),
+        None if tempering is None else np.zeros((k, k)),
+    )
+    cdef intp* best = <intp*> address(verdict[0])
+    cdef float* leads = <float*> address(verdict[1])
+    cdef float* margins = <float*> address(verdict[2])
+    cdef double* overlap = NULL if tempering is None else <double*> address(verdict[3])
+
+    cdef intp i, j, row, own, size, winner
+    cdef const int* word
+    cdef const float* value
+    cdef float length, share, top, factor, zero = 0
+    with nogil:
+        for i in range(n):
+            row = chosen[i]
+            own, length, share = labels[row], <float> lengths[row], <float> shares[row]
+            word, value = X.columns + X.ends[row], values + X.ends[row]
+            size = X.ends[row + 1] - X.ends[row]
+            look_up(&table, word, value, size, own, scores, others)
+
+            # The own cluster without this document: its words, and after them its mass.
+            for j in range(size):
+                others[j] = (others[j] - share * value[j]) * rarity[word[j]]
+            others[size] = <float> (mass[own] - shares[row] * lengths[row])
+            factor = per_count[own]
+            for j in range(size // LANES * LANES + LANES):
+                others[j] = log_float(1 + max(others[j], zero) * factor)
+            for j in range(width):
+                scores[j] += handicap[j] - length * cost[j]
+            scores[own] = handicap[own] + (dot_floats(value, others, size) - length * others[size])
+
+            top = max_floats(scores, width)
+            best[i] = winner = min(first_equal(scores, <int> width, top), k - 1)
+            leads[i] = top - dot_floats(scores, running, width) / n_running
+            if factors:
+                factor = <float> factors[i]
+                for j in range(width):
+                    odds[j] = exp_float((scores[j] - top) * factor)
+                factor = <float> (weights[row] / dot_floats(odds, running, width))
+                for j in range(k):
+                    overlap[winner * k + j] += factor * odds[j] * running[j]
+            scores[winner] = NEVER
+            margins[i] = top - max_floats(scores, width)
+    return verdict

@@ -1,0 +1,72 @@
+"""Compiled twins of the kernels in sparse.py."""
+
+include "arrays.pxi"
+
+
+def has_avx2():
+    return cpu_has_avx2()
+
+
+def _dense_totals(counts, labels, weights, intp n_labels):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts)
+    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
+    cdef const double* weight = arrays.doubles(weights, X.n_rows)
+    cdef const int* label = arrays.indices(labels, X.n_rows, n_labels)
+    totals = np.zeros((n_labels, X.n_columns))
+    cdef double* cells = <double*> address(totals)
+    cdef double* total
+    cdef double factor
+    cdef intp row, entry
+    with nogil:
+        for row in range(X.n_rows):
+            total, factor = cells + label[row] * X.n_columns, weight[row]
+            for entry in range(X.ends[row], X.ends[row + 1]):
+                total[X.columns[entry]] += factor * values[entry]
+    return totals
+
+
+def _positive_cells(totals):
+    cdef Arrays arrays = Arrays()
+    cdef intp n_rows = totals.shape[0], n_columns = totals.shape[1], row, column, cell, n = 0
+    cdef const double* cells = arrays.doubles(totals, n_rows * n_columns)
+    with nogil:
+        for cell in range(n_rows * n_columns):
+            n += cells[cell] > 0
+    if n > INT_MAX:
+        raise MemoryError("The table has more than 2**31 - 1 entries. Use fewer clusters.")
+    # One spare place lets the loop write every cell, and keep it or not without a branch.
+    data, indices, indptr = np.empty(n + 1), np.empty(n + 1, np.intc), np.zeros(n_rows + 1, np.intc)
+    cdef double* values = <double*> address(data)
+    cdef int* columns = <int*> address(indices)
+    cdef int* ends = <int*> address(indptr)
+    with nogil:
+        n = 0
+        for row in range(n_rows):
+            for column in range(n_columns):
+                values[n], columns[n] = cells[column], <int> column
+                n += cells[column] > 0
+            cells += n_columns
+            ends[row + 1] = <int> n
+    return data[:n], indices[:n], indptr
+
+
+def table_product(counts, table, intp n_kept):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts)
+    cdef intp width = table.shape[1], row, first
+    if width % LANES or not 0 <= n_kept <= width:
+        raise ValueError("The table must come from `padded_zeros`.")
+    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
+    cdef const double* cells = arrays.doubles(table, X.n_columns * width)
+    cdef double* sums = <double*> arrays.scratch(np.float64, width)
+    product = np.empty((X.n_rows, n_kept))
+    cdef double* out = <double*> address(product)
+    with nogil:
+        for row in range(X.n_rows):
+            first = X.ends[row]
+            mix_doubles(
+                cells, width, X.columns + first, values + first, X.ends[row + 1] - first, sums
+            )
+            memcpy(out + row * n_kept, sums, n_kept * sizeof(double))
+    return product

@@ -1,0 +1,125 @@
+"""Every form of each kernel against plain dense arithmetic."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.special import softmax
+
+from sklearn_hmom._numeric import judge
+from sklearn_hmom._numeric.compiled import available_builds, using
+from sklearn_hmom._numeric.judge import ClusterWords, Judge
+from sklearn_hmom._numeric.sparse import as_sparse, padded_zeros, table_product, word_totals
+from sklearn_hmom._numeric.word_table import WordTable
+
+COMPILED = available_builds()[:-1]
+every_build = pytest.mark.parametrize("build", available_builds())
+
+
+@st.composite
+def partitions(draw):
+    """Documents, some empty, with weights and labels; some clusters are empty too."""
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    n_rows, n_words, k = (draw(st.integers(1, most)) for most in (60, 40, 70))
+    dense = rng.poisson(rng.choice([0, 0.2, 2], (n_rows, 1)), (n_rows, n_words)) / 2
+    dense[0, 0] += 1
+    X = sparse.csr_array(dense)
+    index = draw(st.sampled_from([np.int32, np.int64]))
+    X.indices, X.indptr = X.indices.astype(index), X.indptr.astype(index)
+    return X, rng.uniform(0.2, 3, n_rows), rng.integers(k, size=n_rows), k
+
+
+def dense_totals(X, weights, labels, k):
+    return (np.eye(k)[labels].T * weights) @ X.toarray()
+
+
+@every_build
+@given(partitions())
+def test_word_totals(build, partition):
+    X, weights, labels, k = partition
+    with using(build):
+        for labeling, n in (labels, k), (labels % 2, 2):
+            totals = as_sparse(word_totals(X, labeling, weights, n))
+            assert_allclose(totals.toarray(), dense_totals(X, weights, labeling, n))
+            assert totals.data.all()
+
+
+@every_build
+@given(partitions())
+def test_table_product(build, partition):
+    X, table = partition[0], dense_totals(*partition)
+    with using(build):
+        assert_allclose(WordTable(sparse.csr_array(table)).product(X), X @ table.T, rtol=1e-14)
+
+
+@every_build
+@pytest.mark.parametrize("is_dense", [True, False])
+@given(partitions())
+def test_judge_leaves_each_document_out_after_moves(build, is_dense, partition):
+    X, weights, labels, k = partition
+    rng, dense = np.random.default_rng(k), X.toarray()
+    smoothing, background = rng.uniform(1, 9, k), rng.dirichlet(np.full(X.shape[1], 5))
+    shares, tempering = np.minimum(weights, 1), rng.uniform(0, 2, len(labels))
+    rows = np.flatnonzero(rng.random(len(labels)) < 0.8)
+    with using(build), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(judge, "DENSE_CELLS", 2**22 * is_dense)
+        patch.setattr(judge, "DENSE_CELLS_PER_ENTRY", 0)
+        words = ClusterWords(X, weights, np.where(shares < 1, labels, labels[::-1]), k)
+        words.move(labels)
+        verdict = Judge(words, smoothing, background, shares).choose(rows, tempering[rows])
+        found = words.counts()
+
+    counts = dense_totals(*partition)
+    assert_allclose(found.toarray(), counts, rtol=1e-4)
+    overlap = np.zeros((k, k))
+    for row, best, lead, margin in zip(rows, *verdict[:3], strict=True):
+        others = counts + np.outer(smoothing, background)
+        others[labels[row]] -= shares[row] * dense[row]
+        scores = np.log(others / others.sum(axis=1, keepdims=True) / background) @ dense[row]
+        running = counts.any(axis=1)
+        ranked = np.sort(scores[running])
+        assert running[best]
+        assert_allclose([scores[best], lead + ranked.mean()], ranked[-1], atol=2e-3)
+        assert margin > 1e20 if len(ranked) == 1 else abs(ranked[-1] - ranked[-2] - margin) < 2e-3
+        overlap[best, running] += weights[row] * softmax(scores[running] * tempering[row])
+    assert_allclose(verdict.overlap, overlap, rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.skipif(len(COMPILED) < 2, reason="needs both compiled builds")
+@given(partitions())
+def test_compiled_builds_agree_to_the_bit(partition):
+    X, weights, _, k = partition
+    verdicts = []
+    for build in COMPILED:
+        with using(build):
+            judged = Judge(ClusterWords(*partition), np.ones(k), np.ones(X.shape[1]), weights)
+            verdicts.append(judged.choose(slice(None), weights))
+    for first, second in zip(*verdicts, strict=True):
+        assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("build", COMPILED)
+@pytest.mark.parametrize("index", [np.int32, np.int64])
+@pytest.mark.parametrize(
+    ("part", "place", "value"),
+    [("indices", 1, 3), ("indices", 0, -1), ("indptr", 1, 9), ("indptr", 3, 4), ("indptr", 0, -1)],
+)
+def test_kernels_refuse_broken_matrices(build, index, part, place, value):
+    X = sparse.csr_array(np.eye(3))
+    X.indices, X.indptr = X.indices.astype(index), X.indptr.astype(index)
+    getattr(X, part)[place] = value
+    with using(build), pytest.raises(ValueError, match="A kernel was given"):
+        table_product(X, padded_zeros(3, 2, float), 2)
+
+
+@pytest.mark.parametrize("build", COMPILED)
+def test_kernels_refuse_labels_and_tables_that_do_not_fit(build):
+    X = sparse.csr_array(np.ones((3, 3)))
+    with using(build):
+        for label in (2, -1, 2**32):
+            with pytest.raises(ValueError, match="index"):
+                word_totals(X, np.array([0, 1, label]), np.ones(3), 2)
+        with pytest.raises(ValueError, match="16 values where it needs 24"):
+            table_product(X, padded_zeros(2, 2, float), 2)
