@@ -1,12 +1,13 @@
 """What the flat model and the tree share: reading input, and answering from a fitted model."""
 
+import copy
 import sys
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,51 +18,22 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._data.block import Block
 from ._data.corpus import Corpus, LocalCorpus, thread_pool
-from ._data.sample import Sample, Survey, search_sample, survey_corpus
 from ._data.validation import check_matrix, check_sample_weight
 from ._data.vocabulary import Vocabulary
-from ._model.assigners import Assigner
+from ._fit.settings import Settings
+from ._fit.training import Fit, Training, prepare
+from ._model.assigners import Assigner, n_scores
+from ._model.format_1 import migrate_clusterer
 from ._model.mixture import Mixture
-from ._moments.products import Scheme
-from ._refine.assign import Tally, recenter, settle
-from ._refine.reassign import Clusters
+from ._model.topic_model import TopicModel
 from ._utils.checks import check_flag, check_integer, check_option
 from ._utils.estimator import Estimator
 from ._utils.progress import Report, progress, stay_silent
+from ._utils.saving import require
 from ._utils.typing import Floats, Ints, MatrixLike, Seed
 
 MAX_DENSE_COMPONENTS = 2**30  # values in `components_`: 8 GiB
 MAX_CACHED_ENTRIES = 2**23  # above this, blocks are read anew on each pass instead of copied
-
-
-class Training(NamedTuple):
-    """A checked corpus, with the settings that every way of fitting it needs."""
-
-    corpus: Corpus
-    survey: Survey
-    scheme: Scheme
-    seed: int
-
-    def search(self, function: Callable[..., Any], n_clusters: int, /, **arguments: Any) -> Any:
-        """Call `function` on a sample that is large enough for `n_clusters`."""
-        search: Callable[[Sample], Any] = partial(
-            function, scheme=self.scheme, seed=self.seed, **arguments
-        )
-        size = self.survey.sample_size(n_clusters)
-        return search_sample(self.corpus, self.survey, size, self.seed, search)
-
-    def label(
-        self,
-        found: Clusters,
-        n_clusters: int,
-        arrange: Callable[[Clusters], Clusters],
-        min_size: float,
-    ) -> tuple[Clusters, Tally]:
-        """Carry the clusters that a search found over to the whole corpus."""
-        sampled_share = self.survey.sample_size(n_clusters) / self.survey.n_rows
-        if sampled_share < 1:
-            found = recenter(self.corpus, found, sampled_share)
-        return settle(self.corpus, found, arrange, min_size)
 
 
 class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -77,17 +49,16 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     verbose: bool
 
     labels_: Ints
-    _vocabulary: Vocabulary
-    _topics: Mixture
-    _assigner: Assigner
+    _model: TopicModel
+    _settings = Settings()
 
     @abstractmethod
     def _check_parameters(self) -> int:
         """Check the parameters of the subclass, and return the most clusters it may hold."""
 
     @abstractmethod
-    def _fit(self, training: Training) -> int:
-        """Set the fitted attributes, and return how many clusters the user expects."""
+    def _fit(self, training: Training) -> tuple[Fit, int]:
+        """Return the fit, and how many clusters the user expects."""
 
     def fit(self, X: MatrixLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the topics and label the documents.
@@ -112,9 +83,14 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         with self._all_or_nothing(), progress(type(self).__name__, self.verbose) as report:
             X = self._check_input(X, reset=True)
             with self._open(X, sample_weight, width, report) as corpus:
-                training = self._prepare(corpus, seed, cache=X.size <= MAX_CACHED_ENTRIES)
-                self._vocabulary = training.survey.vocabulary
-                expected = self._fit(training)
+                training = prepare(
+                    corpus,
+                    balanced=self.weighting == "balanced",
+                    seed=seed,
+                    settings=self._settings,
+                    cache=X.size <= MAX_CACHED_ENTRIES,
+                )
+                (self._model, self.labels_), expected = self._fit(training)
             if self._n_features_out < expected:
                 warnings.warn(
                     f"Found {self._n_features_out} of the {expected} clusters asked for: the "
@@ -160,7 +136,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             Cluster numbers; a lazy Dask array if X is one.
         """
         check_is_fitted(self)
-        return self._per_row(X, self._assigner.labels, dtype=np.intp)
+        return self._per_row(X, self._model.assigner.labels, dtype=np.intp)
 
     def transform(self, X: MatrixLike) -> Any:
         """Return each document's probability of every cluster.
@@ -176,7 +152,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             Rows that sum to 1, in the order of `components_`; a lazy Dask array if X is one.
         """
         check_is_fitted(self)
-        return self._per_row(X, self._assigner.probabilities, (self._n_features_out,))
+        return self._per_row(X, self._model.assigner.probabilities, (self._n_features_out,))
 
     def score_samples(self, X: MatrixLike) -> Any:
         """Return the log-likelihood that each document gains over a model with one topic.
@@ -192,7 +168,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             Gains in nats; a lazy Dask array if X is one.
         """
         check_is_fitted(self)
-        return self._per_row(X, self._scorer())
+        return self._per_row(X, self._model.scores)
 
     def score(self, X: MatrixLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean of :meth:`score_samples`.
@@ -221,7 +197,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def components_(self) -> Floats:
         """Each cluster's word distribution, built from sparse counts on every read."""
         check_is_fitted(self)
-        shape = self._n_features_out, self._vocabulary.n_features
+        shape = self._n_features_out, self._model.vocabulary.n_features
         if shape[0] * shape[1] > MAX_DENSE_COMPONENTS:
             raise ValueError(
                 f"components_ would hold {shape[0]} x {shape[1]} values, above the limit of "
@@ -229,18 +205,18 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             )
         # Columns that training never used get a positive share too small to show in the sum.
         components = np.full(shape, 1e-17 / shape[1])
-        components[:, self._vocabulary.words] = self._topics.distributions()
+        components[:, self._model.vocabulary.words] = self._model.topics.distributions()
         return components
 
     @property
     def weights_(self) -> Floats:
         """Each cluster's mixing weight."""
         check_is_fitted(self)
-        return self._topics.weights
+        return self._model.topics.weights
 
     @property
     def _n_features_out(self) -> int:
-        return len(self._topics.weights)
+        return self._model.n_clusters
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -249,16 +225,33 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _prepare(self, corpus: Corpus, seed: int, *, cache: bool) -> Training:
-        corpus.report("reading", 0)
-        corpus = corpus.cache() if cache else corpus
-        survey = survey_corpus(corpus)
-        corpus = corpus.map(survey.vocabulary.encode)
-        scheme = Scheme(self.weighting == "balanced", survey.vocabulary.has_counts)
-        return Training(corpus.cache() if cache else corpus, survey, scheme, seed)
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        return self._model.vocabulary
 
-    def _scorer(self) -> Callable[[Block], Floats]:
-        return self._topics.scores
+    @property
+    def _topics(self) -> Mixture:
+        return self._model.topics
+
+    @property
+    def _assigner(self) -> Assigner:
+        return self._model.assigner
+
+    def _holding(self, fit: Fit) -> Self:
+        """Return a new estimator with this one's parameters and another fit."""
+        estimator = object.__new__(type(self))
+        others = {name: v for name, v in vars(self).items() if name not in ("_model", "labels_")}
+        estimator.__dict__.update(copy.deepcopy(others), _model=fit.model, labels_=fit.labels)
+        return estimator
+
+    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return migrate_clusterer(state)
+
+    def _check_state(self, state: dict[str, Any]) -> None:
+        if state.keys() & {"_model", "labels_"}:
+            model, labels = state["_model"], state["labels_"]
+            require(model.vocabulary.n_features == state["n_features_in_"], "its widths differ")
+            require(labels.max(initial=0) < model.n_clusters, "its labels name other clusters")
 
     def _check_shared_parameters(self) -> None:
         check_option("weighting", self.weighting, ("balanced", "pooled"))
@@ -314,13 +307,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     ) -> Any:
         """Return `answer`, which has the given shape and type per row, for all rows of X."""
         X = self._check_input(X, reset=False)
-        collect = partial(_collect, vocabulary=self._vocabulary, answer=answer)
-        uncut = getattr(self._assigner, "groups", self.weights_)
+        collect = partial(_collect, vocabulary=self._model.vocabulary, answer=answer)
+        width = n_scores(self._model.assigner)
         if _is_dask(X):
             from ._data.dask import map_chunks
 
-            return map_chunks(X, collect, len(uncut), shape, dtype)
-        with self._open(X, None, len(uncut)) as corpus:
+            return map_chunks(X, collect, width, shape, dtype)
+        with self._open(X, None, width) as corpus:
             return collect(corpus)
 
 

@@ -1,22 +1,11 @@
 """The flat topic model."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
-import numpy as np
-
-from ._clusterer import Clusterer, Training
-from ._data.block import Block
-from ._fit.search import MAX_EXTRA_COMPONENTS, search_flat
-from ._model.admixture import Admixture
-from ._model.mixture import Mixture
-from ._moments.flat import moment_topics
-from ._numeric.sparse import total_by_label
-from ._refine.em import unmix
-from ._refine.reassign import Clusters
-from ._refine.variational import refine_topics
+from ._clusterer import Clusterer
+from ._fit.flat import MAX_EXTRA_COMPONENTS, fit_flat, fit_paper_flat
+from ._fit.mixed import fit_mixed_flat
+from ._fit.training import Fit, Training
 from ._utils.checks import check_integer, check_real
-from ._utils.typing import Floats, Ints, Seed
+from ._utils.typing import Seed
 
 MAX_COMPONENTS = 500  # joint diagonalisation takes minutes here, and grows as the cube
 MAX_BASIS_VALUES = 2**27  # components times words in use; several such arrays are held at once
@@ -104,38 +93,15 @@ class SIDIWO(Clusterer):
         check_real("alpha0", self.alpha0, 0)
         return min(int(self.n_components), MAX_COMPONENTS) + MAX_EXTRA_COMPONENTS
 
-    def _fit(self, training: Training) -> int:
-        corpus, survey, scheme, seed = training
-        n_words = len(survey.vocabulary.words)
-        n_components = min(int(self.n_components), n_words, survey.n_rows)
+    def _fit(self, training: Training) -> tuple[Fit, int]:
+        n_words = len(training.survey.vocabulary.words)
+        n_components = min(int(self.n_components), n_words, training.survey.n_rows)
         _check_size(n_components, n_words)
-
-        if self.refine and not self.alpha0:
-            found = training.search(search_flat, n_components, n_clusters=n_components)
-            clusters, tally = training.label(found, n_components, _largest_first, 0)
-            self._assigner, self.labels_ = clusters.centers, tally.labels
-            self._topics = unmix(corpus, tally.topics(), clusters.overlap)
-            return self.n_components
-
-        alpha0 = float(self.alpha0)
-        topics = moment_topics(corpus, n_components, scheme, seed, alpha0=alpha0)
-        if self.refine:
-            topics = refine_topics(corpus, Admixture(topics, alpha0)).topics
-        order = np.argsort(-topics.weights.round(12), kind="stable")
-        corpus.report("labelling", 0)
-        for _ in range(2):
-            self._topics = topics = _reordered(topics, order)
-            self._assigner = Admixture(topics, alpha0) if alpha0 else topics
-            parts, sizes = corpus.sum(_label, self._assigner.labels, len(order))
-            self.labels_ = np.concatenate(parts)
-            # Topics that win no document go last, which keeps the labels free of gaps.
-            order = np.argsort(sizes == 0, kind="stable")
-            if (np.diff(order) > 0).all():
-                break
-        return self.n_components
-
-    def _scorer(self) -> Callable[[Block], Floats]:
-        return self._assigner.scores if isinstance(self._assigner, Admixture) else super()._scorer()
+        if self.alpha0:
+            fit = fit_mixed_flat(training, n_components, float(self.alpha0), self.refine)
+        else:
+            fit = (fit_flat if self.refine else fit_paper_flat)(training, n_components)
+        return fit, self.n_components
 
 
 def _check_size(n_components: int, n_words: int) -> None:
@@ -150,19 +116,3 @@ def _check_size(n_components: int, n_words: int) -> None:
             f"{MAX_BASIS_VALUES} for their product. Shrink the vocabulary with min_df or "
             "max_features, or use HierarchicalMoMClustering."
         )
-
-
-def _largest_first(clusters: Clusters) -> Clusters:
-    return clusters.take(np.argsort(-clusters.centers.sizes, kind="stable"))
-
-
-def _reordered(topics: Mixture, order: Ints) -> Mixture:
-    counts, smoothing = topics.counts[order], topics.smoothing[order]
-    return replace(topics, counts=counts, smoothing=smoothing, weights=topics.weights[order])
-
-
-def _label(
-    block: Block, label: Callable[[Block], Ints], n_topics: int
-) -> tuple[list[Ints], Floats]:
-    labels = label(block)
-    return [labels], total_by_label(labels, block.weights, n_topics)

@@ -1,6 +1,5 @@
 """The topic tree."""
 
-import copy
 from functools import partial
 from typing import Self
 
@@ -8,23 +7,23 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ._clusterer import Clusterer, Training
+from ._clusterer import Clusterer
 from ._fit.auto import MAX_AUTO_CLUSTERS, choose_n_clusters
-from ._fit.search import MAX_CLUSTERS, OVERGROWTH, search_tree
-from ._model.assigners import Descent, Grouped
-from ._model.tree import Tree, build_tree, leaf_paths, linkage, prune
-from ._moments.grow import Limits, grow
-from ._refine.agglomerate import hierarchy
-from ._refine.assign import tally
-from ._refine.em import unmix
+from ._fit.search import MAX_CLUSTERS
+from ._fit.training import Fit, Training
+from ._fit.tree import fit_paper_tree, fit_tree
+from ._model.tree import Tree, leaf_paths, linkage
+from ._moments.grow import Limits
 from ._utils.checks import check_integer
-from ._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
+from ._utils.typing import Floats, MatrixLike, Seed, Sparse
 
 
 class HierarchicalMoMClustering(Clusterer):
     """Cluster documents into a binary tree of topics, by the method of moments.
 
-    Each node is split in two by :class:`SIDIWO`, the split that gains most likelihood first.
+    Repeated two-way splits by :class:`SIDIWO` propose more leaves than are asked for. Documents
+    are then reassigned and leaves merged in turns, and merging on down to one gives the tree its
+    shape. With ``refine=False`` the splits themselves are the tree, as in the paper.
 
     Parameters
     ----------
@@ -92,8 +91,6 @@ class HierarchicalMoMClustering(Clusterer):
     (1, 2)
     """
 
-    tree_: Tree
-
     def __init__(
         self,
         n_clusters: int | str = 8,
@@ -114,6 +111,18 @@ class HierarchicalMoMClustering(Clusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @property
+    def tree_(self) -> Tree:
+        """The tree, as arrays indexed by node."""
+        check_is_fitted(self)
+        assert self._model.tree is not None
+        return self._model.tree
+
+    @property
+    def n_clusters_(self) -> int:
+        """The number of leaves."""
+        return len(self.tree_.leaves)
 
     def cut(self, n_clusters: int | None = None, *, depth: int | None = None) -> Self:
         """Return a fitted estimator for the top of this tree. No data is needed.
@@ -142,7 +151,7 @@ class HierarchicalMoMClustering(Clusterer):
         (3, 2)
         """
         check_is_fitted(self)
-        split_depths = self.tree_.depth[1::2]
+        split_depths = self.tree_.depth[self.tree_.splits]
         if (n_clusters is None) == (depth is None):
             raise ValueError("Pass exactly one of n_clusters and depth: cut(4) or cut(depth=2).")
         if n_clusters is not None:
@@ -150,19 +159,12 @@ class HierarchicalMoMClustering(Clusterer):
             kept = np.arange(len(split_depths)) < n_clusters - 1
         elif depth is not None:
             _check_cut("depth", depth, 0, int(self.tree_.depth.max()))
-            kept = split_depths <= depth
+            kept = split_depths < depth
 
-        model = copy.deepcopy(self)
-        model.tree_, groups = prune(self.tree_, kept)
-        model.n_clusters = model.n_clusters_ = len(model.tree_.leaves)
-        model.labels_ = groups[self.labels_]
-        model._topics = self._topics.grouped(groups)
-        finer = model._assigner
-        if isinstance(finer, Grouped):
-            model._assigner = Grouped(finer.uncut, groups[finer.groups])
-        else:
-            model._assigner = Grouped(finer, groups)
-        return model
+        model, groups = self._model.cut(kept)
+        top = self._holding(Fit(model, groups[self.labels_]))
+        top.n_clusters = model.n_clusters
+        return top
 
     def decision_path(self, X: MatrixLike) -> Sparse:
         """Return the nodes from the root to each document's leaf.
@@ -199,11 +201,12 @@ class HierarchicalMoMClustering(Clusterer):
         check_integer("max_depth", self.max_depth, 0, also=(None,))
         check_integer("min_cluster_size", self.min_cluster_size, 1)
         most = MAX_AUTO_CLUSTERS if isinstance(self.n_clusters, str) else int(self.n_clusters)
-        return min(OVERGROWTH * most, MAX_CLUSTERS)
+        return min(self._settings.overgrowth * most, MAX_CLUSTERS)
 
-    def _fit(self, training: Training) -> int:
+    def _fit(self, training: Training) -> tuple[Fit, int]:
         if isinstance(self.n_clusters, str):
-            wanted = training.search(choose_n_clusters, MAX_AUTO_CLUSTERS // OVERGROWTH)
+            search = partial(choose_n_clusters, method=training.method)
+            wanted = training.on_sample(search, MAX_AUTO_CLUSTERS // self._settings.overgrowth)
         else:
             wanted = int(self.n_clusters)
         max_depth = None if self.max_depth is None else int(self.max_depth)
@@ -211,34 +214,8 @@ class HierarchicalMoMClustering(Clusterer):
             wanted = min(wanted, 2 ** min(max_depth, 62))
         min_size = 0 if self.min_cluster_size == 1 else self.min_cluster_size
         limits = Limits(min(wanted, training.survey.n_rows), max_depth, min_size)
-
-        split_nodes = (self._fit_refined if self.refine else self._fit_plain)(training, limits)
-        self.n_clusters_ = len(split_nodes) + 1
-        sizes = np.bincount(self.labels_, minlength=self.n_clusters_)
-        self.tree_ = build_tree(split_nodes, sizes, self._topics.counts)
-        return 1 if isinstance(self.n_clusters, str) else wanted
-
-    def _fit_plain(self, training: Training, limits: Limits) -> Ints:
-        corpus, survey, scheme, seed = training
-        router = grow(corpus, len(survey.vocabulary.words), limits, scheme, False, seed)
-        found = tally(corpus, router.labels, len(router.split_nodes) + 1, damp=scheme.balanced)
-        self._topics, self.labels_ = found.topics(), found.labels
-        self._assigner = Descent(router, self._topics)
-        return router.split_nodes
-
-    def _fit_refined(self, training: Training, limits: Limits) -> Ints:
-        n_clusters, max_depth, min_size = limits
-        if n_clusters > MAX_CLUSTERS:
-            raise ValueError(
-                f"refine=True handles at most {MAX_CLUSTERS} clusters. Lower n_clusters, pass "
-                "refine=False, or fit a second tree on each cluster's documents."
-            )
-        found = training.search(search_tree, n_clusters, n_clusters=n_clusters, min_size=min_size)
-        arrange = partial(hierarchy, max_depth=max_depth)
-        clusters, labeled = training.label(found, n_clusters, arrange, min_size)
-        self._assigner, self.labels_ = clusters.centers, labeled.labels
-        self._topics = unmix(training.corpus, labeled.topics(), clusters.overlap)
-        return clusters.split_nodes
+        fit = (fit_tree if self.refine else fit_paper_tree)(training, limits)
+        return fit, 1 if isinstance(self.n_clusters, str) else wanted
 
 
 def _check_cut(name: str, value: int, minimum: int, maximum: int) -> None:

@@ -1,12 +1,14 @@
 """A block of documents."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from .._numeric.sparse import divide, per_entry, row_sums, with_values
-from .._utils.typing import Floats, Sparse
+from .._utils.typing import Bools, Floats, Ints, Sparse
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,14 @@ class Block:
         """Where these documents stand in the corpus."""
         return slice(self.start, self.start + len(self.weights))
 
+    def take(self, rows: Ints | Bools) -> "Block":
+        """Return these rows, as a block that stands alone."""
+        return Block(self.counts[rows], self.weights[rows])
+
+    def with_counts(self, counts: Sparse) -> "Block":
+        """Return the same documents, counted in another way."""
+        return Block(counts, self.weights, self.start)
+
     @cached_property
     def lengths(self) -> Floats:
         return row_sums(self.counts, self.counts.data)
@@ -36,3 +46,9 @@ class Block:
         """The counts times `damping`, in the single precision that ranking clusters needs."""
         values = self.counts.data * per_entry(self.counts, self.damping)
         return with_values(self.counts, values.astype(np.float32))
+
+
+def stack(blocks: Sequence[Block]) -> Block:
+    """Return the rows of all the blocks as one."""
+    counts = sparse.vstack([block.counts for block in blocks], format="csr")
+    return Block(counts, np.concatenate([block.weights for block in blocks]))

@@ -5,15 +5,15 @@ its chunks, nor weights in place of repeats can change the search.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from .._numeric.sparse import total_by_label
-from .._utils.typing import Floats, Ints, Sparse
-from .block import Block
+from .._utils.typing import Floats, Ints
+from .block import Block, stack
 from .corpus import Corpus, LocalCorpus, Result
 from .vocabulary import Vocabulary
 
@@ -51,7 +51,7 @@ def survey_corpus(corpus: Corpus) -> Survey:
 
 def _survey_block(block: Block) -> tuple[Any, bool, int, int, float]:
     visible = (block.weights > 0) & (np.diff(block.counts.indptr) > 0)
-    counts = block.counts if block.weights.all() else block.counts[visible]
+    counts = (block if block.weights.all() else block.take(visible)).counts
     used = np.zeros(counts.shape[1], dtype=bool)
     used[counts.indices] = True
     fractional = bool((counts.data != np.rint(counts.data)).any())
@@ -68,9 +68,9 @@ class Sample(NamedTuple):
 
     def subset(self, rows: Ints) -> "Sample":
         """Return the sample of the given rows."""
-        counts = sparse.vstack([block.counts for block in self.corpus.blocks], format="csr")
-        corpus = self.corpus.holding(counts[rows], self.weights[rows]).cache()
-        return self._replace(corpus=corpus, weights=self.weights[rows])
+        block = stack(self.corpus.blocks).take(rows)
+        corpus = self.corpus.holding(block.counts, block.weights).cache()
+        return self._replace(corpus=corpus, weights=block.weights)
 
 
 def search_sample(
@@ -91,14 +91,14 @@ def search_sample(
 
 
 class _Drawn(NamedTuple):
-    counts: Sparse
-    weights: Floats
+    block: Block
     hashes: NDArray[np.uint64]
 
     def distinct(self) -> "_Drawn":
         """Sort by hash, and replace copies of a row by one that has their total weight."""
         hashes, first, copy_of = np.unique(self.hashes, return_index=True, return_inverse=True)
-        return _Drawn(self.counts[first], total_by_label(copy_of, self.weights), hashes)
+        weights = total_by_label(copy_of, self.block.weights)
+        return _Drawn(replace(self.block.take(first), weights=weights), hashes)
 
 
 def _draw(block: Block, keys: Floats, rate: float | None) -> _Drawn:
@@ -106,7 +106,8 @@ def _draw(block: Block, keys: Floats, rate: float | None) -> _Drawn:
     hashes = _scramble((block.counts @ keys).view(np.uint64))
     chance = np.sign(block.weights) if rate is None else np.minimum(rate * block.weights, 1)
     kept = (hashes / 2.0**64 < chance) & (block.lengths > 0)
-    return _Drawn(block.counts[kept], block.weights[kept] / chance[kept], hashes[kept]).distinct()
+    drawn = replace(block.take(kept), weights=block.weights[kept] / chance[kept])
+    return _Drawn(drawn, hashes[kept]).distinct()
 
 
 def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -124,9 +125,8 @@ def _search_if_enough(
 
 
 def _join(drawn: LocalCorpus, enough: float) -> Sample | None:
-    counts, weights, hashes = zip(*drawn.cache().blocks, strict=True)
-    stacked = sparse.vstack(counts, format="csr")
-    rows = _Drawn(stacked, np.concatenate(weights), np.concatenate(hashes)).distinct()
+    blocks, hashes = zip(*drawn.cache().blocks, strict=True)
+    rows = _Drawn(stack(blocks), np.concatenate(hashes)).distinct().block
     if len(rows.weights) < enough:
         return None
     unit = float(np.median(rows.weights))

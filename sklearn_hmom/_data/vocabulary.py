@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .._numeric.sparse import per_entry, row_sums, with_values
-from .._utils.saving import stored
+from .._utils.saving import require, stored
 from .._utils.typing import Ints
 from .block import Block
 
@@ -26,4 +26,8 @@ class Vocabulary:
             # Fractions have no natural scale, so a row counts as its effective number of words.
             shares = counts.data / per_entry(counts, row_sums(counts, counts.data))
             counts = with_values(counts, shares / per_entry(counts, row_sums(counts, shares**2)))
-        return Block(counts, block.weights, block.start)
+        return block.with_counts(counts)
+
+    def check(self) -> None:
+        is_inside = self.words.min() >= 0 and self.words.max() < self.n_features
+        require(is_inside, "a word lies outside its columns")

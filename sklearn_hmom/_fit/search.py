@@ -1,65 +1,57 @@
-"""Find clusters in a sample: split too finely by moments, then reassign and merge in turns."""
+"""The steps that the recipes share in searching a sample for clusters."""
 
 from collections import deque
 from collections.abc import Iterator
 
-from .._data.block import Block
 from .._data.sample import Sample
-from .._model.mixture import Mixture
-from .._moments.flat import moment_topics
 from .._moments.grow import Limits, grow
-from .._moments.products import Scheme
-from .._refine.merge import merge_down
-from .._refine.reassign import Clusters, reassign
+from .._refine.merge import Merger
+from .._refine.reassign import Partition, reassign
 from .._utils.typing import Ints
+from .settings import Settings
+from .training import Method
 
-# Splitting finely finds small topics; merging then repairs the splits that cut through a topic.
-OVERGROWTH = 3
 MAX_CLUSTERS = 5000  # merging compares every pair
-MAX_EXTRA_COMPONENTS = 32  # joint diagonalisation is cubic in the number of components
-SHRINKAGE = 0.69  # reaches a third in three rounds
 
 
-def search_tree(
-    sample: Sample, n_clusters: int, min_size: float, scheme: Scheme, seed: int
-) -> Clusters:
-    """Start from the leaves of a tree of two-way splits."""
-    labels = overgrown_labels(sample, min(OVERGROWTH * n_clusters, MAX_CLUSTERS), scheme, seed)
-    return deque(consolidate(sample, labels, n_clusters, min_size / sample.unit), maxlen=1).pop()
-
-
-def search_flat(sample: Sample, n_clusters: int, scheme: Scheme, seed: int) -> Clusters:
-    """Start from the components of one many-way decomposition."""
-    n_components = min(OVERGROWTH * n_clusters, n_clusters + MAX_EXTRA_COMPONENTS)
-    topics = moment_topics(sample.corpus, n_components, scheme, seed, rough=True)
-    labels = sample.corpus.per_row(_nearest_topics, topics)
-    return deque(consolidate(sample, labels, n_clusters), maxlen=1).pop()
-
-
-def overgrown_labels(sample: Sample, n_leaves: int, scheme: Scheme, seed: int) -> Ints:
-    router = grow(sample.corpus, sample.n_words, Limits(n_leaves), scheme, True, seed)
+def moment_leaves(sample: Sample, n_leaves: int, method: Method) -> Ints:
+    """Return each document's leaf in a tree of two-way splits."""
+    scheme, seed, settings = method
+    limits = Limits(n_leaves)
+    router = grow(sample.corpus, sample.n_words, limits, scheme, settings.n_split_passes, seed)
     return sample.corpus.per_row(router.labels)
 
 
 def consolidate(
-    sample: Sample, labels: Ints, n_clusters: int, min_size: float = 0.0
-) -> Iterator[Clusters]:
-    """Yield ever fewer clusters, ending with at most `n_clusters`."""
+    sample: Sample, labels: Ints, n_clusters: int, min_size: float, settings: Settings
+) -> Partition:
+    """Reassign and merge in turns, until at most `n_clusters` are left."""
+    return deque(rounds(sample, labels, n_clusters, min_size, settings), maxlen=1).pop()
+
+
+def rounds(
+    sample: Sample, labels: Ints, n_clusters: int, min_size: float, settings: Settings
+) -> Iterator[Partition]:
+    """Yield the partition after each round of reassignment; each has fewer clusters."""
     n_at_first = max(int(labels.max()) + 1, n_clusters + 1)
     while True:
-        labels, clusters = reassign(sample, labels, n_clusters, min_size)
-        yield clusters
-        sizes = clusters.centers.sizes
-        if len(sizes) == 1 or (len(sizes) <= n_clusters and sizes.min() >= min_size):
+        labels, partition = reassign(
+            sample,
+            labels,
+            n_clusters,
+            min_size,
+            n_passes=settings.n_passes,
+            leave_out=settings.leave_out,
+            odds_per_novelty=settings.odds_per_novelty,
+            contrast=settings.contrast,
+        )
+        yield partition
+        n_now, smallest = partition.n_clusters, partition.statistics.sizes.min()
+        if n_now == 1 or (n_now <= n_clusters and smallest >= min_size):
             return
-        sample.corpus.report("refining", (n_at_first - len(sizes)) / (n_at_first - n_clusters))
-        fewer = min(round(SHRINKAGE * len(sizes)), len(sizes) - 1)
-        is_last = fewer * SHRINKAGE**0.5 <= n_clusters
-        groups = merge_down(clusters, n_clusters if is_last else fewer, min_size, strict=is_last)
-        labels = groups[labels]
-
-
-def _nearest_topics(block: Block, topics: Mixture) -> Ints:
-    """Assign without the weights, which moments estimate poorly on real text."""
-    labels: Ints = topics.log_ratios(block).argmax(axis=1)
-    return labels
+        sample.corpus.report("refining", (n_at_first - n_now) / (n_at_first - n_clusters))
+        n_next = min(round(settings.shrinkage * n_now), n_now - 1)
+        is_last = n_next * settings.shrinkage**0.5 <= n_clusters
+        merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
+        merger.merge_down(n_clusters if is_last else n_next, min_size, strict=is_last)
+        labels = merger.group[labels]

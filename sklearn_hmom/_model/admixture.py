@@ -28,6 +28,10 @@ class Admixture:
     topics: Mixture
     alpha0: float
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.topics.shape
+
     @cached_property
     def _alpha(self) -> Floats:
         return self.alpha0 * self.topics.weights

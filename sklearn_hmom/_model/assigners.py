@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from .._data.block import Block
-from .._utils.saving import stored
+from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints
 from .mixture import Mixture
 from .router import Router
@@ -14,6 +14,10 @@ from .router import Router
 
 class Assigner(Protocol):
     """What `predict` and `transform` ask of a fitted model."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of clusters and of words."""
 
     def labels(self, block: Block) -> Ints: ...
 
@@ -23,10 +27,14 @@ class Assigner(Protocol):
 @stored("Descent")
 @dataclass(frozen=True, eq=False)
 class Descent:
-    """The paper's tree: labels come from descending it, probabilities from its leaves."""
+    """The paper's tree: clusters come from descending it, probabilities from its leaves."""
 
     router: Router
     leaves: Mixture
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.leaves.shape
 
     def labels(self, block: Block) -> Ints:
         return self.router.labels(block)
@@ -34,19 +42,43 @@ class Descent:
     def probabilities(self, block: Block) -> Floats:
         return self.leaves.probabilities(block)
 
+    def check(self) -> None:
+        n_splits, n_words = self.router.log_odds.shape
+        require((n_splits + 1, n_words) == self.shape, "its splits do not match its leaves")
+
 
 @stored("Grouped")
 @dataclass(frozen=True, eq=False)
 class Grouped:
-    """A cut tree: the uncut model's answers, joined by `groups`."""
+    """A finer assigner's answers, joined into the clusters of a cut tree."""
 
-    uncut: Assigner
-    groups: Ints
+    finer: Assigner
+    groups: Ints  # the cluster of each of the finer ones, in any order
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.groups.max()) + 1, self.finer.shape[1]
 
     def labels(self, block: Block) -> Ints:
-        return self.groups[self.uncut.labels(block)]
+        return self.groups[self.finer.labels(block)]
 
     def probabilities(self, block: Block) -> Floats:
-        # A group's leaves are consecutive, since clusters are numbered from left to right.
-        starts = np.flatnonzero(np.diff(self.groups, prepend=-1))
-        return np.add.reduceat(self.uncut.probabilities(block), starts, axis=1)
+        order = np.argsort(self.groups, kind="stable")
+        starts = np.flatnonzero(np.diff(self.groups[order], prepend=-1))
+        return np.add.reduceat(self.finer.probabilities(block)[:, order], starts, axis=1)
+
+    def check(self) -> None:
+        is_whole = len(self.groups) == self.finer.shape[0] and np.bincount(self.groups).all()
+        require(is_whole, "its groups do not cover its clusters")
+
+
+def grouped(assigner: Assigner, groups: Ints) -> Grouped:
+    """Return the assigner in which the clusters of each group are one."""
+    if isinstance(assigner, Grouped):
+        return Grouped(assigner.finer, groups[assigner.groups])
+    return Grouped(assigner, groups)
+
+
+def n_scores(assigner: Assigner) -> int:
+    """Return how many scores the assigner holds for each document."""
+    return (assigner.finer if isinstance(assigner, Grouped) else assigner).shape[0]

@@ -11,37 +11,47 @@ import numpy as np
 from scipy.special import softmax
 
 from .._data.block import Block
-from .._numeric.sparse import row_sums
 from .._numeric.ties import round_ties
 from .._utils.saving import stored
-from .._utils.typing import Floats, Ints, Sparse
+from .._utils.typing import Floats, Ints
 from .mixture import Mixture
+from .statistics import Statistics
 
 # The odds by which background outweighs an average cluster's own words.
 MIN_ODDS, MAX_ODDS = 0.01, 9.0
-# How many nats separate a typical document's best cluster from its average one.
-CONTRAST = 6.0
 
 
-@stored("Centres")
+@stored("Centers")
 @dataclass(frozen=True, eq=False)
 class Centers:
     """Assigns documents to clusters, given each cluster's damped word counts."""
 
-    counts: Sparse
-    sizes: Floats
-    odds: float
-    sharpness: float = 1.0
+    statistics: Statistics
+    odds: float  # of background against an average cluster's own words
+    sharpness: float = 1.0  # scales damped scores to nats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        n_clusters, n_words = self.statistics.counts.shape
+        return n_clusters, n_words
 
     @cached_property
     def mixture(self) -> Mixture:
-        masses = row_sums(self.counts, self.counts.data)
-        totals = self.counts.sum(axis=0)
+        """The centers as distributions: (counts + s * background) / (mass + s).
+
+        Here s = odds * √(mass * mean mass). Saved models rely on this formula.
+        """
+        counts, sizes, masses = (
+            self.statistics.counts,
+            self.statistics.sizes,
+            self.statistics.masses,
+        )
+        totals = counts.sum(axis=0)
         # Half uniform, so that the ratio to the background is modest for rare words.
         background = (totals / totals.sum() + 1 / len(totals)) / 2
         # A larger cluster has better estimates, so its share of background is smaller.
         smoothing = self.odds * np.sqrt(np.where(masses > 0, masses, 1) * masses.mean())
-        return Mixture(self.counts, smoothing, background, self.sizes / self.sizes.sum())
+        return Mixture(counts, smoothing, background, sizes / sizes.sum())
 
     def probabilities(self, block: Block) -> Floats:
         probabilities: Floats = softmax(self._logits(block), axis=1)
@@ -52,7 +62,10 @@ class Centers:
         return labels
 
     def tempering(self, block: Block) -> Floats:
-        """Evidence grows as √length in text, and as the length where the likelihood holds."""
+        """Return each document's factor on its log-likelihoods.
+
+        Evidence grows as √length in text, and as the length where low odds say that the model fits.
+        """
         factors: Floats = np.maximum(self.sharpness * block.damping, 1 - self.odds / MAX_ODDS)
         return factors
 

@@ -11,8 +11,9 @@ from .._data.block import Block
 from .._numeric.sparse import divide, per_entry, row_sums, sum_by_label, total_by_label, with_values
 from .._numeric.ties import round_ties
 from .._numeric.word_table import WordTable
-from .._utils.saving import stored
+from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
+from .statistics import Statistics
 
 
 @stored("Mixture")
@@ -28,6 +29,10 @@ class Mixture:
     smoothing: Floats
     background: Floats
     weights: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.weights), len(self.background)
 
     @cached_property
     def masses(self) -> Floats:
@@ -69,6 +74,11 @@ class Mixture:
         labels: Ints = self.probabilities(block).argmax(axis=1)
         return labels
 
+    def take(self, clusters: Ints) -> "Mixture":
+        """Return these clusters only, in the order given."""
+        counts, smoothing = self.counts[clusters], self.smoothing[clusters]
+        return Mixture(counts, smoothing, self.background, self.weights[clusters])
+
     def grouped(self, groups: Ints) -> "Mixture":
         """Return the mixture in which the clusters of each group are one."""
         counts = sum_by_label(self.counts, groups, np.ones(len(groups)), int(groups.max()) + 1)
@@ -78,9 +88,14 @@ class Mixture:
         )
         return Mixture(counts, smoothing, self.background, weights)
 
+    def check(self) -> None:
+        shapes = self.counts.shape, self.smoothing.shape + self.background.shape
+        require(set(shapes) == {self.shape}, "its topics' arrays differ in shape")
 
-def estimate_mixture(counts: Sparse, sizes: Floats) -> Mixture:
+
+def estimate_mixture(statistics: Statistics) -> Mixture:
     """Smooth word counts by Witten and Bell's rule: one pseudo-count per distinct word seen."""
+    counts, sizes = statistics.counts, statistics.sizes
     smoothing = row_sums(counts, np.minimum(counts.data, 1))
     totals = counts.sum(axis=0)
     return Mixture(counts, smoothing, divide(totals, totals.sum()), sizes / sizes.sum())

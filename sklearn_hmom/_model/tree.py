@@ -1,72 +1,104 @@
 """The fitted tree as flat arrays, and what can be read from its shape alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
 from .._numeric.sparse import row_sums
-from .._utils.saving import stored
+from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints, Sparse
 
 
 @stored("Tree")
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """A binary tree, with arrays indexed by node.
+    """A binary tree. The root is node 0, and nodes are numbered in the order of splitting."""
 
-    The root is node 0 and nodes are numbered in the order of splitting: split s makes the nodes
-    2s + 1 and 2s + 2. A parent therefore precedes its children, and the first 2k - 1 nodes are
-    the best tree of k leaves.
-    """
-
+    # By node:
     children_left: Ints
     children_right: Ints
     parent: Ints
     depth: Ints
     n_node_samples: Ints
     gain: Floats
-    leaves: Ints
+    names: tuple[str | None, ...]
+    # By cluster:
+    leaves: Ints  # its node
+    ids: Ints  # its permanent id
+    next_id: int  # above every id that was ever given out
+
+    @property
+    def splits(self) -> Ints:
+        """The inner nodes, in the order of splitting."""
+        inner = np.flatnonzero(self.children_left >= 0)
+        return inner[np.argsort(self.children_left[inner])]
+
+    def check(self) -> None:
+        by_node = self.children_left, self.children_right, self.parent, self.depth
+        lengths = {len(self.names), *map(len, (*by_node, self.n_node_samples, self.gain))}
+        require(lengths == {2 * len(self.leaves) - 1}, "its tree has too few or too many nodes")
+        require(len(self.ids) == len(self.leaves), "its clusters and ids differ in number")
+        is_ordered = (self.parent < np.arange(len(self.parent))).all()
+        parent, _ = _parents_and_depths(self.children_left, self.children_right)
+        is_leaf = np.array_equal(np.sort(self.leaves), np.flatnonzero(self.children_left < 0))
+        require(is_ordered and is_leaf and (parent == self.parent).all(), "its tree is broken")
 
 
 def leaves_in_order(split_nodes: Ints) -> Ints:
     """Return the leaves from left to right, where split s divides node `split_nodes[s]`."""
-    split_of = {node: split for split, node in enumerate(split_nodes.tolist())}
+    left, right = (children.tolist() for children in _children(split_nodes))
     leaves, stack = [], [0]
     while stack:
         node = stack.pop()
-        if node in split_of:
-            stack += [2 * split_of[node] + 2, 2 * split_of[node] + 1]
+        if left[node] >= 0:
+            stack += [right[node], left[node]]
         else:
             leaves.append(node)
     return np.array(leaves, dtype=np.intp)
 
 
 def build_tree(split_nodes: Ints, leaf_sizes: Ints, leaf_counts: Sparse) -> Tree:
-    """Assemble a tree from its splits, and the rows and word counts of its leaves."""
-    tree = _bare_tree(split_nodes)
+    """Assemble a new tree from its splits, and the rows and word counts of its leaves."""
+    tree = bare_tree(*_children(split_nodes), leaves_in_order(split_nodes))
+    return measured(tree, leaf_sizes, leaf_counts)
+
+
+def bare_tree(left: Ints, right: Ints, leaves: Ints) -> Tree:
+    """Return the tree with these children and leaves, and no sizes, gains or names."""
+    parent, depth = _parents_and_depths(left, right)
+    sizes, gain, names = np.zeros_like(depth), np.zeros(len(left)), (None,) * len(left)
+    ids = np.arange(len(leaves))
+    return Tree(left, right, parent, depth, sizes, gain, names, leaves, ids, len(ids))
+
+
+def measured(tree: Tree, leaf_sizes: Ints, leaf_counts: Sparse) -> Tree:
+    """Return the tree with the sizes and gains that these rows and word counts give."""
     below = leaf_paths(tree).T.tocsr()
-    tree.n_node_samples[:] = below @ leaf_sizes
     counts = below @ leaf_counts
     masses = row_sums(counts, counts.data)
     likelihood = row_sums(counts, counts.data * np.log(counts.data)) - xlogy(masses, masses)
-    gains = likelihood[1::2] + likelihood[2::2] - likelihood[split_nodes]
-    tree.gain[split_nodes] = np.maximum(gains, 0)
-    return tree
+    gain = likelihood[tree.children_left] + likelihood[tree.children_right] - likelihood
+    gain = np.where(tree.children_left >= 0, np.maximum(gain, 0), 0)
+    return replace(tree, n_node_samples=below @ leaf_sizes, gain=gain)
 
 
-def _bare_tree(split_nodes: Ints) -> Tree:
-    n_nodes = 2 * len(split_nodes) + 1
-    left = np.full(n_nodes, -1, dtype=np.intp)
-    left[split_nodes] = np.arange(1, n_nodes, 2)
-    parent = np.concatenate([[-1], np.repeat(split_nodes, 2)])
-    depth = np.zeros(n_nodes, dtype=np.intp)
-    for node in range(1, n_nodes):
+def _children(split_nodes: Ints) -> tuple[Ints, Ints]:
+    """Give each split, in turn, the next two node numbers."""
+    children = np.full((2 * len(split_nodes) + 1, 2), -1, dtype=np.intp)
+    children[split_nodes] = np.arange(1, len(children)).reshape(-1, 2)
+    return children[:, 0].copy(), children[:, 1].copy()
+
+
+def _parents_and_depths(left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    inner = np.flatnonzero(left >= 0)
+    parent = np.full(len(left), -1, dtype=np.intp)
+    parent[left[inner]] = parent[right[inner]] = inner
+    depth = np.zeros(len(left), dtype=np.intp)
+    for node in range(1, len(left)):
         depth[node] = depth[parent[node]] + 1
-    right = np.where(left < 0, -1, left + 1)
-    sizes, gain = np.zeros_like(depth), np.zeros(n_nodes)
-    return Tree(left, right, parent, depth, sizes, gain, leaves_in_order(split_nodes))
+    return parent, depth
 
 
 def leaf_paths(tree: Tree) -> Sparse:
@@ -82,20 +114,37 @@ def leaf_paths(tree: Tree) -> Sparse:
 
 
 def prune(tree: Tree, kept_splits: Bools) -> tuple[Tree, Ints]:
-    """Keep some splits, with all their ancestors; return the tree and each old leaf's cluster."""
-    kept = np.concatenate([[True], np.repeat(kept_splits, 2)])
-    new_number = np.cumsum(kept) - 1
-    pruned = _bare_tree(new_number[tree.parent[1::2][kept_splits]])
-    pruned.n_node_samples[:] = tree.n_node_samples[kept]
-    pruned.gain[:] = np.where(pruned.children_left >= 0, tree.gain[kept], 0)
-    members = leaf_paths(tree)[:, np.flatnonzero(kept)[pruned.leaves]]
-    return pruned, members.indices.astype(np.intp)
+    """Keep some of `tree.splits`, with their ancestors; return the tree and each leaf's cluster.
+
+    A joined cluster takes the place in the order, and the id, of its lowest-numbered member.
+    """
+    is_inner = np.zeros(len(tree.parent), dtype=bool)
+    is_inner[tree.splits[kept_splits]] = True
+    kept = np.flatnonzero(is_inner[tree.parent] | (tree.parent < 0))
+    ends = kept[~is_inner[kept]]
+    end_of = ends[leaf_paths(tree)[:, ends].indices]
+    _, first_members, end_number = np.unique(end_of, return_index=True, return_inverse=True)
+    first_members, groups = np.unique(first_members[end_number], return_inverse=True)
+
+    left, right = (
+        np.where(is_inner[kept], kept.searchsorted(children[kept]), -1)
+        for children in (tree.children_left, tree.children_right)
+    )
+    pruned = replace(
+        bare_tree(left, right, kept.searchsorted(end_of[first_members])),
+        n_node_samples=tree.n_node_samples[kept],
+        gain=np.where(is_inner, tree.gain, 0)[kept],
+        names=tuple(tree.names[node] for node in kept),
+        ids=tree.ids[first_members],
+        next_id=tree.next_id,
+    )
+    return pruned, groups
 
 
 def linkage(tree: Tree) -> Floats:
     """Return SciPy's linkage over the leaves. A height is the likelihood lost up to that merge."""
     n_leaves = len(tree.leaves)
-    merged = tree.parent[1::2][::-1]
+    merged = tree.splits[::-1]
     number = np.empty(len(tree.parent))
     number[tree.leaves] = np.arange(n_leaves)
     number[merged] = n_leaves + np.arange(n_leaves - 1)

@@ -35,23 +35,24 @@ class _Candidate:
 
 
 def grow(
-    corpus: Corpus, n_words: int, limits: Limits, scheme: Scheme, refine: bool, seed: int
+    corpus: Corpus, n_words: int, limits: Limits, scheme: Scheme, n_passes: int, seed: int
 ) -> Router:
     """Return the tree that always splits the leaf with the largest likelihood gain.
 
     A split that does not rank among the best so far never will, since later levels only add
-    rivals. So each level opens just the children of the splits that do.
+    rivals. So each level opens just the children of the splits that do. Each split is reassigned
+    `n_passes` times; the paper has none.
     """
     noise = np.random.default_rng(seed).standard_normal(n_words)
     columns = Columns(np.arange(n_words), np.array([n_words]))
-    level = corpus.map(root_level, scheme, scheme.balanced or refine).cache()
+    level = corpus.map(root_level, scheme, scheme.balanced or n_passes > 0).cache()
     candidates: list[_Candidate] = []
     chosen: list[tuple[int, int]] = []
     origins = [(-1, 0)] if limits.n_leaves > 1 and limits.max_depth != 0 else []
     depth = 0
     while origins:
         corpus.report("solving moments", len(chosen) / limits.n_leaves)
-        splits = split_level(level, columns, scheme, refine, noise)
+        splits = split_level(level, columns, scheme, n_passes, noise)
         viable = (splits.gains > 0) & (splits.sizes.min(axis=0) >= limits.min_size)
         numbers = np.full(len(origins), -1)
         bounds = columns.bounds

@@ -68,8 +68,7 @@ class LevelBlock(MomentBlock):
 
 def root_level(block: Block, scheme: Scheme, damp: bool) -> LevelBlock:
     """Put every document in node 0, shortest first, so that the processor predicts row ends."""
-    rows = np.argsort(np.diff(block.counts.indptr), kind="stable")
-    block = Block(block.counts[rows], block.weights[rows])
+    block = block.take(np.argsort(np.diff(block.counts.indptr), kind="stable"))
     return LevelBlock(
         block.counts,
         weigh(block, scheme).weights,

@@ -17,7 +17,6 @@ from .products import Scheme, first_moment, pair_product, word_scale, word_slice
 # enough to keep logarithms finite; reassignment needs enough to stop rare words from deciding.
 MAP_SMOOTHING = 1e-3
 REASSIGN_SMOOTHING = 0.5
-N_REASSIGNMENTS = 3
 # Lanczos steps: enough for a direction that stands out from sampling noise. Among directions that
 # do not, or that nearly tie, any mixture splits as well.
 N_STEPS = 8
@@ -34,20 +33,20 @@ class Splits(NamedTuple):
 
 
 def split_level(
-    level: Corpus, columns: Columns, scheme: Scheme, refine: bool, noise: Floats
+    level: Corpus, columns: Columns, scheme: Scheme, n_passes: int, noise: Floats
 ) -> Splits:
     """Split all nodes. `noise` has a random number per word, to start the eigensolver from."""
     m1, self_pairs = level.sum(first_moment)
     m1 = columns.normalize(m1)
     centers, weights = _pseudo_centers(level, columns, scheme, m1, self_pairs, noise)
-    if refine:
+    if n_passes:
         rule = Rule(_log_odds(centers, m1, REASSIGN_SMOOTHING), np.zeros(len(columns.widths)))
     else:
         bias = np.diff(np.log(np.maximum(weights, 1e-300)), axis=0)[0]
         rule = Rule(_log_odds(centers, m1, MAP_SMOOTHING), bias)
 
     counts, sizes = level.sum(_count_sides, rule)
-    for _ in range(N_REASSIGNMENTS if refine else 0):
+    for _ in range(n_passes):
         background = columns.normalize(counts.sum(axis=0))
         log_odds = _log_odds(columns.normalize(counts), background, REASSIGN_SMOOTHING)
         rule = rule._replace(log_odds=log_odds)

@@ -5,17 +5,17 @@ import numpy as np
 from .._model.tree import leaves_in_order
 from .._utils.typing import Ints
 from .merge import Merger
-from .reassign import Clusters
-
-TREE_EVENNESS = 1.0
+from .reassign import Partition
 
 
-def hierarchy(clusters: Clusters, max_depth: int | None) -> Clusters:
-    """Merge all the way, and return the clusters with that tree, from left to right.
+def agglomerate(
+    partition: Partition, max_depth: int | None, evenness: float, min_confusion: float
+) -> tuple[Partition, Ints]:
+    """Merge all the way, and return the clusters from left to right, and the nodes split.
 
     Splits undo the merges, last first, and the larger side is the left child.
     """
-    merger = Merger(clusters, TREE_EVENNESS)
+    merger = Merger(partition, evenness, min_confusion)
     heights = np.zeros(merger.n_alive, dtype=np.intp)
     merges = []
     while merger.n_alive > 1:
@@ -36,7 +36,7 @@ def hierarchy(clusters: Clusters, max_depth: int | None) -> Clusters:
         nodes[a], nodes[b] = 2 * split + 1, 2 * split + 2
     cluster_at = np.empty(2 * len(merges) + 1, dtype=np.intp)
     cluster_at[nodes] = np.arange(len(nodes))
-    return clusters.take(cluster_at[leaves_in_order(split_nodes)])._replace(split_nodes=split_nodes)
+    return partition.take(cluster_at[leaves_in_order(split_nodes)]), split_nodes
 
 
 def _best_shallow_pair(merger: Merger, heights: Ints, max_depth: int) -> tuple[int, int]:

@@ -5,6 +5,7 @@ import numpy as np
 from .._data.block import Block
 from .._data.corpus import Corpus
 from .._model.mixture import Mixture, estimate_mixture
+from .._model.statistics import Statistics
 from .._numeric.sparse import as_sparse, with_values, word_totals
 from .._utils.typing import Floats, MatrixLike
 
@@ -30,7 +31,7 @@ def unmix(corpus: Corpus, topics: Mixture, overlap: Floats) -> Mixture:
         chi_square = 2 * step.multiply(step).multiply(with_values(both, 1 / both.data)).sum()
         if chi_square < noise or not sizes.all():
             break
-        topics = estimate_mixture(counts, sizes)
+        topics = estimate_mixture(Statistics(counts, sizes))
     return topics
 
 

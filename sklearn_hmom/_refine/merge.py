@@ -3,13 +3,8 @@
 import numpy as np
 
 from .._numeric.sparse import per_entry, with_values
-from .._utils.typing import Bools, Floats, Ints
-from .reassign import Clusters
-
-# Overlap is divided by both clusters' total overlap to this power; a half gives their cosine. Over
-# the many merges of a whole tree that lets one branch swallow leaf after leaf, so trees use 1.
-MERGE_EVENNESS = 0.5
-MIN_CONFUSION = 1e-9  # between clusters that are never confused, the words alone decide
+from .._utils.typing import Bools, Floats
+from .reassign import Partition
 
 
 class Merger:
@@ -20,15 +15,14 @@ class Merger:
     have many documents on their common border, and dividing by that overlap tells the cases apart.
     """
 
-    def __init__(self, clusters: Clusters, evenness: float = MERGE_EVENNESS) -> None:
-        self.evenness = evenness
-        centers = clusters.centers
-        self.masses = centers.mixture.masses.copy()
-        self.sizes = centers.sizes.copy()
-        counts = centers.counts
+    def __init__(self, partition: Partition, evenness: float, min_confusion: float) -> None:
+        self.evenness, self.min_confusion = evenness, min_confusion
+        self.masses = partition.statistics.masses.copy()
+        self.sizes = partition.statistics.sizes.copy()
+        counts = partition.statistics.counts
         roots = with_values(counts, np.sqrt(counts.data * per_entry(counts, self.masses)))
         self.products = (roots @ roots.T).toarray()
-        self.overlap = clusters.overlap / clusters.overlap.sum()
+        self.overlap = partition.overlap / partition.overlap.sum()
         self.reach = self.overlap.sum(axis=1) + 1e-100
         self.alive = np.ones(len(self.sizes), dtype=bool)
         self.group = np.arange(len(self.sizes))
@@ -47,6 +41,13 @@ class Merger:
         urgent = self.undersized(min_size)
         a = int(np.where(urgent if urgent.any() else self.alive, self.cheapest, np.inf).argmin())
         return a, int(self.costs[a].argmin())
+
+    def merge_down(self, n_clusters: int, min_size: float, *, strict: bool) -> None:
+        """Merge until `n_clusters` are left. If `strict`, go on while any is too small."""
+        while self.n_alive > n_clusters or (
+            strict and self.n_alive > 1 and self.undersized(min_size).any()
+        ):
+            self.merge(*self.best_pair(min_size))
 
     def merge(self, a: int, b: int) -> None:
         """Absorb b into a."""
@@ -71,16 +72,6 @@ class Merger:
         distances = np.maximum(norms[a] + norms - 2 * self.products[a] / (masses[a] * masses), 0)
         ward = distances / (1 / masses[a] + 1 / masses)
         confusion = self.overlap[a] / (self.reach[a] * self.reach) ** self.evenness
-        costs = np.where(self.alive, ward / (confusion + MIN_CONFUSION), np.inf)
+        costs = np.where(self.alive, ward / (confusion + self.min_confusion), np.inf)
         costs[a] = np.inf
         return costs
-
-
-def merge_down(clusters: Clusters, n_clusters: int, min_size: float, *, strict: bool) -> Ints:
-    """Return each cluster's group. If `strict`, go past `n_clusters` while any is too small."""
-    merger = Merger(clusters)
-    while merger.n_alive > n_clusters or (
-        strict and merger.n_alive > 1 and merger.undersized(min_size).any()
-    ):
-        merger.merge(*merger.best_pair(min_size))
-    return merger.group

@@ -4,6 +4,10 @@ Background covers two things. One is sampling error, which shows as words that a
 cluster. The other, far larger in text, is that a document's words are not independent draws from
 one topic. That shows in how often documents repeat a word: prose does so several times as often
 as independent draws would, and titles much less often.
+
+    novelty = the share of word counts that no other document of their cluster has
+    misfit  = |log2(repeats observed / repeats expected)|, at most 1
+    odds    = novelty * least * (most / least) ** misfit
 """
 
 import numpy as np
@@ -12,24 +16,25 @@ from .._data.block import Block
 from .._data.corpus import Corpus
 from .._model.centers import MAX_ODDS, MIN_ODDS, Centers
 from .._model.mixture import Mixture
+from .._model.statistics import Statistics
 from .._numeric.sparse import divide, per_entry, with_values
 from .._numeric.word_table import WordTable
 from .._utils.typing import Floats, Ints
 
-# Odds per share of new words: where the model holds, and where repeats are off by MISFIT or more.
-ODDS_PER_NOVELTY = 3.0, 100.0
-MISFIT = 2.0
+MISFIT = 2.0  # repeats that are off by this factor count as a complete misfit
 
 
-def choose_odds(corpus: Corpus, labels: Ints, centers: Centers) -> float:
-    """Return the odds of background for a partition, given its counts in `centers`."""
+def choose_odds(
+    corpus: Corpus, labels: Ints, statistics: Statistics, odds_per_novelty: tuple[float, float]
+) -> float:
+    """Return the odds of background for a partition that has these statistics."""
     novel, observed, expected = corpus.sum(
-        _diagnose, labels, centers.mixture, WordTable(centers.counts)
+        _diagnose, labels, Centers(statistics, 1.0).mixture, WordTable(statistics.counts)
     )
     ratios = divide(np.minimum(observed, expected), np.maximum(observed, expected))
     misfit = np.log(max(ratios.min(), 1 / MISFIT)) / np.log(1 / MISFIT)
-    least, most = ODDS_PER_NOVELTY
-    odds = least * (most / least) ** misfit * novel / centers.counts.data.sum()
+    least, most = odds_per_novelty
+    odds = least * (most / least) ** misfit * novel / statistics.counts.data.sum()
     return float(np.clip(odds, MIN_ODDS, MAX_ODDS))
 
 

@@ -1,5 +1,6 @@
 """What every estimator here promises: all-or-nothing fits and versioned saved state."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,8 +9,8 @@ from sklearn.base import BaseEstimator
 
 from .saving import pack, unpack
 
-# Raise this whenever stored attributes change, and convert older state in `__setstate__`.
-FORMAT_VERSION = 1
+# Raise this whenever stored attributes change, and convert older state in `_migrate`.
+FORMAT_VERSION = 2
 
 
 class Estimator(BaseEstimator):
@@ -30,11 +31,38 @@ class Estimator(BaseEstimator):
         return {**state, "_format_version": FORMAT_VERSION}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        version = state.pop("_format_version")
+        state, name = dict(state), type(self).__name__
+        version = state.pop("_format_version", None)
+        if type(version) is not int or version < 1:
+            raise ValueError(
+                f"This {name} was saved in an unknown format ({version!r}): the file is damaged, "
+                "or sklearn_hmom did not write it. Load another copy, or fit the model again."
+            )
         if version > FORMAT_VERSION:
             raise ValueError(
-                f"This {type(self).__name__} was saved in format {version}, but the installed "
+                f"This {name} was saved in format {version}, but the installed "
                 f"sklearn_hmom reads formats up to {FORMAT_VERSION}. Upgrade sklearn_hmom."
             )
-        super().__setstate__({name: unpack(value) for name, value in state.items()})
+        try:
+            if version < FORMAT_VERSION:
+                state = self._default_parameters() | self._migrate(state, version)
+            state = {attribute: unpack(value) for attribute, value in state.items()}
+            self._check_state(state)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            fault = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise ValueError(
+                f"This saved {name} is damaged: {fault}. Load another copy, or fit the model again."
+            ) from error
+        super().__setstate__(state)
+
+    def _default_parameters(self) -> dict[str, Any]:
+        """The values for parameters that an earlier release did not have."""
+        parameters = inspect.signature(type(self)).parameters.values()
+        return {p.name: p.default for p in parameters if p.default is not p.empty}
+
+    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        """Convert the packed state of an earlier format to the current one."""
+        return state
+
+    def _check_state(self, state: dict[str, Any]) -> None:
+        """Raise if a loaded state lacks a part, or if its parts disagree."""

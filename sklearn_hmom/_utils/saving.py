@@ -8,12 +8,16 @@ from scipy import sparse
 
 Record = TypeVar("Record", bound=type)
 
+TAG = "__record__"
 _RECORDS: dict[str, type] = {}
 _TAGS: dict[type, str] = {}
 
 
 def stored(tag: str) -> Callable[[Record], Record]:
-    """Register a dataclass that fitted estimators hold. Its tag and fields are the format."""
+    """Register a dataclass that fitted estimators hold. Its tag and fields are the format.
+
+    If it has a method `check`, that is called on loading, to `require` that the fields agree.
+    """
 
     def register(record: Record) -> Record:
         _RECORDS[tag], _TAGS[record] = record, tag
@@ -22,23 +26,38 @@ def stored(tag: str) -> Callable[[Record], Record]:
     return register
 
 
+def require(condition: Any, fault: str) -> None:
+    """Refuse a loaded record unless the condition holds."""
+    if not condition:
+        raise ValueError(fault)
+
+
 def pack(value: Any) -> Any:
-    """Turn a record or CSR array into a tagged dict, and leave anything else alone."""
+    """Turn a record or CSR array, or a tuple of them, into tagged dicts. Leave the rest alone."""
     if isinstance(value, sparse.csr_array):
         parts = {"data": value.data, "indices": value.indices, "indptr": value.indptr}
-        return {"__record__": "csr", "shape": tuple(map(int, value.shape)), **parts}
+        return {TAG: "csr", "shape": tuple(map(int, value.shape)), **parts}
     if type(value) in _TAGS:
         parts = {f.name: pack(getattr(value, f.name)) for f in dataclasses.fields(value)}
-        return {"__record__": _TAGS[type(value)], **parts}
-    return value
+        return {TAG: _TAGS[type(value)], **parts}
+    return tuple(map(pack, value)) if type(value) is tuple else value
 
 
 def unpack(value: Any) -> Any:
-    """Undo `pack`."""
-    if not isinstance(value, dict) or "__record__" not in value:
+    """Undo `pack`, and check what comes out."""
+    if type(value) is tuple:
+        return tuple(map(unpack, value))
+    if not isinstance(value, dict) or TAG not in value:
         return value
     parts = {name: unpack(part) for name, part in value.items()}
-    kind = parts.pop("__record__")
-    if kind == "csr":
-        return sparse.csr_array((parts["data"], parts["indices"], parts["indptr"]), parts["shape"])
-    return _RECORDS[kind](**parts)
+    tag = parts.pop(TAG)
+    if tag == "csr":
+        arrays = parts["data"], parts["indices"], parts["indptr"]
+        matrix = sparse.csr_array(arrays, parts["shape"])
+        matrix.check_format()
+        return matrix
+    require(tag in _RECORDS, f"it holds an unknown record, {tag!r}")
+    record = _RECORDS[tag](**parts)
+    if hasattr(record, "check"):
+        record.check()
+    return record

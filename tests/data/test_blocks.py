@@ -10,8 +10,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_info
 
-from sklearn_hmom import HierarchicalMoMClustering, _hierarchical
+from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._data import corpus, sample
+from sklearn_hmom._fit import tree
 from sklearn_hmom.datasets import make_single_topic
 
 CORPUS = make_single_topic(2000, document_length=20, topic_concentration=0.5, random_state=0)
@@ -79,7 +80,7 @@ def test_an_interrupted_fit_leaves_the_estimator_as_it_was(monkeypatch):
 
     fresh, fitted = HierarchicalMoMClustering(5), HierarchicalMoMClustering(5).fit(X)
     labels = fitted.labels_
-    monkeypatch.setattr(_hierarchical, "build_tree", interrupt)
+    monkeypatch.setattr(tree, "build_tree", interrupt)
     for model in (fresh, fitted):
         with pytest.raises(KeyboardInterrupt):
             model.fit(X[:500, :100])

@@ -19,14 +19,12 @@ from sklearn.exceptions import InconsistentVersionWarning
 from sklearn_hmom import (
     SIDIWO,
     HierarchicalMoMClustering,
-    _hierarchical,
     export_html,
     top_words,
     typical_documents,
 )
 from sklearn_hmom._model.router import Router
 from sklearn_hmom._utils import estimator
-from sklearn_hmom._utils.estimator import FORMAT_VERSION
 
 MODELS = fitted_models()
 
@@ -61,7 +59,7 @@ def deep_tree():
     """A chain, in which split s peels off the document that has word s."""
     X = sparse.eye_array(1500, format="csr") * 3
     chain = Router(np.arange(0, 2998, 2), -X[:-1], np.ones(1499))
-    with patch.object(_hierarchical, "grow", return_value=chain):
+    with patch("sklearn_hmom._fit.tree.grow", return_value=chain):
         return HierarchicalMoMClustering(1500, refine=False).fit(X), X
 
 
@@ -98,7 +96,7 @@ def assert_same_answers(found, expected):
             assert found[name] == value, name
 
 
-every_format = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+every_format = pytest.mark.parametrize("version", [1])
 
 
 @every_format

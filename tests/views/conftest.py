@@ -7,6 +7,8 @@ from scipy import sparse
 from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._data.vocabulary import Vocabulary
 from sklearn_hmom._model.mixture import estimate_mixture
+from sklearn_hmom._model.statistics import Statistics
+from sklearn_hmom._model.topic_model import TopicModel
 from sklearn_hmom._model.tree import build_tree
 
 
@@ -14,12 +16,14 @@ def plant_tree(split_nodes, counts, sizes, *, columns=None, n_features=None):
     """Return a fitted tree with the given splits, and word counts and sizes by leaf."""
     counts, sizes = sparse.csr_array(counts, dtype=float), np.asarray(sizes)
     model = HierarchicalMoMClustering(len(sizes))
-    model.n_clusters_, model.n_features_in_ = len(sizes), n_features or counts.shape[1]
+    model.n_features_in_ = n_features or counts.shape[1]
     model.labels_ = np.repeat(np.arange(len(sizes)), sizes)
-    model.tree_ = build_tree(np.array(split_nodes, dtype=np.intp), sizes, counts)
+    tree = build_tree(np.array(split_nodes, dtype=np.intp), sizes, counts)
     words = np.arange(counts.shape[1]) if columns is None else columns
-    model._vocabulary = Vocabulary(words, model.n_features_in_, has_counts=True)
-    model._topics = model._assigner = estimate_mixture(counts, sizes.astype(float))
+    vocabulary = Vocabulary(words, model.n_features_in_, has_counts=True)
+    statistics = Statistics(counts, sizes.astype(float))
+    topics = estimate_mixture(statistics)
+    model._model = TopicModel(vocabulary, statistics, topics, topics, tree)
     return model
 
 

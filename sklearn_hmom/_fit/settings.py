@@ -1,0 +1,36 @@
+"""The tuned constants of a fit, each with its reason. The ablation benchmark varies them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How a fit searches. None of this is needed to predict, so none of it is saved."""
+
+    # Clusters at the start, per cluster asked for. A fine partition finds small topics, and
+    # merging then repairs the splits that cut through a topic.
+    overgrowth: int = 3
+    # Reassignments of each two-way split, which straighten the border that the moments drew.
+    n_split_passes: int = 3
+    # The share of clusters that survives a round of merging: a third is left after three rounds.
+    shrinkage: float = 0.69
+    # Reassignments between two rounds of merging. Few documents move after that many.
+    n_passes: int = 4
+    # Whether a document is left out of its own cluster, where its rare words would hold it.
+    leave_out: bool = True
+    # Odds of background per share of new words: where documents are independent draws from their
+    # topic, and where they are far from it, as text is.
+    odds_per_novelty: tuple[float, float] = (3.0, 100.0)
+    # Nats between a typical document's best cluster and its average one. This calibrates the
+    # probabilities, and through them the overlap that merging goes by.
+    contrast: float = 6.0
+    # Overlap that every pair of clusters is credited with, so that between clusters that are
+    # never confused the words alone decide.
+    min_confusion: float = 1e-9
+    # A pair's overlap is divided by both clusters' total overlap to this power. A half gives a
+    # cosine; over all the merges of a tree that lets one branch swallow leaf after leaf.
+    merge_evenness: float = 0.5
+    tree_evenness: float = 1.0
+    # The share of all the likelihood to gain that a cluster must earn under "auto". In real text
+    # every further split beats chance, so chance alone would give an unreadable tree.
+    cluster_price: float = 1 / 200

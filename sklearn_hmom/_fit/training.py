@@ -1,0 +1,55 @@
+"""What every recipe starts from, and what it returns."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .._data.corpus import Corpus, Result
+from .._data.sample import Sample, Survey, search_sample, survey_corpus
+from .._model.topic_model import TopicModel
+from .._moments.products import Scheme
+from .._utils.typing import Ints
+from .settings import Settings
+
+
+class Method(NamedTuple):
+    """How to fit. It holds no documents, so it can travel to a Dask worker."""
+
+    scheme: Scheme
+    seed: int
+    settings: Settings
+
+
+class Training(NamedTuple):
+    """A checked corpus over the words in use, and the method to fit it with."""
+
+    corpus: Corpus
+    survey: Survey
+    method: Method
+
+    def on_sample(self, search: Callable[[Sample], Result], n_clusters: int) -> Result:
+        """Call `search` on a sample that is large enough for `n_clusters`."""
+        size = self.survey.sample_size(n_clusters)
+        return search_sample(self.corpus, self.survey, size, self.method.seed, search)
+
+    def sampled_share(self, n_clusters: int) -> float:
+        """The share of the rows that `on_sample` reads."""
+        return min(self.survey.sample_size(n_clusters) / self.survey.n_rows, 1)
+
+
+class Fit(NamedTuple):
+    """A model, and the cluster that it gives each training document."""
+
+    model: TopicModel
+    labels: Ints
+
+
+def prepare(
+    corpus: Corpus, *, balanced: bool, seed: int, settings: Settings, cache: bool
+) -> Training:
+    """Check every value, and narrow the corpus to the words in use."""
+    corpus.report("reading", 0)
+    corpus = corpus.cache() if cache else corpus
+    survey = survey_corpus(corpus)
+    corpus = corpus.map(survey.vocabulary.encode)
+    method = Method(Scheme(balanced, survey.vocabulary.has_counts), seed, settings)
+    return Training(corpus.cache() if cache else corpus, survey, method)

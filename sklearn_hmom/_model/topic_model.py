@@ -1,0 +1,58 @@
+"""Everything that a fitted clusterer knows, in one immutable record."""
+
+from dataclasses import dataclass, replace
+
+from .._data.block import Block
+from .._data.vocabulary import Vocabulary
+from .._utils.saving import require, stored
+from .._utils.typing import Bools, Floats, Ints
+from .admixture import Admixture
+from .assigners import Assigner, Grouped, grouped
+from .mixture import Mixture
+from .statistics import Statistics
+from .tree import Tree, prune
+
+
+@stored("TopicModel")
+@dataclass(frozen=True, eq=False)
+class TopicModel:
+    """A fitted model. Words are positions in `vocabulary`, and clusters are their numbers."""
+
+    vocabulary: Vocabulary
+    statistics: Statistics  # of the training documents, with counts that add up to their words
+    topics: Mixture  # describes the clusters
+    assigner: Assigner  # gives documents their cluster
+    tree: Tree | None = None  # None for flat topics
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.topics.weights)
+
+    @property
+    def admixture(self) -> Admixture | None:
+        """The LDA model, before any cut; None if each document has one topic."""
+        assigner = self.assigner.finer if isinstance(self.assigner, Grouped) else self.assigner
+        return assigner if isinstance(assigner, Admixture) else None
+
+    def scores(self, block: Block) -> Floats:
+        """Return each document's log-likelihood gain over a single topic."""
+        return (self.admixture or self.topics).scores(block)
+
+    def cut(self, kept_splits: Bools) -> tuple["TopicModel", Ints]:
+        """Keep some of `tree.splits`; return that model, and each cluster's number in it."""
+        assert self.tree is not None
+        tree, groups = prune(self.tree, kept_splits)
+        model = replace(
+            self,
+            statistics=self.statistics.grouped(groups),
+            topics=self.topics.grouped(groups),
+            assigner=grouped(self.assigner, groups),
+            tree=tree,
+        )
+        return model, groups
+
+    def check(self) -> None:
+        shape = self.n_clusters, len(self.vocabulary.words)
+        shapes = self.statistics.counts.shape, self.topics.shape, self.assigner.shape
+        require(set(shapes) == {shape}, "its parts differ in their clusters or words")
+        require(self.tree is None or len(self.tree.leaves) == shape[0], "its tree has other leaves")
