@@ -26,7 +26,7 @@ from ._model.assigners import Assigner, n_scores
 from ._model.format_1 import migrate_clusterer
 from ._model.mixture import Mixture
 from ._model.topic_model import TopicModel
-from ._utils.checks import check_flag, check_integer, check_option
+from ._utils.checks import check_flag, check_integer, check_option, check_word_weights
 from ._utils.estimator import Estimator
 from ._utils.progress import Report, progress, stay_silent
 from ._utils.saving import require
@@ -44,6 +44,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     weighting: str
     refine: bool
+    word_weights: str | ArrayLike | None
     random_state: Seed
     n_jobs: int | None
     verbose: bool
@@ -82,12 +83,14 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         with self._all_or_nothing(), progress(type(self).__name__, self.verbose) as report:
             X = self._check_input(X, reset=True)
+            column_weights = check_word_weights(self.word_weights, self.n_features_in_)
             with self._open(X, sample_weight, width, report) as corpus:
                 training = prepare(
                     corpus,
                     balanced=self.weighting == "balanced",
                     seed=seed,
                     settings=self._settings,
+                    column_weights=column_weights,
                     cache=X.size <= MAX_CACHED_ENTRIES,
                 )
                 (self._model, self.labels_), expected = self._fit(training)
@@ -213,6 +216,15 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         """Each cluster's mixing weight."""
         check_is_fitted(self)
         return self._model.topics.weights
+
+    @property
+    def word_weights_(self) -> Floats:
+        """How much each column counts in assigning documents."""
+        check_is_fitted(self)
+        vocabulary, by_word = self._model.vocabulary, self._model.word_weights
+        weights = np.zeros(vocabulary.n_features)
+        weights[vocabulary.words] = 1 if by_word is None else by_word
+        return weights
 
     @property
     def _n_features_out(self) -> int:

@@ -1,5 +1,7 @@
 """The flat topic model."""
 
+from numpy.typing import ArrayLike
+
 from ._clusterer import Clusterer
 from ._fit.flat import MAX_EXTRA_COMPONENTS, fit_flat, fit_paper_flat
 from ._fit.mixed import fit_mixed_flat
@@ -31,6 +33,10 @@ class SIDIWO(Clusterer):
     alpha0 : float, default=0.0
         At 0, each document has one topic. Above 0, documents mix topics as in latent Dirichlet
         allocation with this total concentration, and :meth:`transform` gives their proportions.
+    word_weights : "auto", None or array-like of shape (n_features,), default="auto"
+        How much each column counts when documents are assigned and words are shown. ``"auto"``
+        learns which words carry no topic, such as function words and footers; it has no effect
+        with ``refine=False``. None weighs all columns equally.
     random_state : int, RandomState instance or None, default=0
         Seeds the eigensolver and the sample of a large corpus.
     n_jobs : int, default=None
@@ -48,6 +54,8 @@ class SIDIWO(Clusterer):
         Each training document's likeliest topic, as :meth:`predict` gives it. With
         ``refine=False`` or `alpha0` above 0, a topic may be no document's likeliest; such topics
         come last.
+    word_weights_ : ndarray of shape (n_features,)
+        The weights in use; 0 for a column that training never used.
     n_features_in_ : int
         The number of columns seen in :meth:`fit`.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
@@ -76,6 +84,7 @@ class SIDIWO(Clusterer):
         weighting: str = "balanced",
         refine: bool = True,
         alpha0: float = 0.0,
+        word_weights: str | ArrayLike | None = "auto",
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -84,6 +93,7 @@ class SIDIWO(Clusterer):
         self.weighting = weighting
         self.refine = refine
         self.alpha0 = alpha0
+        self.word_weights = word_weights
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose

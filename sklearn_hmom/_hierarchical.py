@@ -4,17 +4,19 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from ._clusterer import Clusterer
 from ._fit.auto import MAX_AUTO_CLUSTERS, choose_n_clusters
+from ._fit.mixed import fit_mixed_tree
 from ._fit.search import MAX_CLUSTERS
 from ._fit.training import Fit, Training
 from ._fit.tree import fit_paper_tree, fit_tree
 from ._model.tree import Tree, leaf_paths, linkage
 from ._moments.grow import Limits
-from ._utils.checks import check_integer
+from ._utils.checks import check_integer, check_real
 from ._utils.typing import Floats, MatrixLike, Seed, Sparse
 
 
@@ -41,6 +43,13 @@ class HierarchicalMoMClustering(Clusterer):
     refine : bool, default=True
         Split more finely than asked, then reassign documents and merge leaves in turns; this
         allows up to 5000 clusters. ``weighting="pooled", refine=False`` is the paper's method.
+    alpha0 : float, default=0.0
+        At 0, each document has one topic. Above 0, the leaves are the topics of latent Dirichlet
+        allocation with this total concentration, and :meth:`transform` gives their proportions.
+    word_weights : "auto", None or array-like of shape (n_features,), default="auto"
+        How much each column counts when documents are assigned and words are shown. ``"auto"``
+        learns which words carry no topic, such as function words and footers; it has no effect
+        with ``refine=False``. None weighs all columns equally.
     random_state : int, RandomState instance or None, default=0
         Seeds the eigensolver and the sample of a large corpus.
     n_jobs : int, default=None
@@ -63,6 +72,8 @@ class HierarchicalMoMClustering(Clusterer):
         at the root, node 0), `depth`, `n_node_samples` (training rows, unweighted) and `gain`
         (log-likelihood gained by the node's split; 0 at leaves). `leaves` has each cluster's
         node. Nodes are numbered in the order of splitting, so a parent precedes its children.
+    word_weights_ : ndarray of shape (n_features,)
+        The weights in use; 0 for a column that training never used.
     n_features_in_ : int
         The number of columns seen in :meth:`fit`.
     feature_names_in_ : ndarray of shape (`n_features_in_`,)
@@ -99,6 +110,8 @@ class HierarchicalMoMClustering(Clusterer):
         min_cluster_size: int = 1,
         weighting: str = "balanced",
         refine: bool = True,
+        alpha0: float = 0.0,
+        word_weights: str | ArrayLike | None = "auto",
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -108,6 +121,8 @@ class HierarchicalMoMClustering(Clusterer):
         self.min_cluster_size = min_cluster_size
         self.weighting = weighting
         self.refine = refine
+        self.alpha0 = alpha0
+        self.word_weights = word_weights
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -200,6 +215,7 @@ class HierarchicalMoMClustering(Clusterer):
         check_integer("n_clusters", self.n_clusters, 1, also=("auto",))
         check_integer("max_depth", self.max_depth, 0, also=(None,))
         check_integer("min_cluster_size", self.min_cluster_size, 1)
+        check_real("alpha0", self.alpha0, 0)
         most = MAX_AUTO_CLUSTERS if isinstance(self.n_clusters, str) else int(self.n_clusters)
         return min(self._settings.overgrowth * most, MAX_CLUSTERS)
 
@@ -214,7 +230,10 @@ class HierarchicalMoMClustering(Clusterer):
             wanted = min(wanted, 2 ** min(max_depth, 62))
         min_size = 0 if self.min_cluster_size == 1 else self.min_cluster_size
         limits = Limits(min(wanted, training.survey.n_rows), max_depth, min_size)
-        fit = (fit_tree if self.refine else fit_paper_tree)(training, limits)
+        if self.alpha0:
+            fit = fit_mixed_tree(training, limits, float(self.alpha0), self.refine)
+        else:
+            fit = (fit_tree if self.refine else fit_paper_tree)(training, limits)
         return fit, 1 if isinstance(self.n_clusters, str) else wanted
 
 

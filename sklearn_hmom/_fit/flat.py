@@ -55,7 +55,7 @@ def _nearest_topics(block: Block, topics: Mixture) -> Ints:
 
 def fit_paper_flat(training: Training, n_components: int) -> Fit:
     """The paper: the topics of one decomposition of the whole corpus's moments."""
-    corpus, _, (scheme, seed, _) = training
+    corpus, (scheme, seed, _) = training.corpus, training.method
     return flat_fit_of(training, moment_topics(corpus, n_components, scheme, seed), alpha0=0.0)
 
 

@@ -7,7 +7,7 @@ from .._data.corpus import Corpus, Result
 from .._data.sample import Sample, Survey, search_sample, survey_corpus
 from .._model.topic_model import TopicModel
 from .._moments.products import Scheme
-from .._utils.typing import Ints
+from .._utils.typing import Floats, Ints
 from .settings import Settings
 
 
@@ -25,6 +25,7 @@ class Training(NamedTuple):
     corpus: Corpus
     survey: Survey
     method: Method
+    word_weights: Floats | None  # by word in use, as the user gave them; None to learn them
 
     def on_sample(self, search: Callable[[Sample], Result], n_clusters: int) -> Result:
         """Call `search` on a sample that is large enough for `n_clusters`."""
@@ -44,12 +45,19 @@ class Fit(NamedTuple):
 
 
 def prepare(
-    corpus: Corpus, *, balanced: bool, seed: int, settings: Settings, cache: bool
+    corpus: Corpus,
+    *,
+    balanced: bool,
+    seed: int,
+    settings: Settings,
+    column_weights: Floats | None,
+    cache: bool,
 ) -> Training:
     """Check every value, and narrow the corpus to the words in use."""
     corpus.report("reading", 0)
     corpus = corpus.cache() if cache else corpus
     survey = survey_corpus(corpus)
     corpus = corpus.map(survey.vocabulary.encode)
+    word_weights = None if column_weights is None else column_weights[survey.vocabulary.words]
     method = Method(Scheme(balanced, survey.vocabulary.has_counts), seed, settings)
-    return Training(corpus.cache() if cache else corpus, survey, method)
+    return Training(corpus.cache() if cache else corpus, survey, method, word_weights)

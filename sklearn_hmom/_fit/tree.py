@@ -52,7 +52,7 @@ def find_leaves(sample: Sample, n_clusters: int, min_size: float, method: Method
 
 def fit_paper_tree(training: Training, limits: Limits) -> Fit:
     """The paper: split the whole corpus by moments, and assign by descending those splits."""
-    corpus, survey, (scheme, seed, _) = training
+    corpus, survey, (scheme, seed, _) = training.corpus, training.survey, training.method
     router = grow(corpus, len(survey.vocabulary.words), limits, scheme, 0, seed)
     assigned = assign(corpus, router.labels, len(router.split_nodes) + 1, damp=scheme.balanced)
     topics = estimate_mixture(assigned.statistics)

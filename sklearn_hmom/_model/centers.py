@@ -12,8 +12,9 @@ from scipy.special import softmax
 
 from .._data.block import Block
 from .._numeric.ties import round_ties
-from .._utils.saving import stored
+from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints
+from .emphasis import Emphasis
 from .mixture import Mixture
 from .statistics import Statistics
 
@@ -29,6 +30,7 @@ class Centers:
     statistics: Statistics
     odds: float  # of background against an average cluster's own words
     sharpness: float = 1.0  # scales damped scores to nats
+    emphasis: Emphasis | None = None  # None reads counts as they are
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -53,12 +55,16 @@ class Centers:
         smoothing = self.odds * np.sqrt(np.where(masses > 0, masses, 1) * masses.mean())
         return Mixture(counts, smoothing, background, sizes / sizes.sum())
 
+    def read(self, block: Block) -> Block:
+        """Return the documents with the values that `statistics` sums, once they are damped."""
+        return block if self.emphasis is None else self.emphasis.apply(block)
+
     def probabilities(self, block: Block) -> Floats:
-        probabilities: Floats = softmax(self._logits(block), axis=1)
+        probabilities: Floats = softmax(self._logits(self.read(block)), axis=1)
         return probabilities
 
     def labels(self, block: Block) -> Ints:
-        labels: Ints = self._logits(block).argmax(axis=1)
+        labels: Ints = self._logits(self.read(block)).argmax(axis=1)
         return labels
 
     def tempering(self, block: Block) -> Floats:
@@ -74,3 +80,7 @@ class Centers:
         logits *= self.tempering(block)[:, None]
         logits[block.lengths == 0] = np.log(self.mixture.weights)
         return round_ties(logits)
+
+    def check(self) -> None:
+        is_whole = self.emphasis is None or self.emphasis.weights.shape == self.shape[1:]
+        require(is_whole, "its words and word weights differ in number")

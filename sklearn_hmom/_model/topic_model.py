@@ -23,6 +23,9 @@ class TopicModel:
     topics: Mixture  # describes the clusters
     assigner: Assigner  # gives documents their cluster
     tree: Tree | None = None  # None for flat topics
+    word_weights: Floats | None = None  # how much each word says about topics; None if equal
+    # How many documents of each cluster use each word, by weight; None if that is not known.
+    usage: Statistics | None = None
 
     @property
     def n_clusters(self) -> int:
@@ -45,6 +48,7 @@ class TopicModel:
         model = replace(
             self,
             statistics=self.statistics.grouped(groups),
+            usage=None if self.usage is None else self.usage.grouped(groups),
             topics=self.topics.grouped(groups),
             assigner=grouped(self.assigner, groups),
             tree=tree,
@@ -54,5 +58,10 @@ class TopicModel:
     def check(self) -> None:
         shape = self.n_clusters, len(self.vocabulary.words)
         shapes = self.statistics.counts.shape, self.topics.shape, self.assigner.shape
+        require(
+            self.usage is None or self.usage.counts.shape == shape, "its usage has another shape"
+        )
+        is_weighted = self.word_weights is None or self.word_weights.shape == shape[1:]
+        require(is_weighted, "its words and word weights differ in number")
         require(set(shapes) == {shape}, "its parts differ in their clusters or words")
         require(self.tree is None or len(self.tree.leaves) == shape[0], "its tree has other leaves")

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .typing import Floats
+
 
 def check_integer(name: str, value: Any, minimum: int, *, also: Collection[Any] = ()) -> None:
     """Require an integer of at least `minimum`, or one of the special values in `also`."""
@@ -43,3 +45,20 @@ def check_flag(name: str, value: Any) -> None:
     """Require True or False."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name}={value!r} is not valid. Pass True or False.")
+
+
+def check_word_weights(value: Any, n_features: int) -> Floats | None:
+    """Return a weight for each column, or None if they are to be learned."""
+    if isinstance(value, str) and value == "auto":
+        return None
+    if value is None:
+        return np.broadcast_to(1.0, n_features)
+    remedy = f'Pass "auto", None, or a number >= 0 for each of the {n_features} columns of X.'
+    weights = np.asarray(value)
+    if weights.dtype.kind not in "biuf" or not weights.ndim:
+        raise ValueError(f"word_weights={value!r:.40} is not valid. {remedy}")
+    if weights.shape != (n_features,):
+        raise ValueError(f"word_weights has shape {weights.shape}. {remedy}")
+    if not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError(f"word_weights holds negative, NaN or infinite values. {remedy}")
+    return weights.astype(np.float64)
