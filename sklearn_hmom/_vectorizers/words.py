@@ -33,7 +33,7 @@ _SCRIPTS = (
     Script(_SOUTHEAST_ASIAN, (2, 3), whole=False),
 )
 _IN_NGRAMS = "".join(script.characters for script in _SCRIPTS)
-_NGRAM_CHARACTER = re.compile(f"[{_IN_NGRAMS}]")
+NGRAM_CHARACTER = re.compile(f"[{_IN_NGRAMS}]")
 _RUN = re.compile("|".join(f"([{script.characters}]+)" for script in _SCRIPTS))
 
 # An apostrophe parts a word of three Latin letters or more from what leans on it, as in "dog's",
@@ -87,7 +87,7 @@ def split_words(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text)
     find_words = _unicode_patterns().word.findall
-    if not _NGRAM_CHARACTER.search(text):
+    if not NGRAM_CHARACTER.search(text):
         return find_words(text)
     words, end = [], 0
     for run in _RUN.finditer(text):
@@ -111,7 +111,7 @@ def _ngrams(run: str, script: Script) -> list[str]:
 
 def phrases(words: list[str], shortest: int, longest: int) -> Iterator[str]:
     """Yield runs of words, joined by spaces. Character n-grams overlap, so they stay single."""
-    for are_words, group in groupby(words, lambda word: not _NGRAM_CHARACTER.match(word)):
+    for are_words, group in groupby(words, lambda word: not NGRAM_CHARACTER.match(word)):
         if not are_words:
             yield from group
             continue

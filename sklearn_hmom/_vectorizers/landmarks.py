@@ -1,0 +1,222 @@
+"""Turn dense vectors, such as sentence embeddings, into counts."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn import get_config
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._utils.estimator import Estimator
+from .._utils.typing import Floats, Sparse
+from .atlas import Atlas, place_landmarks
+from .sampling import VectorSample, draw_sample
+from .vectors import encode_texts, read_vectors, vector_table
+
+
+class LandmarkVectorizer(
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    Estimator,
+    auto_wrap_output_keys=None,  # type: ignore[call-arg]  # sparse counts make no DataFrame
+):
+    """Turn dense vectors, such as sentence embeddings, into counts of their nearest landmarks.
+
+    Landmarks are points placed among the training vectors. Similar vectors share landmarks as
+    similar texts share words, so the counts suit every model here, alone or beside those of
+    :class:`TextVectorizer`. They depend on no seed, and not on the order or batches of the rows.
+
+    Parameters
+    ----------
+    encoder : callable or object with an `encode` method, default=None
+        Turns a list of strings into an array with a vector per string, as a SentenceTransformer
+        does. With an encoder X holds texts, and without one, vectors. Clones share the encoder,
+        and saving the vectorizer saves it too.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The length of the vectors.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The columns of X, if it was a table with a named column per dimension.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.metrics import adjusted_rand_score
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn_hmom import HierarchicalMoMClustering, LandmarkVectorizer
+    >>> vectors, blobs = make_blobs(300, n_features=64, centers=3, random_state=0)
+    >>> pipe = make_pipeline(LandmarkVectorizer(), HierarchicalMoMClustering(3))
+    >>> adjusted_rand_score(blobs, pipe.fit_predict(vectors))
+    1.0
+    """
+
+    _atlas: Atlas
+
+    def __init__(self, encoder: Any = None) -> None:
+        self.encoder = encoder
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Place the landmarks.
+
+        Parameters
+        ----------
+        X : array-like or Dask array of shape (n_documents, n_dimensions), or a column
+            Vectors, as rows or one in each cell; texts if there is an `encoder`.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted vectorizer. If the fit fails or is interrupted, it is left as it was.
+        """
+        X = self._check_input(X)
+        if _is_dask(X):
+            from .dask import sample_chunks
+
+            self._place(X, sample_chunks(X, self._read))
+        else:
+            self._place(X, draw_sample(self._read(X)))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Place the landmarks and count them, encoding each text once unless X is a Dask array.
+
+        Parameters
+        ----------
+        X : array-like or Dask array of shape (n_documents, n_dimensions), or a column
+            As in :meth:`fit`.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, n_landmarks)
+            As from :meth:`transform`.
+        """
+        X = self._check_input(X)
+        with self._all_or_nothing():
+            if self.encoder is None or _is_dask(X):
+                return self.fit(X).transform(X)
+            blocks = list(self._read(X))
+            self._place(X, draw_sample(blocks))
+            return self._count_blocks(blocks)
+
+    def transform(self, X: Any) -> Any:
+        """Count each document's nearest landmarks.
+
+        Parameters
+        ----------
+        X : array-like or Dask array of shape (n_documents, n_dimensions), or a column
+            As in :meth:`fit`.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, n_landmarks)
+            Counts; a lazy Dask array if X is one. A zero vector or a blank text has none.
+        """
+        check_is_fitted(self)
+        X = self._check_input(X)
+        if _is_dask(X):
+            from .dask import count_chunks
+
+            if self.encoder is None and X.ndim == 2 and X.shape[1] > 0:
+                self._check_width(X.shape[1])
+            # A copy, so that a later fit cannot change what the lazy array holds.
+            return count_chunks(X, copy(self)._count, self._count_blocks([]))
+        if self._has_a_column_per_dimension(X):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return self._count(X)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self._atlas.landmarks)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the columns: landmarkvectorizer0, landmarkvectorizer1, and so on.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of the dimensions, or of the one column that holds the vectors or texts.
+
+        Returns
+        -------
+        ndarray of shape (n_landmarks,)
+            The names.
+        """
+        is_one_column = input_features is not None and len(input_features) == 1
+        names: np.ndarray = super().get_feature_names_out(None if is_one_column else input_features)
+        return names
+
+    def __sklearn_clone__(self) -> Self:
+        # An encoder is never fitted here, may be huge, and often cannot be copied.
+        bare = copy(self)
+        bare.encoder = None
+        clone: Self = super(LandmarkVectorizer, bare).__sklearn_clone__()
+        clone.encoder = self.encoder
+        return clone
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        tags.input_tags.string = self.encoder is not None
+        tags.input_tags.two_d_array = self.encoder is None
+        return tags
+
+    def _check_input(self, X: Any) -> Any:
+        if self.encoder is None:
+            return X if _is_dask(X) else vector_table(X)
+        encode = getattr(self.encoder, "encode", self.encoder)
+        if isinstance(self.encoder, str) or not callable(encode):
+            raise ValueError(
+                f"encoder={self.encoder!r} is not valid. Pass a function from texts to vectors, or "
+                "a loaded model with an encode method, such as SentenceTransformer(name)."
+            )
+        return X
+
+    def _has_a_column_per_dimension(self, X: Any) -> bool:
+        return self.encoder is None and hasattr(X, "columns")
+
+    def _read(self, X: Any) -> Iterator[Floats]:
+        return read_vectors(X) if self.encoder is None else encode_texts(X, self.encoder)
+
+    def _place(self, X: Any, sample: VectorSample | None) -> None:
+        if sample is None:
+            raise ValueError("X has 0 rows. Pass at least one document.")
+        with self._all_or_nothing():
+            named = X if self._has_a_column_per_dimension(X) else sample.vectors
+            validate_data(self, named, skip_check_array=True)
+            self._atlas = place_landmarks(sample.vectors)
+
+    def _count(self, X: Any) -> Sparse:
+        return self._count_blocks(self._read(X))
+
+    def _count_blocks(self, blocks: Iterable[Floats]) -> Sparse:
+        parts = [sparse.csr_array((0, self._n_features_out), dtype=np.int32)]
+        for block in blocks:
+            self._check_width(block.shape[1])
+            parts.append(self._atlas.count(block))
+        counts = sparse.vstack(parts, format="csr")
+        wants_array = get_config().get("sparse_interface") == "sparray"
+        return counts if wants_array else sparse.csr_matrix(counts)
+
+    def _check_width(self, width: int) -> None:
+        if width != self.n_features_in_:
+            raise ValueError(
+                f"X has {width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Make new vectors with the encoder that "
+                "made the training vectors, or fit again."
+            )
+
+
+def _is_dask(X: Any) -> bool:
+    module = sys.modules.get("dask.array")
+    return module is not None and isinstance(X, module.Array)

@@ -1,0 +1,237 @@
+"""LandmarkVectorizer as a scikit-learn estimator: what it takes, and what it refuses."""
+
+import pickle
+import threading
+from copy import deepcopy
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import skops.io
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_union
+from sklearn.utils import estimator_checks
+
+from sklearn_hmom import HierarchicalMoMClustering, LandmarkVectorizer, TextVectorizer
+from sklearn_hmom._vectorizers import sampling, vectors
+
+VECTORS = np.random.default_rng(0).integers(-100, 100, (150, 24)).astype(float)
+TEXTS = [f"text {row}" for row in range(len(VECTORS))]
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(vectors, "BLOCK_ROWS", 32)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 60)
+
+
+def encode(texts):
+    return VECTORS[[int(text.split()[1]) if text.strip() else 0 for text in texts]]
+
+
+def counts(X, encoder=None):
+    return LandmarkVectorizer(encoder).fit_transform(X).toarray()
+
+
+def test_check_estimator():
+    results = estimator_checks.check_estimator(LandmarkVectorizer())
+    assert len(results) >= 40
+    assert {result["status"] for result in results} == {"passed"}
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_dataframe_column_names_consistency,
+        estimator_checks.check_get_feature_names_out_error,
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+    ],
+)
+def test_checks_of_feature_names(check):
+    check("LandmarkVectorizer", LandmarkVectorizer())
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        *(lambda X, t=t: X.astype(t) for t in (np.float16, np.float32, np.int8, object)),
+        np.asfortranarray,
+        np.ndarray.tolist,
+        iter,
+        pd.DataFrame,
+        lambda X: pd.Series(list(X), index=range(len(X), 0, -1)),
+        lambda X: pd.DataFrame({"vector": X.tolist()}),
+        pl.DataFrame,
+        pl.Series,
+        lambda X: pl.Series(X.tolist()),
+        lambda X: pl.DataFrame({"vector": X}),
+        lambda X: pl.DataFrame({"vector": X.tolist()}),
+    ],
+)
+def test_every_form_gives_the_same_counts(holder):
+    expected, vectorizer = counts(VECTORS), LandmarkVectorizer()
+    assert_array_equal(vectorizer.fit_transform(holder(VECTORS)).toarray(), expected)
+    assert_array_equal(vectorizer.transform(holder(VECTORS)).toarray(), expected)
+    assert vectorizer.n_features_in_ == VECTORS.shape[1]
+
+
+def test_order_and_copies_change_nothing():
+    rows = np.random.default_rng(0).permutation(np.r_[: len(VECTORS), [7] * 200])
+    assert_array_equal(counts(VECTORS[rows]), counts(VECTORS)[rows])
+
+
+def test_the_input_is_left_alone():
+    X = VECTORS.copy()
+    X.flags.writeable = False
+    assert counts(X).any(axis=1).all()
+
+
+@pytest.mark.parametrize("chunks", [(20, 24), ((100, 0, 50), (10, 14))])
+def test_dask_arrays_give_the_same_counts_lazily(chunks):
+    vectorizer = LandmarkVectorizer()
+    lazy = vectorizer.fit_transform(da.from_array(VECTORS, chunks))
+    with pytest.raises(ValueError, match="expecting 24"):
+        vectorizer.transform(da.ones((5, 3)))
+    vectorizer.fit(VECTORS[:9])
+    assert isinstance(lazy, da.Array)
+    assert_array_equal(lazy.compute().toarray(), counts(VECTORS))
+    labels = HierarchicalMoMClustering(2).fit_predict(lazy.persist())
+    assert_array_equal(labels, HierarchicalMoMClustering(2).fit_predict(counts(VECTORS)))
+
+
+def test_dask_arrays_of_unknown_length_or_of_texts():
+    X = da.from_array(VECTORS, (40, 24))
+    unknown = LandmarkVectorizer().fit_transform(X[X[:, 0] < 1000])
+    texts = LandmarkVectorizer(encode).fit_transform(da.from_array(np.array(TEXTS), 40))
+    for lazy in unknown, texts:
+        assert_array_equal(lazy.compute().toarray(), counts(VECTORS))
+
+
+def with_cell(cell, row=40):
+    cells = VECTORS.tolist()
+    cells[row] = cell
+    return cells
+
+
+@pytest.mark.parametrize("method", ["fit", "fit_transform", "transform"])
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (np.array(with_cell([np.nan] * 24)), "NaN or infinity. Drop"),
+        (np.array(with_cell([-np.inf] * 24)), "NaN or infinity. Drop"),
+        (VECTORS * 1e200, "Divide it"),
+        (pd.Series(with_cell(None)), "Row 40 of X has no vector. Drop"),
+        (pd.DataFrame({"vector": with_cell(np.nan, 0)}), "Row 0 of X has no vector"),
+        (pl.Series(with_cell(None)), "Drop"),
+        (pl.Series(with_cell(None), dtype=pl.Array(pl.Float64, 24)), "Drop"),
+        (with_cell([1.0], 32), "row 32 has 1 values.*same encoder"),
+        (pd.Series(with_cell([1.0])), "row 40 has 1 values"),
+        (TEXTS, "encoder="),
+        (TEXTS[0], "encoder="),
+        (np.array(TEXTS), "encoder="),
+        (pd.DataFrame({"text": TEXTS}), "encoder="),
+        (pl.Series(TEXTS), "encoder="),
+        (pd.Series([None, *TEXTS]), "encoder="),
+        (VECTORS[0], "Reshape"),
+        (None, "a vector per row"),
+    ],
+)
+def test_bad_vectors_name_the_remedy_and_change_nothing(method, X, message):
+    vectorizer = LandmarkVectorizer().fit(VECTORS)
+    with pytest.raises(ValueError, match=message):
+        getattr(vectorizer, method)(X)
+    assert_array_equal(vectorizer.transform(VECTORS).toarray(), counts(VECTORS))
+
+
+def test_no_rows_and_a_changed_dimension():
+    vectorizer = LandmarkVectorizer()
+    with pytest.raises(ValueError, match="0 rows"):
+        vectorizer.fit([])
+    with pytest.raises(NotFittedError):
+        vectorizer.transform(VECTORS)
+    assert vectorizer.fit(VECTORS).transform([]).shape == (0, counts(VECTORS).shape[1])
+    with pytest.raises(ValueError, match=r"5 features.*encoder that made"):
+        vectorizer.transform(pd.Series(list(VECTORS[:, :5])))
+
+
+class Model:
+    """Like a SentenceTransformer: callable for another purpose, and here impossible to copy."""
+
+    def __init__(self):
+        self.lock, self.seen = threading.Lock(), []
+
+    def __call__(self, features):
+        raise AssertionError
+
+    def encode(self, texts):
+        self.seen += texts
+        return encode(texts)
+
+
+@pytest.mark.parametrize("holder", [list, iter, pd.Series, lambda t: pl.DataFrame({"text": t})])
+def test_each_text_is_encoded_once(holder):
+    model = Model()
+    X = clone(LandmarkVectorizer(model)).fit_transform(holder(TEXTS))
+    assert_array_equal(X.toarray(), counts(VECTORS))
+    assert model.seen == TEXTS
+
+
+def test_blank_texts_have_no_landmarks():
+    assert counts([*TEXTS, None, " "], encode).any(axis=1).tolist() == [True] * 150 + [False] * 2
+
+
+def test_an_encoder_can_be_set_after_fitting_on_vectors():
+    vectorizer = LandmarkVectorizer().fit(VECTORS).set_params(encoder=encode)
+    assert_array_equal(vectorizer.transform(TEXTS).toarray(), counts(VECTORS))
+
+
+@pytest.mark.parametrize(
+    ("encoder", "X", "message"),
+    [
+        ("all-MiniLM-L6-v2", TEXTS, "a loaded model"),
+        (3, TEXTS, "a loaded model"),
+        (lambda texts: encode(texts)[1:], TEXTS, r"\(31, 24\) for 32 texts.*one row per string"),
+        (lambda texts: encode(texts)[:, 0], TEXTS, "one row per string"),
+        (lambda texts: sparse.csr_array(encode(texts)), TEXTS, "csr_array.*dense"),
+        (lambda texts: [[1.0] * len(text) for text in texts], TEXTS, "several lengths"),
+        (lambda texts: np.ones((len(texts), len(texts))), TEXTS, "same encoder"),
+        (lambda texts: encode(texts) * np.nan, TEXTS, "encoder's output contains NaN"),
+        (encode, TEXTS[0], r"\[text\]"),
+        (encode, VECTORS, "encoder=None"),
+        (encode, pd.Series(list(VECTORS)), "encoder=None"),
+    ],
+)
+def test_bad_encoders_name_the_remedy(encoder, X, message):
+    with pytest.raises(ValueError, match=message):
+        LandmarkVectorizer(encoder).fit(X)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("column", [1, [1]])
+def test_columns_of_a_table_match_a_union_on_texts(frame, column):
+    table = frame({"text": TEXTS, "vector": VECTORS.tolist()})
+    both = make_column_transformer((TextVectorizer(), 0), (LandmarkVectorizer(), column))
+    union = make_union(TextVectorizer(), LandmarkVectorizer(encode))
+    X = sparse.csr_array(both.fit_transform(table))
+    assert_array_equal(X.toarray(), union.fit_transform(TEXTS).toarray())
+    assert_array_equal(both.get_feature_names_out(), union.get_feature_names_out())
+
+
+def through_skops(model):
+    saved = skops.io.dumps(model)
+    untrusted = skops.io.get_untrusted_types(data=saved)
+    assert untrusted == ["sklearn_hmom._vectorizers.landmarks.LandmarkVectorizer"]
+    return skops.io.loads(saved, trusted=untrusted)
+
+
+@pytest.mark.parametrize("save", [deepcopy, lambda v: pickle.loads(pickle.dumps(v)), through_skops])
+def test_saving(save):
+    loaded = save(LandmarkVectorizer().fit(VECTORS))
+    assert_array_equal(loaded.transform(VECTORS).toarray(), counts(VECTORS))
