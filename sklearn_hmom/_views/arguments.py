@@ -1,10 +1,12 @@
 """Read the names and documents that a user passes beside the model."""
 
 import sys
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
+
+from .._vectorizers.documents import is_missing
 
 
 def one_per(unit: str, length: int, name: str, values: Any, example: str) -> list[Any]:
@@ -36,12 +38,9 @@ def names_by_cluster(leaf_names: Any, n_clusters: int) -> dict[int, str]:
     return {cluster: str(name) for cluster, name in pairs if not is_missing(name)}
 
 
-def is_missing(value: Any) -> bool:
-    """Tell None, NaN and pandas' missing values."""
-    pandas = sys.modules.get("pandas")
-    if value is None or (pandas is not None and (value is pandas.NA or value is pandas.NaT)):
-        return True
-    return isinstance(value, float | np.floating) and bool(np.isnan(value))
+def reusable(X: Any) -> Any:
+    """Return X in a form that can be read twice, which a generator cannot."""
+    return list(X) if isinstance(X, Iterator) else X
 
 
 def pandas_index(values: Any) -> Any:

@@ -56,14 +56,13 @@ class TopicTreeDisplay:
         Parameters
         ----------
         model : estimator or Pipeline
-            A fitted :class:`HierarchicalMoMClustering` or :class:`SIDIWO`, or a Pipeline with one
-            at any position. Flat topics are drawn under one root.
+            A fitted model, as in :func:`top_words`. Flat topics are drawn under one root.
         n_words : int, default=6
-            Distinctive words per leaf. Inner nodes show up to three, and the root its size.
+            Distinctive words per leaf. Inner nodes show their name, or up to three words.
         max_depth : int, default=None
             Leave out the nodes below this depth. The root has depth 0.
-        leaf_names : array-like of shape (n_clusters,), default=None
-            A name for each cluster, as in :func:`export_text`.
+        leaf_names : array-like, dict or Series, default=None
+            Names for the clusters, as in :func:`export_text`.
         feature_names : array-like of shape (n_features,), default=None
             The word of each column, as in :func:`top_words`.
         ax : matplotlib.axes.Axes, default=None
@@ -74,13 +73,8 @@ class TopicTreeDisplay:
         TopicTreeDisplay
             The display, already plotted.
         """
-        outline = build_outline(
-            find_source(model),
-            n_words=n_words,
-            max_depth=max_depth,
-            leaf_names=leaf_names,
-            feature_names=feature_names,
-        )
+        source = find_source(model, leaf_names, feature_names)
+        outline = build_outline(source, n_words=n_words, max_depth=max_depth)
         return cls(outline).plot(ax)
 
     def plot(self, ax: "Axes | None" = None) -> Self:

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._clusterer import Clusterer
 from .._data.block import Block
-from .._model.mixture import Mixture
+from .._model.topic_model import TopicModel
 from .._numeric.sparse import per_entry, with_values
 from .._numeric.word_table import WordTable
 from .._utils.checks import check_integer
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .copies import Row, varied_rows
-from .nodes import Nodes, nodes_of
-from .source import find_source
-from .words import highest, row_of, word_scores
+from .nodes import Nodes
+from .ranking import distinctiveness, highest, row_of
+from .source import Source, find_source
+from .steps import count
 
 PROFILE_WORDS = 50  # with many more, the longest documents win by covering them all
 
@@ -33,9 +33,8 @@ def typical_documents(
     Parameters
     ----------
     model : estimator or Pipeline
-        A fitted :class:`HierarchicalMoMClustering` or :class:`SIDIWO`, or a Pipeline with one at
-        any position.
-    X : array-like, sparse matrix or list of str
+        A fitted model, as in :func:`top_words`.
+    X : array-like, sparse matrix, DataFrame or list of str
         Training documents or new ones, as `model` takes them: counts, or a pipeline's raw input.
     n : int, default=5
         Rows per list. A node with fewer gives fewer; rows with no known word are never chosen.
@@ -54,29 +53,27 @@ def typical_documents(
     Examples
     --------
     >>> from sklearn_hmom import HierarchicalMoMClustering, typical_documents
-    >>> X = [[9, 1, 0, 0], [5, 5, 0, 0], [1, 8, 1, 0], [0, 1, 1, 7], [0, 0, 5, 6]]
+    >>> X = [[9, 1, 0, 0], [5, 5, 0, 0], [1, 8, 0, 0], [0, 0, 1, 7], [0, 0, 5, 6]]
     >>> typical_documents(HierarchicalMoMClustering(2).fit(X), X, 1)
     [[1], [4]]
     """
     check_integer("n", n, 1)
     source = find_source(model)
-    tree = nodes_of(source.clusterer)
-    chosen = tree.select(nodes)
-    return best_rows(source.clusterer, tree, chosen, source.count(X), n)[0] if len(chosen) else []
+    chosen = source.nodes.select(nodes)
+    return best_rows(source, chosen, count(source.steps, X), n)[0] if len(chosen) else []
 
 
 def best_rows(
-    clusterer: Clusterer, tree: Nodes, nodes: Ints, X: MatrixLike, n: int
+    source: Source, nodes: Ints, counts: MatrixLike, n: int
 ) -> tuple[list[list[int]], int]:
-    """Return each node's n most typical rows of the counts X, and how many rows X has."""
+    """Return each node's n most typical rows of the counts, and how many rows they have."""
+    model = source.model
     distinct, positions = np.unique(nodes, return_inverse=True)
-    paths = _paths(tree.members[distinct])
-    profiles = WordTable(_profiles(clusterer._topics, tree, distinct))
-    keys = np.random.default_rng(0).uniform(1, 2, len(clusterer._vocabulary.words))
-    X = clusterer._check_input(X, reset=False)
-    with clusterer._open(X, None, len(tree.parent)) as corpus:
-        corpus = corpus.map(clusterer._vocabulary.encode)
-        answers = corpus.per_row(_describe, keys, clusterer._assigner.labels, profiles, paths)
+    paths = _paths(source.nodes.members[distinct])
+    profiles = WordTable(_profiles(model, source.nodes, distinct))
+    keys = np.random.default_rng(0).uniform(1, 2, len(model.vocabulary.words))
+    with source.open(counts, len(distinct)) as corpus:
+        answers = corpus.per_row(_describe, keys, model.assigner.labels, profiles, paths)
         hashes, labels, scores = answers[:, 0], answers[:, 1].astype(np.intp), answers[:, 2:]
 
         def read(rows: Ints) -> dict[int, Row]:
@@ -112,10 +109,11 @@ def _paths(members: Sparse) -> Ints:
     return paths
 
 
-def _profiles(topics: Mixture, tree: Nodes, nodes: Ints) -> Sparse:
-    """Return the square roots of the scores of each node's best words."""
-    profiles = sparse.lil_array((len(nodes), topics.counts.shape[1]))
-    for row, (words, scores) in enumerate(word_scores(topics, tree, nodes)):
+def _profiles(model: TopicModel, tree: Nodes, nodes: Ints) -> Sparse:
+    """Return the square roots of the scores of each node's best columns, landmarks included."""
+    every = np.ones(len(model.vocabulary.words), dtype=bool)
+    profiles = sparse.lil_array((len(nodes), len(every)))
+    for row, (words, scores) in enumerate(distinctiveness(model, tree, nodes, every)):
         best = highest(scores, PROFILE_WORDS)
         profiles[row, words[best]] = np.sqrt(scores[best].clip(min=0))
     return profiles.tocsr()

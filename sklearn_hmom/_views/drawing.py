@@ -25,6 +25,7 @@ from .layout import (
     TIP_FONT,
     Layout,
     inner_lines,
+    inner_weight,
     lay_out,
     tip_name,
     tip_number,
@@ -141,8 +142,9 @@ class _Drawing:
         height = INNER_LINE * len(lines) + 1.5 * PADDING
         middle = self._box(position, height, self._tint(colour, 0.1), self._tint(colour, 0.65))
         top = self.layout.y[position] - INNER_LINE * (len(lines) - 1) / 2
+        style = {"ha": "center", "weight": inner_weight(self.outline[position])}
         for number, line in enumerate(lines):
-            self._write(middle, top + number * INNER_LINE, line, INNER_FONT, ha="center")
+            self._write(middle, top + number * INNER_LINE, line, INNER_FONT, **style)
 
     def label_tip(self, position: int) -> None:
         entry, colour, layout = self.outline[position], self.colours[position], self.layout

@@ -4,6 +4,7 @@ Tips take a row each, and inner nodes a column per depth. Two nodes of a column 
 two rows apart, so labels less than two rows high cannot collide.
 """
 
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
@@ -41,10 +42,18 @@ class Layout:
 
 
 def inner_lines(entry: Entry) -> list[str]:
-    """Return an inner node's label. The root has no sibling to differ from, so shows its size."""
+    """Return an inner node's label: its name, else its words. The root's begins with its size."""
+    size = [f"{entry.size:,}"] if entry.parent < 0 or not (entry.name or entry.words) else []
+    if entry.name:
+        room = INNER_WORDS - len(size)
+        return size + textwrap.wrap(entry.name, MAX_INNER_LETTERS, max_lines=room, placeholder="…")
     if entry.parent < 0:
-        return [f"{entry.size:,}", "documents"]
-    return [_shorten(word, MAX_INNER_LETTERS) for word in entry.words[:INNER_WORDS]]
+        return [*size, "documents"]
+    return size + [_shorten(word, MAX_INNER_LETTERS) for word in entry.words[:INNER_WORDS]]
+
+
+def inner_weight(entry: Entry) -> str:
+    return "bold" if entry.name else "normal"
 
 
 def tip_number(entry: Entry) -> str:
@@ -52,9 +61,10 @@ def tip_number(entry: Entry) -> str:
 
 
 def tip_name(entry: Entry) -> str:
+    name = _shorten(entry.name, MAX_TIP_LETTERS)
     if entry.is_folded:
-        return f"{entry.n_clusters} clusters"
-    return _shorten(entry.name, MAX_TIP_LETTERS)
+        return f"{name} ({entry.n_clusters} clusters)" if name else f"{entry.n_clusters} clusters"
+    return name
 
 
 def tip_words(entry: Entry) -> str:
@@ -67,7 +77,10 @@ def lay_out(outline: list[Entry], measure: Measure) -> Layout:
     widths = [0.0] * max(entry.depth for entry in outline)
     for entry in outline:
         if not entry.is_tip:
-            longest = max(measure(line, INNER_FONT, "normal") for line in inner_lines(entry))
+            lines = inner_lines(entry)
+            longest = max(
+                (measure(line, INNER_FONT, inner_weight(entry)) for line in lines), default=0
+            )
             widths[entry.depth] = max(widths[entry.depth], longest + 2 * PADDING)
     fork = FLAT_FORK if len(widths) == 1 else FORK
     starts = list(accumulate((width + fork for width in widths), initial=MARGIN))

@@ -1,15 +1,14 @@
 """One shape for both models: a flat model is a root with every topic as its child."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._clusterer import Clusterer
-from .._hierarchical import HierarchicalMoMClustering
-from .._model.tree import leaf_paths
+from .._model.tree import Tree, leaf_paths
 from .._utils.typing import Ints, Sparse
 
 
@@ -19,9 +18,19 @@ class Nodes:
 
     parent: Ints
     sizes: Ints
+    names: tuple[str | None, ...]
     leaves: Ints  # each cluster's node
+    ids: Ints  # each cluster's permanent id
     members: Sparse  # (n_nodes, n_clusters) indicator of the clusters below each node
     is_flat: bool
+
+    @cached_property
+    def clusters(self) -> dict[int, int]:
+        """The cluster of each leaf."""
+        return {node: cluster for cluster, node in enumerate(self.leaves.tolist())}
+
+    def title(self, node: int) -> str:
+        return f"cluster {self.clusters[node]}" if node in self.clusters else f"node {node}"
 
     def select(self, nodes: Any) -> Ints:
         """Check a user's node numbers. None stands for the leaves."""
@@ -38,17 +47,18 @@ class Nodes:
         return choices[np.array(numbers, dtype=np.intp)]
 
 
-def nodes_of(clusterer: Clusterer) -> Nodes:
-    """Return the nodes of a fitted tree or flat model."""
-    if isinstance(clusterer, HierarchicalMoMClustering):
-        tree = clusterer.tree_
-        members = leaf_paths(tree).T.tocsr()
-        return Nodes(tree.parent, tree.n_node_samples, tree.leaves, members, is_flat=False)
-    n_topics = len(clusterer.weights_)
-    members = sparse.csr_array(np.vstack([np.ones(n_topics), np.eye(n_topics)]).astype(np.intp))
-    sizes = members @ np.bincount(clusterer.labels_, minlength=n_topics)
-    parent = np.array([-1] + [0] * n_topics)
-    return Nodes(parent, sizes, np.arange(1, n_topics + 1), members, is_flat=True)
+def tree_nodes(tree: Tree) -> Nodes:
+    members = leaf_paths(tree).T.tocsr()
+    sizes = tree.n_node_samples
+    return Nodes(tree.parent, sizes, tree.names, tree.leaves, tree.ids, members, is_flat=False)
+
+
+def flat_nodes(sizes: Ints) -> Nodes:
+    """Return a root above topics of these sizes."""
+    topics = np.arange(len(sizes))
+    members = sparse.csr_array(np.vstack([np.ones(len(sizes)), np.eye(len(sizes))]).astype(np.intp))
+    parent, names = np.array([-1] + [0] * len(sizes)), (None,) * (len(sizes) + 1)
+    return Nodes(parent, members @ sizes, names, topics + 1, topics, members, is_flat=True)
 
 
 def _is_below(number: Any, limit: int) -> bool:

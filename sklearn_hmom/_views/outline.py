@@ -2,13 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._utils.checks import check_integer
-from .arguments import names_by_cluster
-from .nodes import Nodes, nodes_of
+from .nodes import Nodes
 from .source import Source
 from .words import best_words
 
@@ -21,6 +19,7 @@ class Entry:
     """One node. Its words and name fit on a line."""
 
     node: int
+    title: str
     parent: int  # position in the outline; -1 at the root
     depth: int
     size: int
@@ -31,42 +30,33 @@ class Entry:
     words: list[str]
 
     @property
-    def title(self) -> str:
-        return f"node {self.node}" if self.cluster is None else f"cluster {self.cluster}"
-
-    @property
     def is_folded(self) -> bool:
         return self.is_tip and self.cluster is None
 
 
-def build_outline(
-    source: Source, *, n_words: int, max_depth: int | None, leaf_names: Any, feature_names: Any
-) -> list[Entry]:
+def build_outline(source: Source, *, n_words: int, max_depth: int | None) -> list[Entry]:
     """List the nodes down to `max_depth`, each before its children, from left to right."""
     check_integer("n_words", n_words, 1)
     check_integer("max_depth", max_depth, 0, also=(None,))
-    tree = nodes_of(source.clusterer)
-    given = names_by_cluster(leaf_names, len(tree.leaves))
-    names = {tree.leaves[cluster]: printable(name) for cluster, name in given.items()}
-    clusters = {node: cluster for cluster, node in enumerate(tree.leaves.tolist())}
+    tree = source.nodes
     n_clusters = np.diff(tree.members.indptr)
-
     depths = _depths_in_order(tree, max_depth)
     positions = {node: position for position, node in enumerate(depths)}
-    best = best_words(source.clusterer._topics, tree, np.array(list(depths)), n_words)
+    best = best_words(source, np.array(list(depths)), n_words)
     return [
         Entry(
             node=node,
+            title=tree.title(node),
             parent=positions.get(int(tree.parent[node]), -1),
             depth=depths[node],
             size=int(tree.sizes[node]),
             n_clusters=int(n_clusters[node]),
-            cluster=clusters.get(node),
-            is_tip=node in clusters or depths[node] == max_depth,
-            name=names.get(node, ""),
+            cluster=tree.clusters.get(node),
+            is_tip=node in tree.clusters or depths[node] == max_depth,
+            name=printable(source.names[node] or ""),
             words=[printable(word) for word in words],
         )
-        for node, words in zip(depths, source.spell(best, feature_names), strict=True)
+        for node, words in zip(depths, best, strict=True)
     ]
 
 

@@ -1,19 +1,20 @@
 """The tree as one self-contained web page."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 import numpy as np
 
-from .arguments import is_missing, one_per, pandas_index
+from .._vectorizers.documents import is_missing
+from .arguments import one_per, pandas_index, reusable
 from .colours import branch_colours
 from .documents import best_rows
-from .nodes import nodes_of
 from .outline import Entry, build_outline, printable
 from .source import Source, find_source
+from .steps import count, find_texts
 
 DOCUMENTS_PER_NODE = 3
 EXCERPT_LETTERS = 600
@@ -36,18 +37,17 @@ def export_html(
     Parameters
     ----------
     model : estimator or Pipeline
-        A fitted :class:`HierarchicalMoMClustering` or :class:`SIDIWO`, or a Pipeline with one at
-        any position. Flat topics are listed under one root.
-    X : array-like, sparse matrix or list of str, default=None
+        A fitted model, as in :func:`top_words`. Flat topics are listed under one root.
+    X : array-like, sparse matrix, DataFrame or list of str, default=None
         Documents as `model` takes them. If given, the page holds the first 600 characters of each
         node's three most typical ones.
     documents : array-like of shape (n_documents,), default=None
-        What to show for each row of X, such as its text or title. Needed unless X is itself a
-        list of texts.
+        What to show for each row of X, such as its text or title. By default, the text in X: of a
+        table, the columns that the pipeline reads as text, else the one with the most text.
     n_words : int, default=20
-        Distinctive words per node. The search covers these and the names.
-    leaf_names : array-like of shape (n_clusters,), default=None
-        A name for each cluster, as in :func:`export_text`.
+        Distinctive words per node. The search covers these, the names and the numbers.
+    leaf_names : array-like, dict or Series, default=None
+        Names for the clusters, as in :func:`export_text`.
     feature_names : array-like of shape (n_features,), default=None
         The word of each column, as in :func:`top_words`.
 
@@ -72,10 +72,8 @@ def export_html(
     >>> page.startswith("<!DOCTYPE html>"), "late goal wins match" in page
     (True, True)
     """
-    source = find_source(model)
-    outline = build_outline(
-        source, n_words=n_words, max_depth=None, leaf_names=leaf_names, feature_names=feature_names
-    )
+    source = find_source(model, leaf_names, feature_names)
+    outline = build_outline(source, n_words=n_words, max_depth=None)
     rows, excerpts = _typical_excerpts(source, outline, X, documents)
     nodes = [
         {
@@ -109,18 +107,16 @@ def _typical_excerpts(
                 "them, from which the typical ones are chosen."
             )
         return [[] for _ in outline], {}
-    if isinstance(X, Iterator):
-        X = list(X)  # a generator of texts is read twice
-    counts = source.count(X)
-    if documents is None and not _is_list_of_texts(X):
+    X = reusable(X)
+    counts = count(source.steps, X)
+    shown = find_texts(source.steps, X) if documents is None else _aligned(documents, X)
+    if shown is None:
         raise ValueError(
-            "X is not a list of texts, so the page has nothing to show for its rows. Pass "
-            "documents= too, with a text or title for each row of X."
+            "X holds no texts, so the page has nothing to show for its rows. Pass documents= too, "
+            "with a text or title for each row of X."
         )
     nodes = np.array([entry.node for entry in outline])
-    clusterer = source.clusterer
-    rows, n_rows = best_rows(clusterer, nodes_of(clusterer), nodes, counts, DOCUMENTS_PER_NODE)
-    shown = X if documents is None else _aligned(documents, X)
+    rows, n_rows = best_rows(source, nodes, counts, DOCUMENTS_PER_NODE)
     texts = one_per("row", n_rows, "documents", shown, "the texts that X counts")
     return rows, {row: _excerpt(texts[row]) for typical in rows for row in typical}
 
@@ -132,11 +128,6 @@ def _aligned(documents: Any, X: Any) -> Any:
         return documents
     is_reordered = len(own) == len(wanted) and wanted.isin(own).all()
     return documents.loc[wanted] if is_reordered else documents
-
-
-def _is_list_of_texts(X: Any) -> bool:
-    is_flat = np.iterable(X) and len(getattr(X, "shape", [0])) == 1
-    return is_flat and all(isinstance(text, str | bytes) for text in X)
 
 
 def _excerpt(document: Any) -> str:

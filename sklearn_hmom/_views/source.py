@@ -1,82 +1,91 @@
-"""Find the clusterer in what a user passes, and the names of its columns."""
+"""Find the topic model in what a user passes. The views reach an estimator only through this."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from scipy import sparse
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .._clusterer import Clusterer
-from .._utils.typing import Ints, MatrixLike
-from .arguments import one_per
+from .._data.corpus import Corpus
+from .._model.assigners import n_scores
+from .._model.topic_model import TopicModel
+from .._utils.typing import Floats, MatrixLike
+from .arguments import names_by_cluster, one_per
+from .columns import Columns, names_after
+from .nodes import Nodes, flat_nodes, tree_nodes
+from .steps import flatten
 
 
 @dataclass(frozen=True)
 class Source:
-    """A fitted clusterer, and the steps that prepare its input."""
+    """A fitted clusterer, the steps that prepare its input, and a classifier's class by leaf."""
 
-    clusterer: Clusterer
+    _clusterer: Clusterer
     steps: list[Any]
+    _classes: Any
+    _leaf_names: Any
+    _feature_names: Any
 
-    def count(self, X: Any) -> MatrixLike:
-        """Carry X through the steps before the clusterer."""
-        if self.steps and hasattr(self.steps[0], "build_analyzer") and sparse.issparse(X):
-            raise ValueError(
-                "X holds counts, but this pipeline starts from text. Pass the texts, or pass the "
-                "clusterer in place of the pipeline."
-            )
-        for step in self.steps:
-            X = step.transform(X)
-        return X
+    @property
+    def model(self) -> TopicModel:
+        return self._clusterer._model
 
-    def spell(self, word_lists: list[Ints], feature_names: Any) -> list[list[str]]:
-        """Turn positions among the words in use into names, or into x0, x1... if none is known."""
-        names = self._column_names(feature_names)
-        columns = (self.clusterer._vocabulary.words[words].tolist() for words in word_lists)
-        if names is None:
-            return [[f"x{column}" for column in row] for row in columns]
-        return [[str(names[column]) for column in row] for row in columns]
+    @cached_property
+    def nodes(self) -> Nodes:
+        if self.model.tree is not None:
+            return tree_nodes(self.model.tree)
+        return flat_nodes(np.bincount(self._clusterer.labels_, minlength=self.model.n_clusters))
 
-    def _column_names(self, given: Any) -> Any:
-        if given is not None:
-            remedy = "the vectorizer's get_feature_names_out()"
-            return one_per("column", self.clusterer.n_features_in_, "feature_names", given, remedy)
-        names = None
-        for step in self.steps:
-            try:
-                names = step.get_feature_names_out(names)
-            except (AttributeError, ValueError):
-                # A step that cleans or hashes text has no names, but a later one may.
-                names = None
-        return getattr(self.clusterer, "feature_names_in_", None) if names is None else names
+    @cached_property
+    def names(self) -> list[str | None]:
+        """Each node's name: the one passed to the view, else the stored one, else its class."""
+        names, leaves = list(self.nodes.names), self.nodes.leaves
+        for cluster, name in names_by_cluster(self._classes, len(leaves)).items():
+            names[leaves[cluster]] = names[leaves[cluster]] or name
+        for cluster, name in names_by_cluster(self._leaf_names, len(leaves)).items():
+            names[leaves[cluster]] = name or None
+        return names
+
+    @cached_property
+    def columns(self) -> Columns:
+        vocabulary = self.model.vocabulary
+        names: Any
+        if self._feature_names is not None:
+            given, remedy = self._feature_names, "the vectorizer's get_feature_names_out()"
+            names = one_per("column", vocabulary.n_features, "feature_names", given, remedy)
+        elif (names := names_after(self.steps)) is None:
+            names = getattr(self._clusterer, "feature_names_in_", None)
+        return Columns(vocabulary.words, names, self.steps)
+
+    @contextmanager
+    def open(self, counts: MatrixLike, width: int = 1) -> Iterator[Corpus]:
+        """Provide the counts as the model reads them, for work that holds `width` values a row."""
+        checked = self._clusterer._check_input(counts, reset=False)
+        width = max(width, n_scores(self.model.assigner))
+        with self._clusterer._open(checked, None, width) as corpus:
+            yield corpus.map(self.model.vocabulary.encode)
+
+    def outlier_scores(self, counts: MatrixLike) -> Floats:
+        return np.asarray(self._clusterer.outlier_scores(counts))
 
 
-def find_source(model: Any) -> Source:
-    """Return the first clusterer in `model`, which must be fitted."""
+def find_source(model: Any, leaf_names: Any = None, feature_names: Any = None) -> Source:
+    """Return the first topic model in `model`, which must be fitted."""
     before: list[Any] = []
-    for step in _steps(model):
+    for step in flatten(model):
         if isinstance(step, Clusterer):
             check_is_fitted(step)
-            return Source(step, before)
+            return Source(step, before, None, leaf_names, feature_names)
+        if hasattr(step, "clusterer_"):
+            check_is_fitted(step)
+            return Source(step.clusterer_, before, step.topic_labels_, leaf_names, feature_names)
         before.append(step)
     raise TypeError(
         f"Found no topic model in this {type(model).__name__}. Pass a fitted "
-        "HierarchicalMoMClustering or SIDIWO, or a Pipeline that has one as a step; after a "
-        "parameter search, pass its best_estimator_."
+        "HierarchicalMoMClustering, SIDIWO or TopicClassifier, or a Pipeline that has one as a "
+        "step; after a parameter search, pass its best_estimator_."
     )
-
-
-def _steps(model: Any) -> Iterator[Any]:
-    """Yield the estimators in the order that data meets them, opening nested pipelines."""
-    pending = [model]
-    while pending:
-        step = pending.pop()
-        if isinstance(step, FrozenEstimator):
-            pending.append(step.estimator)
-        elif isinstance(step, Pipeline):
-            pending += [inner for _, inner in reversed(step.steps)]
-        elif not isinstance(step, str | None):  # "passthrough"
-            yield step

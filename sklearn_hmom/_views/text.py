@@ -23,15 +23,15 @@ def export_text(
     Parameters
     ----------
     model : estimator or Pipeline
-        A fitted :class:`HierarchicalMoMClustering` or :class:`SIDIWO`, or a Pipeline with one at
-        any position. Flat topics are listed under one root.
+        A fitted model, as in :func:`top_words`. Flat topics are listed under one root.
     n_words : int, default=6
         Distinctive words per node.
     max_depth : int, default=None
         Leave out the nodes below this depth. The root has depth 0.
-    leaf_names : array-like of shape (n_clusters,), default=None
-        A name for each cluster, such as a :class:`TopicLabelEstimator`'s `topic_labels_`. An
-        entry of None leaves its cluster unnamed.
+    leaf_names : array-like, dict or Series, default=None
+        Names for the clusters: one each, in order, or by cluster number in a dict or the index of
+        a Series. A cluster whose entry is missing keeps the name that `rename` stored, or a
+        :class:`TopicClassifier`'s class.
     feature_names : array-like of shape (n_features,), default=None
         The word of each column, as in :func:`top_words`.
 
@@ -48,21 +48,16 @@ def export_text(
     Examples
     --------
     >>> from sklearn_hmom import HierarchicalMoMClustering, export_text
-    >>> X = [[5, 3, 0, 0], [6, 2, 0, 0], [4, 3, 0, 0], [0, 0, 6, 2], [0, 0, 5, 3]]
+    >>> X = [[5, 1, 0, 0], [6, 2, 0, 0], [4, 1, 0, 0], [0, 0, 9, 1], [0, 0, 8, 2]]
     >>> model = HierarchicalMoMClustering(2).fit(X)
     >>> names = ["goal", "team", "orbit", "moon"]
     >>> print(export_text(model, n_words=2, leaf_names=["sport", "space"], feature_names=names))
-    node 0 (5): goal, orbit
+    node 0 (5): orbit, goal
     ├─ cluster 0 [sport] (3): goal, team
     └─ cluster 1 [space] (2): orbit, moon
     """
-    outline = build_outline(
-        find_source(model),
-        n_words=n_words,
-        max_depth=max_depth,
-        leaf_names=leaf_names,
-        feature_names=feature_names,
-    )
+    source = find_source(model, leaf_names, feature_names)
+    outline = build_outline(source, n_words=n_words, max_depth=max_depth)
     last_child = {entry.parent: position for position, entry in enumerate(outline)}
     lines, indents = [], [""] * len(outline)
     for position, entry in enumerate(outline):
@@ -78,4 +73,5 @@ def export_text(
 def _describe(entry: Entry) -> str:
     name = f" [{entry.name}]" if entry.name else ""
     hidden = f" in {entry.n_clusters} clusters" if entry.is_folded else ""
-    return f"{entry.title}{name} ({entry.size:,}{hidden}): {', '.join(entry.words)}"
+    words = f": {', '.join(entry.words)}" if entry.words else ""
+    return f"{entry.title}{name} ({entry.size:,}{hidden}){words}"

@@ -1,5 +1,8 @@
 """Models whose trees are known exactly, so that the views' output can be too."""
 
+import copy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -12,7 +15,9 @@ from sklearn_hmom._model.topic_model import TopicModel
 from sklearn_hmom._model.tree import build_tree
 
 
-def plant_tree(split_nodes, counts, sizes, *, columns=None, n_features=None):
+def plant_tree(
+    split_nodes, counts, sizes, *, columns=None, n_features=None, usage=None, word_weights=None
+):
     """Return a fitted tree with the given splits, and word counts and sizes by leaf."""
     counts, sizes = sparse.csr_array(counts, dtype=float), np.asarray(sizes)
     model = HierarchicalMoMClustering(len(sizes))
@@ -23,13 +28,27 @@ def plant_tree(split_nodes, counts, sizes, *, columns=None, n_features=None):
     vocabulary = Vocabulary(words, model.n_features_in_, has_counts=True)
     statistics = Statistics(counts, sizes.astype(float))
     topics = estimate_mixture(statistics)
-    model._model = TopicModel(vocabulary, statistics, topics, topics, tree)
+    if usage is not None:
+        usage = Statistics(sparse.csr_array(usage, dtype=float), statistics.sizes)
+    model._model = TopicModel(vocabulary, statistics, topics, topics, tree, word_weights, usage)
     return model
 
 
 @pytest.fixture(scope="session")
 def plant():
     return plant_tree
+
+
+@pytest.fixture(scope="session")
+def with_tree():
+    """Return a copy of a model whose tree has other fields, as edits leave it."""
+
+    def make(model, **fields):
+        edited = copy.copy(model)
+        edited._model = replace(model._model, tree=replace(model.tree_, **fields))
+        return edited
+
+    return make
 
 
 @pytest.fixture

@@ -79,6 +79,21 @@ def test_a_depth_limit_says_what_it_hides(news, words):
     assert shown == ["1,250", "documents", "…", "1,230", "2 clusters", "team", "2", "20", "orbit"]
 
 
+def test_inner_nodes_show_their_names(news, with_tree):
+    named = with_tree(news, names=("All news", "Sport on ice and on grass, " * 3, None, None, None))
+    display = TopicTreeDisplay.from_estimator(named)
+    assert labels(display)[:5] == [
+        "1,250",
+        "All news",
+        "Sport on ice",
+        "and on grass,",
+        "Sport on ice…",
+    ]
+    assert_legible(display)
+    folded = TopicTreeDisplay.from_estimator(named, max_depth=1)
+    assert "Sport on ice and on grass, Spor… (2 clusters)" in labels(folded)
+
+
 def test_flat_topics_are_drawn(texts):
     display = TopicTreeDisplay.from_estimator(make_pipeline(CountVectorizer(), SIDIWO()).fit(texts))
     assert {"20", "12", "8"} <= set(labels(display))

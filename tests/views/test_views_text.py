@@ -11,7 +11,7 @@ from sklearn_hmom import SIDIWO, export_text
 
 def test_every_node_shows_its_size_and_words(news, words):
     assert export_text(news, n_words=2, feature_names=words).splitlines() == [
-        "node 0 (1,250): the, team",
+        "node 0 (1,250): orbit, moon",
         "├─ node 1 (1,230): team, puck",
         "│  ├─ cluster 0 (1,200): puck, ice",
         "│  └─ cluster 1 (30): bat, pitch",
@@ -21,11 +21,11 @@ def test_every_node_shows_its_size_and_words(news, words):
 
 def test_a_depth_limit_says_what_it_hides(news, words):
     assert export_text(news, n_words=1, max_depth=1, feature_names=words).splitlines() == [
-        "node 0 (1,250): the",
+        "node 0 (1,250): orbit",
         "├─ node 1 (1,230 in 2 clusters): team",
         "└─ cluster 2 (20): orbit",
     ]
-    assert export_text(news, n_words=1, max_depth=0) == "node 0 (1,250 in 3 clusters): x0"
+    assert export_text(news, n_words=1, max_depth=0) == "node 0 (1,250 in 3 clusters): x6"
     assert export_text(news, max_depth=9) == export_text(news)
 
 
@@ -57,6 +57,17 @@ def test_names_follow_their_keys_and_missing_ones_are_left_out(news, names):
     assert found == [("0", "hockey"), ("2", "space")]
 
 
+def test_stored_names_show_unless_others_are_given(news, with_tree):
+    named = with_tree(news, names=("all", "sport", "space", "hockey", "baseball"))
+    text = export_text(named, leaf_names={0: "ice", 1: None, 2: ""})
+    assert re.findall(r"(\w+ \d) \[(.*)\]", text) == [
+        ("node 0", "all"),
+        ("node 1", "sport"),
+        ("cluster 0", "ice"),
+        ("cluster 1", "baseball"),
+    ]
+
+
 def test_control_characters_are_escaped_and_other_text_is_kept(news, words):
     words[6:] = ["two\nlines\x1b[2J\u2028\u202e\ud800", "月 <b>é</b>"]
     text = export_text(news, n_words=2, feature_names=words, leaf_names=["", "", "a\r\tb"])
@@ -66,7 +77,7 @@ def test_control_characters_are_escaped_and_other_text_is_kept(news, words):
 
 def test_one_leaf(news, words):
     assert (
-        export_text(news.cut(1), n_words=2, feature_names=words) == "cluster 0 (1,250): the, team"
+        export_text(news.cut(1), n_words=2, feature_names=words) == "cluster 0 (1,250): moon, orbit"
     )
 
 

@@ -3,6 +3,9 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, export_html, export_text, top_words
 from sklearn_hmom.datasets import make_nested_topics
@@ -14,10 +17,66 @@ def test_distinctive_words_tell_a_node_from_its_sibling(news, words):
     assert top_words(news, 1, nodes=[4, 1, 4], feature_names=words) == [["bat"], ["team"], ["bat"]]
 
 
-def test_frequency_and_the_root_rank_by_count(news, words):
+def test_frequency_ranks_by_count(news, words):
     ranked = top_words(news, 3, nodes=[3, 0], by="frequency", feature_names=words)
     assert ranked == [["the", "team", "puck"], ["the", "team", "orbit"]]
-    assert top_words(news, 3, nodes=[0], feature_names=words) == ranked[1:]
+
+
+def test_the_root_has_the_words_that_tell_its_clusters_apart(plant):
+    counts = [[900, 60, 80, 0], [900, 60, 0, 70]]
+    model = plant([0], counts, [200, 200], usage=np.minimum(counts, 200))
+    names = ["the", "today", "goal", "moon"]
+    assert top_words(model, 2, nodes=[0], feature_names=names) == [["goal", "moon"]]
+
+
+def first_word(plant, counts, usage, **options):
+    """Of two words that are rarer outside cluster 0, the better one. A third fills the texts."""
+    counts, usage = (np.column_stack([table, [5000, 5000]]) for table in (counts, usage))
+    return top_words(plant([0], counts, [1000, 1000], usage=usage.clip(max=1000), **options), 1)[0]
+
+
+def test_a_word_that_other_documents_use_too_ranks_lower(plant):
+    counts = [[900, 120], [300, 10]]
+    assert first_word(plant, counts, counts) == ["x1"]
+
+
+def test_a_word_that_is_repeated_in_a_document_counts_for_less(plant):
+    assert first_word(plant, [[300, 200], [0, 0]], [[60, 200], [0, 0]]) == ["x1"]
+
+
+def test_a_word_in_few_of_the_nodes_documents_ranks_lower(plant):
+    assert first_word(plant, [[9000, 60], [0, 0]], [[5, 60], [0, 0]]) == ["x1"]
+
+
+def test_a_word_without_weight_ranks_last(plant):
+    counts, weights = [[900, 60], [0, 0]], np.array([0.0, 1, 1])
+    assert first_word(plant, counts, counts) == ["x0"]
+    assert first_word(plant, counts, counts, word_weights=weights) == ["x1"]
+
+
+@pytest.mark.parametrize(
+    ("counts", "shown"),
+    [
+        ({"new": 99, "york": 95, "new york": 90, "rent": 50}, ["new york", "rent"]),
+        ({"card": 99, "my card": 30, "cards": 20}, ["card", "cards"]),
+        ({"new york": 99, "york city": 60, "rent": 20}, ["new york", "rent"]),
+        ({"退": 99, "款": 99, "退款": 60, "打电": 30, "电话": 40}, ["退款", "电话"]),
+        ({"赛": 99, "比赛": 30, "球": 20}, ["比赛", "球"]),
+        ({"カー": 99, "ード": 99, "カード": 99, "銀行": 9}, ["カード", "銀行"]),
+        ({"a__new york": 99, "a__york": 99, "b__york": 50}, ["a__new york", "b__york"]),
+    ],
+)
+def test_no_ngram_repeats_another(plant, counts, shown):
+    table = [[*counts.values(), 0], [0] * len(counts) + [500]]
+    model = plant([0], table, [100, 100], usage=np.minimum(table, 100))
+    assert top_words(model, 5, feature_names=[*counts, "a__other"])[0] == shown
+
+
+def test_character_ngrams_of_any_script_do_not_repeat():
+    texts = ["abc", "abc abc", "xyz", "xyz xyz"]
+    vectorizer = CountVectorizer(analyzer="char_wb", ngram_range=(1, 5))
+    pipe = make_pipeline(vectorizer, HierarchicalMoMClustering(2)).fit(texts * 5)
+    assert sorted(top_words(pipe, 3)) == [[" abc "], [" xyz "]]
 
 
 def test_a_common_telling_word_beats_a_rare_exclusive_one(plant):
@@ -26,12 +85,18 @@ def test_a_common_telling_word_beats_a_rare_exclusive_one(plant):
 
 
 def test_ranks_agree_with_a_dense_oracle(plant):
-    counts = np.random.default_rng(0).uniform(1, 50, (4, 30))
-    model = plant([0, 1, 2], counts, [3, 3, 3, 3])
-    by_node = np.vstack([counts.sum(0), counts[:2].sum(0), counts[2:].sum(0), counts])
-    p = by_node / by_node.sum(axis=1, keepdims=True)
+    rng = np.random.default_rng(0)
+    usage, weights = rng.integers(1, 50, (4, 30)), rng.uniform(0.5, 1, 30)
+    counts = usage * rng.uniform(1, 5, usage.shape)
+    model = plant([0, 1, 2], counts, [100] * 4, usage=usage, word_weights=weights)
+    members = np.vstack([[1, 1, 1, 1], [1, 1, 0, 0], [0, 0, 1, 1], np.eye(4)])
+    p, users = normalize(members @ np.sqrt(counts * usage), "l1"), members @ usage
     for node, sibling in {1: 2, 2: 1, 3: 4, 4: 3, 5: 6, 6: 5}.items():
-        order = np.argsort(-p[node] * np.log(2 * p[node] / (p[sibling] + p[0])))
+        size = 100 * members[node].sum()
+        rarity = 0.5 - np.log((users[0] - users[node] + 1) / (400 - size + 1))
+        reach = np.minimum(users[node] / size / 0.05, 1)
+        telling = p[node] * np.log(2 * p[node] / (p[sibling] + p[0]))
+        order = np.argsort(-telling * weights * (rarity * reach) ** 2)
         assert top_words(model, 7, nodes=[node]) == [[f"x{word}" for word in order[:7]]]
 
 
