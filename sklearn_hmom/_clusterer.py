@@ -22,7 +22,7 @@ from ._data.validation import check_matrix, check_sample_weight
 from ._data.vocabulary import Vocabulary
 from ._fit.settings import Settings
 from ._fit.training import Fit, Training, prepare
-from ._model.assigners import Assigner, n_scores
+from ._model.assigners import Assigner
 from ._model.format_1 import migrate_clusterer
 from ._model.mixture import Mixture
 from ._model.topic_model import TopicModel
@@ -173,6 +173,26 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         check_is_fitted(self)
         return self._per_row(X, self._model.scores)
 
+    def outlier_scores(self, X: MatrixLike) -> Any:
+        """Return how poorly each document fits the cluster that is nearest to it.
+
+        Unlike :meth:`score_samples`, this serves to rank documents of different lengths, and the
+        training documents as well as new ones.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
+            Documents, counted as in :meth:`fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_documents,)
+            From 0 to 1, where 1 is a document that shares no word with any cluster; a lazy Dask
+            array if X is one. Choose a threshold as a quantile over ordinary documents.
+        """
+        check_is_fitted(self)
+        return self._per_row(X, self._model.outliers.scores, known_words_only=False)
+
     def score(self, X: MatrixLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean of :meth:`score_samples`.
 
@@ -287,10 +307,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         else:
             checked = check_matrix(X)
         if not reset and not hasattr(X, "columns") and checked.shape[1] != self.n_features_in_:
+            can_widen = checked.shape[1] > self.n_features_in_ and hasattr(self, "partial_fit")
             raise ValueError(
                 f"X has {checked.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input. Count new documents with `transform` "
                 "of the vectorizer that counted the training documents."
+                + can_widen
+                * " If it has learned words since, pass X to `partial_fit` first."
             )
         named = X if hasattr(X, "columns") else checked
         validate_data(self, named, reset=reset, skip_check_array=True)
@@ -316,11 +339,14 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         answer: Callable[[Block], np.ndarray],
         shape: tuple[int, ...] = (),
         dtype: Any = np.float64,
+        *,
+        known_words_only: bool = True,
     ) -> Any:
         """Return `answer`, which has the given shape and type per row, for all rows of X."""
         X = self._check_input(X, reset=False)
-        collect = partial(_collect, vocabulary=self._model.vocabulary, answer=answer)
-        width = n_scores(self._model.assigner)
+        vocabulary = self._model.vocabulary if known_words_only else None
+        collect = partial(_collect, vocabulary=vocabulary, answer=answer)
+        width = self._model.n_scores
         if _is_dask(X):
             from ._data.dask import map_chunks
 
@@ -330,9 +356,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
 
 def _collect(
-    corpus: Corpus, vocabulary: Vocabulary, answer: Callable[[Block], np.ndarray]
+    corpus: Corpus, vocabulary: Vocabulary | None, answer: Callable[[Block], np.ndarray]
 ) -> np.ndarray:
-    return corpus.map(vocabulary.encode).per_row(answer)
+    return (corpus if vocabulary is None else corpus.map(vocabulary.encode)).per_row(answer)
 
 
 def _is_dask(X: MatrixLike) -> bool:

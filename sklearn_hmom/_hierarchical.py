@@ -8,19 +8,19 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ._clusterer import Clusterer
+from ._editable import EditableTree
 from ._fit.auto import MAX_AUTO_CLUSTERS, choose_n_clusters
 from ._fit.mixed import fit_mixed_tree
 from ._fit.search import MAX_CLUSTERS
 from ._fit.training import Fit, Training
 from ._fit.tree import fit_paper_tree, fit_tree
-from ._model.tree import Tree, leaf_paths, linkage
+from ._model.tree import leaf_paths, linkage
 from ._moments.grow import Limits
 from ._utils.checks import check_integer, check_real
 from ._utils.typing import Floats, MatrixLike, Seed, Sparse
 
 
-class HierarchicalMoMClustering(Clusterer):
+class HierarchicalMoMClustering(EditableTree):
     """Cluster documents into a binary tree of topics, by the method of moments.
 
     Repeated two-way splits by :class:`SIDIWO` propose more leaves than are asked for. Documents
@@ -60,9 +60,15 @@ class HierarchicalMoMClustering(Clusterer):
     Attributes
     ----------
     n_clusters_ : int
-        The number of leaves found. Clusters are numbered from left to right.
+        The number of leaves. :meth:`fit` numbers them from left to right.
+    cluster_ids_ : ndarray of shape (`n_clusters_`,)
+        Each cluster's permanent id, which no edit changes or gives out again. After :meth:`fit`
+        it is the cluster's number.
+    cluster_names_ : ndarray of shape (`n_clusters_`,), dtype=object
+        The names given by :meth:`rename`; None where there is none.
     labels_ : ndarray of shape (n_documents,)
-        Each training document's cluster, as :meth:`predict` gives it.
+        Each training document's cluster, as :meth:`predict` gives it. After :meth:`split`,
+        :meth:`drop` and :meth:`partial_fit`, those of the X that was passed.
     components_ : ndarray of shape (`n_clusters_`, n_features)
         Each cluster's word distribution.
     weights_ : ndarray of shape (`n_clusters_`,)
@@ -87,8 +93,8 @@ class HierarchicalMoMClustering(Clusterer):
     Notes
     -----
     :meth:`predict` is the argmax of :meth:`transform`, with two exceptions. With ``refine=False``
-    it descends the tree split by split, and after :meth:`cut` it gives the ancestor of the
-    likeliest original leaf.
+    it descends the tree split by split. After :meth:`cut` or an edit it starts from the likeliest
+    original leaf, so that the documents of other clusters stay where they were.
 
     Examples
     --------
@@ -126,18 +132,6 @@ class HierarchicalMoMClustering(Clusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
-
-    @property
-    def tree_(self) -> Tree:
-        """The tree, as arrays indexed by node."""
-        check_is_fitted(self)
-        assert self._model.tree is not None
-        return self._model.tree
-
-    @property
-    def n_clusters_(self) -> int:
-        """The number of leaves."""
-        return len(self.tree_.leaves)
 
     def cut(self, n_clusters: int | None = None, *, depth: int | None = None) -> Self:
         """Return a fitted estimator for the top of this tree. No data is needed.
@@ -177,9 +171,7 @@ class HierarchicalMoMClustering(Clusterer):
             kept = split_depths < depth
 
         model, groups = self._model.cut(kept)
-        top = self._holding(Fit(model, groups[self.labels_]))
-        top.n_clusters = model.n_clusters
-        return top
+        return self._resized(Fit(model, groups[self.labels_]))
 
     def decision_path(self, X: MatrixLike) -> Sparse:
         """Return the nodes from the root to each document's leaf.

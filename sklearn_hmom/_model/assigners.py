@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from .._data.block import Block
+from .._numeric.ties import round_ties
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints
 from .mixture import Mixture
@@ -42,6 +43,9 @@ class Descent:
     def probabilities(self, block: Block) -> Floats:
         return self.leaves.probabilities(block)
 
+    def logits(self, block: Block) -> Floats:
+        return round_ties(self.leaves.log_ratios(block) + np.log(self.leaves.weights))
+
     def check(self) -> None:
         n_splits, n_words = self.router.log_odds.shape
         require((n_splits + 1, n_words) == self.shape, "its splits do not match its leaves")
@@ -50,7 +54,7 @@ class Descent:
 @stored("Grouped")
 @dataclass(frozen=True, eq=False)
 class Grouped:
-    """A finer assigner's answers, joined into the clusters of a cut tree."""
+    """A finer assigner's answers, joined into the clusters of a cut or merged tree."""
 
     finer: Assigner
     groups: Ints  # the cluster of each of the finer ones, in any order
@@ -63,22 +67,15 @@ class Grouped:
         return self.groups[self.finer.labels(block)]
 
     def probabilities(self, block: Block) -> Floats:
-        order = np.argsort(self.groups, kind="stable")
-        starts = np.flatnonzero(np.diff(self.groups[order], prepend=-1))
-        return np.add.reduceat(self.finer.probabilities(block)[:, order], starts, axis=1)
+        return sum_columns(self.finer.probabilities(block), self.groups)
 
     def check(self) -> None:
         is_whole = len(self.groups) == self.finer.shape[0] and np.bincount(self.groups).all()
         require(is_whole, "its groups do not cover its clusters")
 
 
-def grouped(assigner: Assigner, groups: Ints) -> Grouped:
-    """Return the assigner in which the clusters of each group are one."""
-    if isinstance(assigner, Grouped):
-        return Grouped(assigner.finer, groups[assigner.groups])
-    return Grouped(assigner, groups)
-
-
-def n_scores(assigner: Assigner) -> int:
-    """Return how many scores the assigner holds for each document."""
-    return (assigner.finer if isinstance(assigner, Grouped) else assigner).shape[0]
+def sum_columns(values: Floats, groups: Ints) -> Floats:
+    """Add up the columns of each group."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    return np.add.reduceat(values[:, order], starts, axis=1)

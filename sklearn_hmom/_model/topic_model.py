@@ -1,16 +1,23 @@
 """Everything that a fitted clusterer knows, in one immutable record."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
 
 from .._data.block import Block
 from .._data.vocabulary import Vocabulary
+from .._numeric.sparse import total_by_label
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints
 from .admixture import Admixture
-from .assigners import Assigner, Grouped, grouped
+from .assigners import Assigner, Grouped
+from .edited import Edited, grouped
 from .mixture import Mixture
+from .outliers import OutlierScorer
+from .reshape import joined
 from .statistics import Statistics
-from .tree import Tree, prune
+from .tree import Tree, measured, prune
 
 
 @stored("TopicModel")
@@ -37,6 +44,17 @@ class TopicModel:
         assigner = self.assigner.finer if isinstance(self.assigner, Grouped) else self.assigner
         return assigner if isinstance(assigner, Admixture) else None
 
+    @property
+    def n_scores(self) -> int:
+        """How many scores the assigner holds for each document."""
+        if isinstance(self.assigner, Edited):
+            return self.assigner.n_scores
+        return len(self.assigner.groups) if isinstance(self.assigner, Grouped) else self.n_clusters
+
+    @cached_property
+    def outliers(self) -> OutlierScorer:
+        return OutlierScorer(self.vocabulary, self.statistics)
+
     def scores(self, block: Block) -> Floats:
         """Return each document's log-likelihood gain over a single topic."""
         return (self.admixture or self.topics).scores(block)
@@ -45,15 +63,28 @@ class TopicModel:
         """Keep some of `tree.splits`; return that model, and each cluster's number in it."""
         assert self.tree is not None
         tree, groups = prune(self.tree, kept_splits)
-        model = replace(
+        return replace(self._grouped(groups), tree=tree), groups
+
+    def merge(self, clusters: Ints) -> tuple["TopicModel", Ints]:
+        """Join sorted clusters where the largest stands; return that model, and the new numbers."""
+        assert self.tree is not None
+        groups = np.arange(self.n_clusters)
+        groups[clusters] = clusters[0]
+        groups = np.unique(groups, return_inverse=True)[1]
+        model = self._grouped(groups)
+        tree = joined(self.tree, clusters, int(clusters[self.topics.weights[clusters].argmax()]))
+        n_rows = total_by_label(groups, self.tree.n_node_samples[self.tree.leaves] * 1.0)
+        tree = measured(tree, n_rows.astype(np.intp), model.topics.counts)
+        return replace(model, tree=tree), groups
+
+    def _grouped(self, groups: Ints) -> "TopicModel":
+        return replace(
             self,
             statistics=self.statistics.grouped(groups),
             usage=None if self.usage is None else self.usage.grouped(groups),
             topics=self.topics.grouped(groups),
             assigner=grouped(self.assigner, groups),
-            tree=tree,
         )
-        return model, groups
 
     def check(self) -> None:
         shape = self.n_clusters, len(self.vocabulary.words)

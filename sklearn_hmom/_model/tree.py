@@ -28,6 +28,7 @@ class Tree:
     leaves: Ints  # its node
     ids: Ints  # its permanent id
     next_id: int  # above every id that was ever given out
+    new_ids: tuple[int, ...] = ()  # of the clusters that the last update opened
 
     @property
     def splits(self) -> Ints:
@@ -40,6 +41,8 @@ class Tree:
         lengths = {len(self.names), *map(len, (*by_node, self.n_node_samples, self.gain))}
         require(lengths == {2 * len(self.leaves) - 1}, "its tree has too few or too many nodes")
         require(len(self.ids) == len(self.leaves), "its clusters and ids differ in number")
+        is_unique = len(np.unique(self.ids)) == len(self.ids) and self.ids.max() < self.next_id
+        require(is_unique, "an id is used twice")
         is_ordered = (self.parent < np.arange(len(self.parent))).all()
         parent, _ = _parents_and_depths(self.children_left, self.children_right)
         is_leaf = np.array_equal(np.sort(self.leaves), np.flatnonzero(self.children_left < 0))
@@ -137,6 +140,7 @@ def prune(tree: Tree, kept_splits: Bools) -> tuple[Tree, Ints]:
         names=tuple(tree.names[node] for node in kept),
         ids=tree.ids[first_members],
         next_id=tree.next_id,
+        new_ids=tree.new_ids,
     )
     return pruned, groups
 
