@@ -3,7 +3,16 @@
 from .display import TopicTreeDisplay
 from .documents import typical_documents
 from .page import export_html
+from .tables import document_info, topic_info
 from .text import export_text
 from .words import top_words
 
-__all__ = ["TopicTreeDisplay", "export_html", "export_text", "top_words", "typical_documents"]
+__all__ = [
+    "TopicTreeDisplay",
+    "document_info",
+    "export_html",
+    "export_text",
+    "top_words",
+    "topic_info",
+    "typical_documents",
+]

@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._clusterer import Clusterer
 from .._data.corpus import Corpus
-from .._model.assigners import n_scores
 from .._model.topic_model import TopicModel
 from .._utils.typing import Floats, MatrixLike
 from .arguments import names_by_cluster, one_per
@@ -65,7 +64,7 @@ class Source:
     def open(self, counts: MatrixLike, width: int = 1) -> Iterator[Corpus]:
         """Provide the counts as the model reads them, for work that holds `width` values a row."""
         checked = self._clusterer._check_input(counts, reset=False)
-        width = max(width, n_scores(self.model.assigner))
+        width = max(width, self.model.n_scores)
         with self._clusterer._open(checked, None, width) as corpus:
             yield corpus.map(self.model.vocabulary.encode)
 
