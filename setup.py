@@ -14,6 +14,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
 
 KERNELS = Path("sklearn_hmom/_numeric")
+HEADERS = [*KERNELS.glob("*.h"), *KERNELS.glob("*.pxi")]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -34,7 +35,7 @@ def extensions():
                 f"sklearn_hmom._numeric.{source.stem}_{build}",
                 [source.as_posix()],
                 include_dirs=[KERNELS.as_posix()],
-                depends=[header.as_posix() for header in KERNELS.glob("*.h")],
+                depends=[header.as_posix() for header in HEADERS],
                 optional=True,  # without a compiler, the NumPy forms run
             )
 

@@ -6,21 +6,19 @@ added in order, so the number of threads cannot change a result.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, reduce
+from functools import reduce
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from .._utils.progress import Report, stay_silent
 from .._utils.typing import Floats, MatrixLike
 from .block import Block
+from .threads import Pool, share_work
+from .threads import thread_pool as thread_pool
 from .validation import read_rows
 
 Result = TypeVar("Result")
@@ -88,7 +86,7 @@ class Rows(NamedTuple):
 class LocalCorpus(Corpus):
     """A corpus in this process, read by an optional pool of threads."""
 
-    pool: Executor | None = None
+    pool: Pool | None = None
 
     def holding(self, matrix: MatrixLike, weights: Floats) -> Self:
         """Return a corpus with these settings over a dense or CSR matrix, without copying it."""
@@ -107,28 +105,12 @@ class LocalCorpus(Corpus):
         return function(self, *args)
 
     def _results(self) -> Iterator[Any]:
-        if self.pool is None or len(self.blocks) == 1:
-            return map(self._apply_steps, self.blocks)
-        return _share_work(self.pool, self._apply_steps, self.blocks)
+        return share_work(self.pool, self._apply_steps, self.blocks)
 
     def _apply_steps(self, block: Any) -> Any:
         for function, args in self.steps:
             block = function(block, *args)
         return block
-
-
-def _share_work(pool: Executor, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-    """Yield results in order. This thread works too, which saves waking one more for each pass."""
-    futures = {index: pool.submit(work, items[index]) for index in range(1, len(items))}
-    done_here = {0: work(items[0])}
-    unclaimed = iter(range(1, len(items)))
-    for index in range(len(items)):
-        while index not in done_here and not futures[index].done():
-            claimed = next((i for i in unclaimed if i >= index and futures[i].cancel()), None)
-            if claimed is None:
-                break
-            done_here[claimed] = work(items[claimed])
-        yield done_here.pop(index) if index in done_here else futures.pop(index).result()
 
 
 def _block_bounds(matrix: MatrixLike, width: int) -> list[int]:
@@ -144,23 +126,3 @@ def _block_bounds(matrix: MatrixLike, width: int) -> list[int]:
     pieces = pairwise([0, *cuts.tolist(), n_rows])
     starts = [row for start, stop in pieces for row in range(start, stop, step)]
     return [*(starts or [0]), n_rows]
-
-
-@cache
-def _native_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@contextmanager
-def thread_pool(n_jobs: int | None) -> Iterator[Executor | None]:
-    """Provide `n_jobs` threads, this one included, and keep BLAS from multiplying them."""
-    n_threads = effective_n_jobs(n_jobs)
-    with _native_pools().limit(limits=1, user_api="blas"):
-        if n_threads == 1:
-            yield None
-            return
-        pool = ThreadPoolExecutor(n_threads - 1)
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from .._data.block import Block
+from .._numeric.sparse import descend
 from .._numeric.ties import TIE
-from .._numeric.word_table import WordTable
 from .._utils.saving import stored
 from .._utils.typing import Floats, Ints, Sparse
 from .tree import leaves_in_order
@@ -23,24 +23,11 @@ class Router:
     bias: Floats
 
     @cached_property
-    def _table(self) -> WordTable:
-        return WordTable(self.log_odds)
-
-    @cached_property
-    def _roles(self) -> Ints:
-        """For each node its split, or at a leaf the bitwise complement of its cluster."""
-        n_splits = len(self.split_nodes)
-        roles = np.empty(2 * n_splits + 1, dtype=np.intp)
-        roles[self.split_nodes] = np.arange(n_splits)
-        roles[leaves_in_order(self.split_nodes)] = ~np.arange(n_splits + 1)
-        return roles
+    def _cluster_at(self) -> Ints:
+        clusters = np.empty(2 * len(self.split_nodes) + 1, dtype=np.intp)
+        clusters[leaves_in_order(self.split_nodes)] = np.arange(len(self.split_nodes) + 1)
+        return clusters
 
     def labels(self, block: Block) -> Ints:
-        goes_right = self._table.product(block.counts) + self.bias > TIE
-        roles = np.full(len(goes_right), self._roles[0])
-        moving = np.flatnonzero(roles >= 0)
-        while len(moving):
-            splits = roles[moving]
-            roles[moving] = self._roles[2 * splits + 1 + goes_right[moving, splits]]
-            moving = moving[roles[moving] >= 0]
-        return ~roles
+        leaves = descend(block.counts, self.split_nodes, self.log_odds, self.bias, TIE)
+        return self._cluster_at.take(leaves)

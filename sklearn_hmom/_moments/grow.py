@@ -10,9 +10,9 @@ from scipy import sparse
 from .._data.corpus import Corpus
 from .._model.router import Router
 from .._utils.typing import Floats, Ints
-from .level import Columns, next_level, root_level
+from .frontier import open_root
 from .products import Scheme
-from .split import split_level
+from .split import Splitting
 
 
 class Limits(NamedTuple):
@@ -35,51 +35,49 @@ class _Candidate:
 
 
 def grow(
-    corpus: Corpus, n_words: int, limits: Limits, scheme: Scheme, n_passes: int, seed: int
+    corpus: Corpus,
+    n_words: int,
+    limits: Limits,
+    scheme: Scheme,
+    n_passes: int,
+    seed: int,
+    max_rows: float = np.inf,
 ) -> Router:
     """Return the tree that always splits the leaf with the largest likelihood gain.
 
     A split that does not rank among the best so far never will, since later levels only add
-    rivals. So each level opens just the children of the splits that do. Each split is reassigned
-    `n_passes` times; the paper has none.
+    rivals. So each level opens just the children of the splits that do. A node with more than
+    `max_rows` documents is split on a sample of them, which depends on their order. Each split's
+    documents are reassigned `n_passes` times; 0 is the paper's method.
     """
     noise = np.random.default_rng(seed).standard_normal(n_words)
-    columns = Columns(np.arange(n_words), np.array([n_words]))
-    level = corpus.map(root_level, scheme, scheme.balanced or n_passes > 0).cache()
+    frontier = open_root(corpus, Splitting(scheme, n_passes, noise, max_rows))
     candidates: list[_Candidate] = []
     chosen: list[tuple[int, int]] = []
     origins = [(-1, 0)] if limits.n_leaves > 1 and limits.max_depth != 0 else []
     depth = 0
     while origins:
         corpus.report("solving moments", len(chosen) / limits.n_leaves)
-        splits = split_level(level, columns, scheme, n_passes, noise)
-        viable = (splits.gains > 0) & (splits.sizes.min(axis=0) >= limits.min_size)
+        gains, sizes, masses = frontier.split()
         numbers = np.full(len(origins), -1)
-        bounds = columns.bounds
-        for node in np.flatnonzero(viable):
-            span = slice(bounds[node], bounds[node + 1])
+        for node in np.flatnonzero((gains > 0) & (sizes.min(axis=0) >= limits.min_size)).tolist():
             parent, side = origins[node]
             numbers[node] = len(candidates)
             if parent >= 0:
                 candidates[parent].children[side] = len(candidates)
             # Rounded, so that splits that tie are ranked by position and not by rounding error.
-            gain = float(f"{splits.gains[node]:.9e}")
-            log_odds, bias = splits.rule.log_odds[span], splits.rule.bias[node]
-            candidates.append(_Candidate(gain, columns.words[span], log_odds, bias))
+            candidates.append(_Candidate(float(f"{gains[node]:.9e}"), *frontier.rule(node)))
         chosen = _best_first(candidates, limits.n_leaves - 1)
 
         depth += 1
         with_room = [number for number, _ in chosen[: limits.n_leaves - 2]]
-        is_open = np.isin(numbers, with_room) & (splits.sizes >= 2 * limits.min_size)
+        is_open = np.isin(numbers, with_room) & (sizes >= 2 * limits.min_size)
         if is_open.any() and len(chosen) == limits.n_leaves - 1:
             # No split gains more than a bit per word, so a light node cannot displace any.
-            is_open &= splits.masses * np.log(2) >= min(candidates[n].gain for n, _ in chosen)
+            is_open &= masses * np.log(2) >= min(candidates[n].gain for n, _ in chosen)
         if depth == limits.max_depth or not is_open.any():
             break
-        kept = splits.has_word & columns.spread(is_open)
-        new_column = np.cumsum(kept, dtype=np.int32).reshape(kept.shape) - 1
-        level = level.map(next_level, splits.rule, is_open, new_column).cache()
-        columns = columns.children(kept)
+        frontier.descend(is_open)
         origins = [(numbers[node], side) for side, node in np.argwhere(is_open).tolist()]
     split_nodes = np.array([node for _, node in chosen], dtype=np.intp)
     return _router([candidates[number] for number, _ in chosen], split_nodes, n_words)
@@ -101,7 +99,7 @@ def _router(splits: list[_Candidate], split_nodes: Ints, n_words: int) -> Router
     log_odds = sparse.csr_array(
         (
             np.concatenate([np.empty(0), *(split.log_odds for split in splits)]),
-            np.concatenate([np.empty(0, dtype=int), *(split.words for split in splits)]),
+            np.concatenate([np.empty(0, dtype=np.int32), *(split.words for split in splits)]),
             np.cumsum([0, *(len(split.words) for split in splits)]),
         ),
         shape=(len(splits), n_words),

@@ -4,7 +4,7 @@ Each open node has its own range of columns, one for every word that its documen
 with that matrix therefore serves all nodes at once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from .._numeric.sparse import divide
 from .._numeric.ties import TIE
 from .._utils.typing import Bools, Floats, Ints
 from .products import MomentBlock, Scheme, weigh
+
+GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly between whole numbers
 
 
 class Columns(NamedTuple):
@@ -60,15 +62,32 @@ class LevelBlock(MomentBlock):
     nodes: Ints
     sizes: Floats  # sample weights
     masses: Floats  # weights in the word counts that splits are judged by
+    ranks: Floats  # between 0 and 1; a sample takes the lowest
 
     def goes_right(self, rule: Rule) -> Bools:
         right: Bools = self.counts @ rule.log_odds + rule.bias[self.nodes] > TIE
         return right
 
+    def take(self, rows: Ints) -> "LevelBlock":
+        return LevelBlock(
+            self.counts[rows],
+            self.weights.take(rows, axis=1),
+            self.has_counts,
+            self.nodes[rows],
+            self.sizes[rows],
+            self.masses[rows],
+            self.ranks[rows],
+        )
+
+    def shortest_first(self) -> Ints:
+        """Return the order in which the processor predicts where rows end."""
+        lengths = np.minimum(np.diff(self.counts.indptr), 2**16 - 1).astype(np.uint16)
+        return np.argsort(lengths, kind="stable")
+
 
 def root_level(block: Block, scheme: Scheme, damp: bool) -> LevelBlock:
-    """Put every document in node 0, shortest first, so that the processor predicts row ends."""
-    block = block.take(np.argsort(np.diff(block.counts.indptr), kind="stable"))
+    """Put every document in node 0."""
+    positions = block.start + np.arange(len(block.weights))
     return LevelBlock(
         block.counts,
         weigh(block, scheme).weights,
@@ -76,6 +95,7 @@ def root_level(block: Block, scheme: Scheme, damp: bool) -> LevelBlock:
         np.zeros(len(block.weights), dtype=np.intp),
         block.weights,
         block.weights * block.damping if damp else block.weights,
+        positions * GOLDEN_RATIO % 1,
     )
 
 
@@ -88,17 +108,15 @@ def next_level(block: LevelBlock, rule: Rule, is_open: Bools, new_column: Ints) 
     staying = is_open[sides, block.nodes] & (block.sizes > 0)
     left, right = (np.flatnonzero(staying & (sides == side)) for side in (0, 1))
     rows = np.concatenate([left, right])
-    moved = block.counts[rows]
-    halves = np.split(moved.indices, [moved.indptr[len(left)]])
+    moved = block.take(rows)
+    counts = moved.counts
+    halves = np.split(counts.indices, [counts.indptr[len(left)]])
     for renumbering, indices in zip(new_column, halves, strict=True):
         indices[:] = renumbering.take(indices)
     shape = len(rows), int(new_column[-1, -1]) + 1
     new_node = np.cumsum(is_open).reshape(is_open.shape) - 1
-    return LevelBlock(
-        sparse.csr_array((moved.data, moved.indices, moved.indptr), shape=shape),
-        block.weights.take(rows, axis=1),
-        block.has_counts,
-        new_node[sides[rows], block.nodes[rows]],
-        block.sizes[rows],
-        block.masses[rows],
+    return replace(
+        moved,
+        counts=sparse.csr_array((counts.data, counts.indices, counts.indptr), shape=shape),
+        nodes=new_node[sides[rows], moved.nodes],
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.block import Block
-from .._numeric.sparse import divide
+from .._numeric.sparse import divide, gram_product
 from .._utils.typing import Floats, Sparse
 
 
@@ -62,6 +62,8 @@ def first_moment(block: MomentBlock) -> tuple[Floats, Floats]:
 
 def pair_product(block: MomentBlock, vectors: Floats) -> Floats:
     """Return Xᵀ diag(w) X times a vector, or times the columns of a matrix."""
+    if vectors.size == len(vectors):
+        return gram_product(block.counts, block.weights[1], vectors.ravel()).reshape(vectors.shape)
     product: Floats = block.transposed @ ((block.counts @ vectors).T * block.weights[1]).T
     return product
 

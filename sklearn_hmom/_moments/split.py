@@ -8,7 +8,7 @@ from .._data.corpus import Corpus
 from .._numeric.jacobi import ANGLE_FORMS, best_angle
 from .._numeric.lanczos import leading_pairs
 from .._numeric.sparse import divide, total_by_label
-from .._utils.typing import Bools, Floats
+from .._utils.typing import Bools, Floats, Ints
 from .decompose import RANK_TOLERANCE
 from .level import Columns, LevelBlock, Rule
 from .products import Scheme, first_moment, pair_product, word_scale, word_slices
@@ -32,29 +32,53 @@ class Splits(NamedTuple):
     has_word: Bools  # (2, n_columns)
 
 
-def split_level(
-    level: Corpus, columns: Columns, scheme: Scheme, n_passes: int, noise: Floats
-) -> Splits:
-    """Split all nodes. `noise` has a random number per word, to start the eigensolver from."""
-    m1, self_pairs = level.sum(first_moment)
-    m1 = columns.normalize(m1)
-    centers, weights = _pseudo_centers(level, columns, scheme, m1, self_pairs, noise)
-    if n_passes:
-        rule = Rule(_log_odds(centers, m1, REASSIGN_SMOOTHING), np.zeros(len(columns.widths)))
-    else:
-        bias = np.diff(np.log(np.maximum(weights, 1e-300)), axis=0)[0]
-        rule = Rule(_log_odds(centers, m1, MAP_SMOOTHING), bias)
+class Splitting(NamedTuple):
+    """How nodes are split."""
 
+    scheme: Scheme
+    n_passes: int  # reassignments of each split's documents; 0 is the paper's method
+    noise: Floats  # a random number per word, to start the eigensolver from
+    max_rows: float = np.inf  # a larger node's rule comes from a sample of about this size
+
+    @property
+    def smoothing(self) -> float:
+        return REASSIGN_SMOOTHING if self.n_passes else MAP_SMOOTHING
+
+
+def split_level(level: Corpus, columns: Columns, splitting: Splitting) -> Splits:
+    """Split all nodes."""
+    sample = level
+    if splitting.max_rows < np.inf:
+        n_rows = level.sum(_count_rows, len(columns.widths))
+        sample = level.map(_thin, n_rows, splitting.max_rows).cache()
+    rule = _find_rule(sample, columns, splitting)
     counts, sizes = level.sum(_count_sides, rule)
-    for _ in range(n_passes):
-        background = columns.normalize(counts.sum(axis=0))
-        log_odds = _log_odds(columns.normalize(counts), background, REASSIGN_SMOOTHING)
-        rule = rule._replace(log_odds=log_odds)
-        counts, sizes = level.sum(_count_sides, rule)
-
     masses = columns.sum(counts)
     gains = columns.sum(_entropy_lost(counts)) - _entropy_lost(masses)
     return Splits(rule, np.where(masses.all(axis=0), gains, 0), sizes, masses, counts > 0)
+
+
+def _count_rows(block: LevelBlock, n_nodes: int) -> Ints:
+    return np.bincount(block.nodes, minlength=n_nodes)
+
+
+def _thin(block: LevelBlock, n_rows: Ints, max_rows: float) -> LevelBlock:
+    return block.take(np.flatnonzero(block.ranks * n_rows[block.nodes] < max_rows))
+
+
+def _find_rule(level: Corpus, columns: Columns, splitting: Splitting) -> Rule:
+    m1, self_pairs = level.sum(first_moment)
+    m1 = columns.normalize(m1)
+    centers, weights = _pseudo_centers(
+        level, columns, splitting.scheme, m1, self_pairs, splitting.noise
+    )
+    bias = np.diff(np.log(np.maximum(weights, 1e-300)), axis=0)[0] * (not splitting.n_passes)
+    rule = Rule(_log_odds(centers, m1, splitting.smoothing), bias)
+    for _ in range(splitting.n_passes):
+        counts = level.sum(_count_sides, rule)[0]
+        background = columns.normalize(counts.sum(axis=0))
+        rule = Rule(_log_odds(columns.normalize(counts), background, splitting.smoothing), bias)
+    return rule
 
 
 def _pseudo_centers(
@@ -65,7 +89,8 @@ def _pseudo_centers(
     Both are zero for a node with no second direction, which sends all its documents left. The
     scale of M2 and M3 cancels in a two-way split, so they are not normalised.
     """
-    scale = word_scale(m1, columns.spread(columns.widths)) if scheme.balanced else np.ones_like(m1)
+    n_used = np.maximum(columns.sum(np.sign(m1)), 1)
+    scale = word_scale(m1, columns.spread(n_used)) if scheme.balanced else np.ones_like(m1)
 
     def scaled_m2(vector: Floats) -> Floats:
         vector = vector * scale

@@ -17,11 +17,15 @@ cdef extern from "vectors.h" nogil:
     float exp_float(float x)
     float dot_floats(const float* a, const float* b, intp n)
     double dot_doubles(const double* a, const double* b, intp n)
+    double sum_doubles(const double* a, intp n)
     float max_floats(const float* a, intp n)
     void mix_floats(const float* table, intp width, const int* rows, const float* factors,
                     intp n, float* out)
     void mix_doubles(const double* table, intp width, const int* rows, const double* factors,
                      intp n, double* out)
+    void mix_fours(const double* table, const int* rows, const double* factors, intp n, double* out)
+    void spread_fours(double* table, const int* rows, const double* factors, intp n,
+                      const double* four)
     bint cpu_has_avx2()
 
 
@@ -122,3 +126,26 @@ cdef class Arrays:
 cdef bint is_ready(array, dtype) except -1:
     flags = array.flags
     return array.dtype == dtype and flags.c_contiguous and flags.aligned
+
+
+cdef inline double row_dot(
+    const int* columns, const double* values, intp n, const double* vector
+) noexcept nogil:
+    """Return a sparse row times a vector. Two chains of sums keep the processor busy."""
+    cdef double even = 0, odd = 0
+    cdef intp i
+    for i in range(0, n - 1, 2):
+        even += values[i] * vector[columns[i]]
+        odd += values[i + 1] * vector[columns[i + 1]]
+    if n & 1:
+        even += values[n - 1] * vector[columns[n - 1]]
+    return even + odd
+
+
+cdef inline void row_add(
+    const int* columns, const double* values, intp n, double factor, double* vector
+) noexcept nogil:
+    """Add a multiple of a sparse row to a vector."""
+    cdef intp i
+    for i in range(n):
+        vector[columns[i]] += factor * values[i]

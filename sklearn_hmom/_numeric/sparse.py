@@ -92,3 +92,30 @@ def padded_zeros(n_rows: int, n_columns: int, dtype: Any) -> Floats:
 def table_product(counts: Sparse, table: Floats, n_kept: int) -> Floats:
     """Return the first columns of `counts @ table`, for a float64 table from `padded_zeros`."""
     return np.ascontiguousarray((counts @ table)[:, :n_kept])
+
+
+@kernel
+def gram_product(counts: Sparse, weights: Floats, vector: Floats) -> Floats:
+    """Return Xᵀ diag(weights) X times a vector."""
+    product: Floats = counts.T @ (weights * (counts @ vector))
+    return product
+
+
+@kernel
+def descend(counts: Sparse, split_nodes: Ints, log_odds: Sparse, bias: Floats, tie: float) -> Ints:
+    """Return each row's leaf. Split s sends a row of `split_nodes[s]` to node 2s + 1 or 2s + 2.
+
+    It takes the second if the row times `log_odds[s]`, plus `bias[s]`, exceeds `tie`.
+    """
+    leaves = np.zeros(counts.shape[0], dtype=np.intp)
+    members = {0: np.arange(len(leaves))}
+    for split, node in enumerate(split_nodes.tolist()):
+        rows = members.pop(node, leaves[:0])
+        if len(rows):
+            entries = slice(*log_odds.indptr[split : split + 2])
+            vector = np.zeros(counts.shape[1])
+            vector[log_odds.indices[entries]] = log_odds.data[entries]
+            right = counts[rows] @ vector + bias[split] > tie
+            leaves[rows] = 2 * split + 1 + right
+            members[2 * split + 1], members[2 * split + 2] = rows[~right], rows[right]
+    return leaves

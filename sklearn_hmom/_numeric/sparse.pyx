@@ -70,3 +70,60 @@ def table_product(counts, table, intp n_kept):
             )
             memcpy(out + row * n_kept, sums, n_kept * sizeof(double))
     return product
+
+
+def gram_product(counts, weights, vector):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts)
+    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
+    cdef const double* weight = arrays.doubles(weights, X.n_rows)
+    cdef const double* given = arrays.doubles(vector, X.n_columns)
+    product = np.zeros(X.n_columns)
+    cdef double* out = <double*> address(product)
+    cdef double along
+    cdef intp row, first, size
+    with nogil:
+        for row in range(X.n_rows):
+            first, size = X.ends[row], X.ends[row + 1] - X.ends[row]
+            along = row_dot(X.columns + first, values + first, size, given)
+            row_add(X.columns + first, values + first, size, weight[row] * along, out)
+    return product
+
+
+def descend(counts, split_nodes, log_odds, bias, double tie):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts), rules = arrays.pattern(log_odds)
+    if rules.n_columns != X.n_columns or X.n_rows > INT_MAX:
+        raise ValueError("The documents do not match the tree.")
+    cdef intp n_nodes = 2 * rules.n_rows + 1, split, entry, first, side
+    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
+    cdef const double* odds = arrays.doubles(log_odds.data, rules.n_entries)
+    cdef const double* biases = arrays.doubles(bias, rules.n_rows)
+    cdef const int* divided = arrays.indices(split_nodes, rules.n_rows, n_nodes)
+    cdef double* vector = <double*> arrays.scratch(np.float64, X.n_columns)
+    # The rows of each node form a chain: `heads` by node, `links` by row, and -1 at the end.
+    cdef int* heads = <int*> arrays.write(np.full(n_nodes, -1, np.intc), np.intc, n_nodes)
+    cdef int* links = <int*> arrays.scratch(np.intc, X.n_rows)
+    leaves = np.zeros(X.n_rows, np.intp)
+    cdef intp* leaf = <intp*> address(leaves)
+    cdef int row, following
+    with nogil:
+        for row in range(<int> X.n_rows):
+            links[row], heads[0] = heads[0], row
+        for split in range(rules.n_rows):
+            row, heads[divided[split]] = heads[divided[split]], -1
+            if row < 0:
+                continue
+            for entry in range(rules.ends[split], rules.ends[split + 1]):
+                vector[rules.columns[entry]] = odds[entry]
+            while row >= 0:
+                first, following = X.ends[row], links[row]
+                side = biases[split] + row_dot(
+                    X.columns + first, values + first, X.ends[row + 1] - first, vector
+                ) > tie
+                leaf[row] = 2 * split + 1 + side
+                links[row], heads[leaf[row]] = heads[leaf[row]], row
+                row = following
+            for entry in range(rules.ends[split], rules.ends[split + 1]):
+                vector[rules.columns[entry]] = 0
+    return leaves

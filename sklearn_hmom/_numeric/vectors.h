@@ -141,6 +141,35 @@ ALWAYS_INLINE float max_floats(const float *a, ptrdiff_t n) {
 DEFINE_LOOPS(float)
 DEFINE_LOOPS(double)
 
+ALWAYS_INLINE double sum_doubles(const double *a, ptrdiff_t n) {
+    double s[LANES] = {0}, rest = 0;
+    ptrdiff_t i = 0;
+    for (; i + LANES <= n; i += LANES)
+        for (int j = 0; j < LANES; j++) s[j] += a[i + j];
+    for (; i < n; i++) rest += a[i];
+    return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7])) + rest;
+}
+
+/* Like mix_doubles, for a table of four columns. */
+ALWAYS_INLINE void mix_fours(const double *table, const int *rows, const double *factors,
+                             ptrdiff_t n, double *out) {
+    mix_span_doubles(table, 4, rows, factors, n, out, 4);
+}
+
+/* Its transpose: table[rows[i]] += factors[i] * four. */
+ALWAYS_INLINE void spread_fours(double *table, const int *rows, const double *factors,
+                                ptrdiff_t n, const double *four) {
+    double_vector parts[4 / double_step];
+    for (int j = 0; j < 4 / double_step; j++) parts[j] = load_doubles(four + j * double_step);
+    for (ptrdiff_t i = 0; i < n; i++) {
+        double *row = table + 4 * (ptrdiff_t)rows[i], factor = factors[i];
+        for (int j = 0; j < 4 / double_step; j++) {
+            double_vector sum = load_doubles(row + j * double_step) + factor * parts[j];
+            memcpy(row + j * double_step, &sum, sizeof sum);
+        }
+    }
+}
+
 #if defined(_MSC_VER) && defined(_M_X64)
 #include <intrin.h>
 static inline int cpu_has_avx2(void) {
