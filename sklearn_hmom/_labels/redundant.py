@@ -2,7 +2,9 @@
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
+from .._numeric.sparse import row_sums
 from .._utils.typing import Bools, Floats, Ints
 from .proportions import Proportions
 
@@ -10,17 +12,31 @@ from .proportions import Proportions
 _CLOSER = 20
 
 
+def fingerprints(matrix: Proportions) -> NDArray[np.uint64]:
+    """Return a random-looking number for each row of floats, the same for equal rows."""
+    is_sparse = sp.issparse(matrix)
+    bits = np.abs(matrix.data if is_sparse else matrix).view(np.uint64)  # -0.0 is not 0.0 in bits
+    bits ^= bits >> np.uint64(32)  # round numbers differ in their high bits only
+    if is_sparse:
+        columns = matrix.indices.astype(np.uint64) + np.uint64(1)
+        return np.asarray(row_sums(matrix, bits * _scrambled(columns)), dtype=np.uint64)
+    return np.asarray(bits @ _scrambled(np.arange(1, matrix.shape[1] + 1, dtype=np.uint64)))
+
+
+def _scrambled(columns: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Return an odd, random-looking multiplier for each column."""
+    for _ in range(2):
+        columns = columns * np.uint64(0x9E3779B97F4A7C15)
+        columns ^= columns >> np.uint64(32)
+    return columns | np.uint64(1)
+
+
 def number_copies(theta: Proportions) -> Ints:
     """Give equal rows the same number.
 
     Rows that lie wholly in one topic are all distinct: different documents give those too.
     """
-    if sp.issparse(theta):
-        bits = sp.csr_array((theta.data.view(np.uint64), theta.indices, theta.indptr), theta.shape)
-    else:
-        bits = np.abs(theta).view(np.uint64)  # -0.0 has other bits than 0.0
-    multipliers = np.random.default_rng(0).integers(2**63, size=theta.shape[1], dtype=np.uint64)
-    kinds: Ints = np.unique(bits @ (2 * multipliers + 1), return_inverse=True)[1]
+    kinds: Ints = np.unique(fingerprints(theta), return_inverse=True)[1]
     is_pure = (theta > 0).sum(axis=1) == 1
     return np.where(is_pure, len(kinds) + np.arange(len(kinds)), kinds)
 

@@ -64,8 +64,8 @@ def check_labeled_rows(
     if not len(rows):
         raise ValueError(
             f"There is no labelled row: each is marked unlabeled={unlabeled!r} or has "
-            "zero weight. Label some rows (suggest_documents chooses them), and "
-            "cross-validate with LabeledKFold."
+            "zero weight. Label some rows (suggest_documents chooses them) or start from "
+            "with_keywords, and cross-validate with LabeledKFold."
         )
     return LabeledRows(rows, labels[weights[is_labeled] > 0], weights[rows], bool(is_labeled.all()))
 
