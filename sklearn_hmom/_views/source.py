@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._clusterer import Clusterer
 from .._data.corpus import Corpus
+from .._labels.classifier import TopicClassifier
 from .._model.topic_model import TopicModel
 from .._utils.typing import Floats, MatrixLike
 from .arguments import names_by_cluster, one_per
@@ -79,7 +80,7 @@ def find_source(model: Any, leaf_names: Any = None, feature_names: Any = None) -
         if isinstance(step, Clusterer):
             check_is_fitted(step)
             return Source(step, before, None, leaf_names, feature_names)
-        if hasattr(step, "clusterer_"):
+        if isinstance(step, TopicClassifier):
             check_is_fitted(step)
             return Source(step.clusterer_, before, step.topic_labels_, leaf_names, feature_names)
         before.append(step)

@@ -17,16 +17,19 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn_hmom import (
     SIDIWO,
     HierarchicalMoMClustering,
+    TopicClassifier,
     TopicLabelEstimator,
     TopicTreeDisplay,
+    document_info,
     export_html,
     export_text,
     top_words,
+    topic_info,
     typical_documents,
 )
 
 TOPICS = [["goal", "match", "team"], ["moon", "orbit", "rocket"]]
-WORD_VIEWS = [top_words, export_text, export_html, TopicTreeDisplay.from_estimator]
+WORD_VIEWS = [top_words, topic_info, export_text, export_html, TopicTreeDisplay.from_estimator]
 
 
 def topics_of(model, **options):
@@ -58,6 +61,17 @@ def test_pipelines_supply_words_and_count_texts(steps, texts):
     assert topics_of(pipe) == TOPICS
     is_space = [[row >= 12 for row in rows] for rows in typical_documents(pipe, texts, 3)]
     assert sorted(is_space) == [[False] * 3, [True] * 3]
+
+
+def test_a_classifier_shows_its_tree_with_each_leafs_class(texts):
+    classes = np.array(["sport"] * 12 + ["space"] * 8)
+    pipe = make_pipeline(CountVectorizer(), TopicClassifier()).fit(texts, classes)
+    clusters = topic_info(pipe, texts, n_words=1)
+    assert clusters["name"].tolist() == classes[clusters["row"].tolist()].tolist()
+    assert [word in TOPICS[0] for word in clusters["words"]] == list(clusters["name"] == "sport")
+    assert document_info(pipe, texts)["name"].tolist() == classes.tolist()
+    assert f"cluster 0 [{clusters['name'][0]}]" in export_text(pipe)
+    assert "cluster 0 [mine]" in export_text(pipe, leaf_names={0: "mine"})
 
 
 def test_frozen_steps_are_opened(texts):
@@ -101,7 +115,7 @@ def test_hashed_words_go_by_column_number(texts, between):
 
 @pytest.mark.parametrize("view", [*WORD_VIEWS, partial(typical_documents, X=[[1]])])
 def test_a_view_needs_a_fitted_topic_model(view):
-    for unfitted in (tree(), SIDIWO(), make_pipeline(CountVectorizer(), tree())):
+    for unfitted in (tree(), SIDIWO(), TopicClassifier(), make_pipeline(CountVectorizer(), tree())):
         with pytest.raises(NotFittedError, match="Call 'fit'"):
             view(unfitted)
     with pytest.raises(TypeError, match=r"no topic model in this Pipeline\. Pass a fitted"):
