@@ -17,14 +17,14 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._data.block import Block
-from ._data.corpus import Corpus, LocalCorpus, thread_pool
+from ._data.corpus import Corpus, LocalCorpus, answer_rows
+from ._data.memory import check_memory
+from ._data.threads import thread_pool
 from ._data.validation import check_matrix, check_sample_weight
 from ._data.vocabulary import Vocabulary
 from ._fit.settings import Settings
 from ._fit.training import Fit, Training, prepare
-from ._model.assigners import Assigner
 from ._model.format_1 import migrate_clusterer
-from ._model.mixture import Mixture
 from ._model.topic_model import TopicModel
 from ._utils.checks import check_flag, check_integer, check_option, check_word_weights
 from ._utils.estimator import Estimator
@@ -33,6 +33,7 @@ from ._utils.saving import require
 from ._utils.typing import Floats, Ints, MatrixLike, Seed
 
 MAX_DENSE_COMPONENTS = 2**30  # values in `components_`: 8 GiB
+MAX_LISTED_VALUES = 2**20  # in `components_`, for a notebook to show it
 MAX_CACHED_ENTRIES = 2**23  # above this, blocks are read anew on each pass instead of copied
 
 
@@ -226,6 +227,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 f"components_ would hold {shape[0]} x {shape[1]} values, above the limit of "
                 f"{MAX_DENSE_COMPONENTS}. Use top_words, which stays sparse, or fewer clusters."
             )
+        remedy = "Use top_words, which stays sparse."
+        check_memory("components_", 8 * shape[0] * shape[1], remedy)
         # Columns that training never used get a positive share too small to show in the sum.
         components = np.full(shape, 1e-17 / shape[1])
         components[:, self._model.vocabulary.words] = self._model.topics.distributions()
@@ -257,17 +260,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tags.input_tags.sparse = True
         return tags
 
-    @property
-    def _vocabulary(self) -> Vocabulary:
-        return self._model.vocabulary
-
-    @property
-    def _topics(self) -> Mixture:
-        return self._model.topics
-
-    @property
-    def _assigner(self) -> Assigner:
-        return self._model.assigner
+    def __dir__(self) -> list[str]:
+        """Leave out the large arrays that are built on demand, since a notebook reads them all."""
+        names = set(object.__dir__(self))
+        if "_model" in names and self._n_features_out * self.n_features_in_ > MAX_LISTED_VALUES:
+            names -= {"components_", "word_weights_"}
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return [name for name in names if hasattr(self, name)]
 
     def _holding(self, fit: Fit) -> Self:
         """Return a new estimator with this one's parameters and another fit."""
@@ -344,21 +343,20 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     ) -> Any:
         """Return `answer`, which has the given shape and type per row, for all rows of X."""
         X = self._check_input(X, reset=False)
-        vocabulary = self._model.vocabulary if known_words_only else None
-        collect = partial(_collect, vocabulary=vocabulary, answer=answer)
+        if known_words_only:
+            answer = partial(_on_known_words, self._model.vocabulary, answer)
         width = self._model.n_scores
         if _is_dask(X):
             from ._data.dask import map_chunks
 
-            return map_chunks(X, collect, width, shape, dtype)
-        with self._open(X, None, width) as corpus:
-            return collect(corpus)
+            return map_chunks(X, answer, width, shape, dtype)
+        return answer_rows(X, answer, width, shape, dtype, self.n_jobs)
 
 
-def _collect(
-    corpus: Corpus, vocabulary: Vocabulary | None, answer: Callable[[Block], np.ndarray]
+def _on_known_words(
+    vocabulary: Vocabulary, answer: Callable[[Block], np.ndarray], block: Block
 ) -> np.ndarray:
-    return (corpus if vocabulary is None else corpus.map(vocabulary.encode)).per_row(answer)
+    return answer(vocabulary.encode(block))
 
 
 def _is_dask(X: MatrixLike) -> bool:

@@ -5,20 +5,23 @@ added in order, so the number of threads cannot change a result.
 """
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from .._utils.progress import Report, stay_silent
 from .._utils.typing import Floats, MatrixLike
 from .block import Block
-from .threads import Pool, share_work
-from .threads import thread_pool as thread_pool
+from .memory import allocate
+from .threads import Pool, share_work, thread_pool
 from .validation import read_rows
 
 Result = TypeVar("Result")
@@ -27,6 +30,7 @@ Step = tuple[Callable[..., Any], tuple[Any, ...]]
 MIN_BLOCK_ENTRIES = 150_000  # below this, handing a block to a thread costs more than it saves
 MAX_BLOCK_ENTRIES = 2**21
 MAX_BLOCK_SCORES = 2**22  # rows times clusters
+MAX_ANSWER_SCORES = 2**18  # the same where blocks return no word-sized sums, and can be small
 
 
 def add(first: Any, second: Any) -> Any:
@@ -90,7 +94,7 @@ class LocalCorpus(Corpus):
 
     def holding(self, matrix: MatrixLike, weights: Floats) -> Self:
         """Return a corpus with these settings over a dense or CSR matrix, without copying it."""
-        bounds = _block_bounds(matrix, self.width)
+        bounds = _block_bounds(matrix, MAX_BLOCK_SCORES // self.width)
         blocks = [Rows(matrix, weights, slice(*ends)) for ends in pairwise(bounds)]
         return replace(self, blocks=blocks, steps=((Rows.read, ()),))
 
@@ -113,16 +117,40 @@ class LocalCorpus(Corpus):
         return block
 
 
-def _block_bounds(matrix: MatrixLike, width: int) -> list[int]:
-    """Cut the rows into blocks of about equal work, each small enough to score at once."""
+def answer_rows(
+    matrix: MatrixLike,
+    answer: Callable[[Block], np.ndarray],
+    width: int,
+    shape: tuple[int, ...],
+    dtype: DTypeLike,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Return `answer`, which has `shape` and `dtype` per row, for all rows of a checked matrix."""
+    remedy = "Pass X in batches of rows, or as a Dask array. `predict` needs only 8 bytes per row."
+    result = allocate((matrix.shape[0], *shape), dtype, remedy)
+
+    def fill(rows: slice) -> None:
+        counts = read_rows(matrix, rows)
+        result[rows] = answer(Block(counts, np.ones(counts.shape[0]), rows.start))
+
+    parts = [slice(*ends) for ends in pairwise(_block_bounds(matrix, MAX_ANSWER_SCORES // width))]
+    with thread_pool(n_jobs) if len(parts) > 1 else nullcontext() as pool:
+        deque(share_work(pool, fill, parts), maxlen=0)
+    return result
+
+
+def _block_bounds(matrix: MatrixLike, max_rows: int) -> list[int]:
+    """Cut the rows into blocks of about equal work, with at most `max_rows` rows."""
     n_rows, n_columns = matrix.shape
     ends = matrix.indptr if sparse.issparse(matrix) else np.arange(n_rows + 1) * n_columns
     n_entries = int(ends[-1])
+    if n_entries < min(MIN_BLOCK_ENTRIES, MAX_BLOCK_ENTRIES) and n_rows <= max_rows:
+        return [0, n_rows]
     # Each block returns word-sized sums, so their number grows more slowly than the data.
     for_threads = 2 ** int(np.log2(max(n_entries / MIN_BLOCK_ENTRIES, 1)) / 2 + 0.5)
     n_blocks = max(for_threads, -(-n_entries // MAX_BLOCK_ENTRIES))
     cuts = np.searchsorted(ends, np.arange(1, n_blocks) * (n_entries // n_blocks))
-    step = max(MAX_BLOCK_SCORES // width, 1)
+    step = max(max_rows, 1)
     pieces = pairwise([0, *cuts.tolist(), n_rows])
     starts = [row for start, stop in pieces for row in range(start, stop, step)]
     return [*(starts or [0]), n_rows]

@@ -13,15 +13,22 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
+from dask.delayed import Delayed
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._utils.progress import Report
 from .._utils.typing import Floats, MatrixLike
-from .corpus import Corpus, LocalCorpus, Result, Step, add, thread_pool
+from .block import Block
+from .corpus import Corpus, LocalCorpus, Result, Step, add, answer_rows
+from .threads import SharedSetting, thread_pool
 from .validation import check_matrix, check_sample_weight
 
 FAN_IN = 4  # partial sums that one task adds
+# The graph is large on purpose: scattered data, unlike a graph, is lost with its worker.
+_LARGE_GRAPHS = SharedSetting(
+    lambda: dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"})
+)
 
 
 def check_dask_array(X: da.Array) -> da.Array:
@@ -60,7 +67,8 @@ class DaskCorpus(Corpus):
 
     def _each_chunk(self, action: Callable[[LocalCorpus], Any]) -> list[Any]:
         # One graph node holds the model, so that it is sent once per worker and not per chunk.
-        task = dask.delayed(_ChunkTask(action, self.steps, self.width, self.n_features))
+        act = partial(_act_on_corpus, action=action, steps=self.steps, width=self.width)
+        task = dask.delayed(_ChunkTask(act, self.n_features))
         return [dask.delayed(_call)(task, parts, weights) for parts, weights in self.blocks]
 
 
@@ -68,7 +76,7 @@ def open_dask_array(
     X: da.Array, sample_weight: ArrayLike | None, width: int, report: Report
 ) -> DaskCorpus:
     """Return X as a corpus, without reading it unless weights need its chunk sizes."""
-    rows = X.to_delayed().tolist()
+    rows = _delayed_chunks(X)
     weights: list[Any] = [None] * len(rows)
     if sample_weight is not None:
         sizes = X.chunks[0]
@@ -81,32 +89,43 @@ def open_dask_array(
 
 def map_chunks(
     X: da.Array,
-    action: Callable[[LocalCorpus], np.ndarray],
+    answer: Callable[[Block], np.ndarray],
     width: int,
     shape: tuple[int, ...],
     dtype: Any,
 ) -> da.Array:
-    """Return, lazily, `action` on each row chunk. Its result has `shape` and `dtype` per row."""
-    task = dask.delayed(_ChunkTask(action, (), width, X.shape[1]))
-    meta = np.empty((0, *shape), dtype=dtype)
+    """Return `answer_rows` of each row chunk, lazily."""
+    act = partial(_answer_chunk, answer=answer, width=width, shape=shape, dtype=dtype)
+    task, meta = _ChunkTask(act, X.shape[1]), np.empty((0, *shape), dtype=dtype)
+    if not hasattr(X, "to_delayed"):  # query planning has no `from_delayed` either
+        layout = {"chunks": (X.chunks[0], shape)} if shape else {"drop_axis": 1}
+        whole_rows = X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
+        return whole_rows.map_blocks(task.run_whole, dtype=dtype, meta=meta, **layout)
+    shared = dask.delayed(task)
     chunks = [
-        da.from_delayed(dask.delayed(_call)(task, parts, None), (n_rows, *shape), meta=meta)
-        for parts, n_rows in zip(X.to_delayed().tolist(), X.chunks[0], strict=True)
+        da.from_delayed(dask.delayed(_call)(shared, parts, None), (n_rows, *shape), meta=meta)
+        for parts, n_rows in zip(_delayed_chunks(X), X.chunks[0], strict=True)
     ]
     return da.concatenate(chunks, allow_unknown_chunksizes=True)
 
 
-class _ChunkTask:
-    """Reads one row chunk as a local corpus, and acts on it."""
+def _delayed_chunks(X: da.Array) -> list[list[Delayed]]:
+    if hasattr(X, "to_delayed"):
+        return list(X.to_delayed().tolist())
+    # With query planning, an array offers only what every Dask collection does.
+    X = X.optimize()
+    graph = dict(X.__dask_graph__())
+    return [[Delayed(key, graph) for key in row] for row in X.__dask_keys__()]
 
-    def __init__(
-        self,
-        action: Callable[[LocalCorpus], Any],
-        steps: tuple[Step, ...],
-        width: int,
-        n_features: int,
-    ) -> None:
-        self.action, self.steps, self.width, self.n_features = action, steps, width, n_features
+
+class _ChunkTask:
+    """Checks one row chunk, and acts on it and its weights."""
+
+    def __init__(self, action: Callable[[MatrixLike, Floats], Any], n_features: int) -> None:
+        self.action, self.n_features = action, n_features
+
+    def run_whole(self, chunk: MatrixLike) -> Any:
+        return self.run([chunk], None)
 
     def run(self, parts: list[MatrixLike], weights: Floats | None) -> Any:
         parts = [check_matrix(_as_scipy(part), min_rows=0) for part in parts]
@@ -119,9 +138,22 @@ class _ChunkTask:
                 f"A chunk of X has shape {matrix.shape}, which is not what the Dask array "
                 "declares. Pass each chunk's true shape to from_delayed, or np.nan for its rows."
             )
-        corpus = LocalCorpus(blocks=(), width=self.width)
-        corpus = corpus.holding(matrix, np.ones(n_rows) if weights is None else weights)
-        return self.action(replace(corpus, steps=corpus.steps + self.steps))
+        return self.action(matrix, np.ones(n_rows) if weights is None else weights)
+
+
+def _act_on_corpus(
+    matrix: MatrixLike,
+    weights: Floats,
+    action: Callable[[LocalCorpus], Any],
+    steps: tuple[Step, ...],
+    width: int,
+) -> Any:
+    corpus = LocalCorpus(blocks=(), width=width).holding(matrix, weights)
+    return action(replace(corpus, steps=corpus.steps + steps))
+
+
+def _answer_chunk(matrix: MatrixLike, _: Floats, **arguments: Any) -> np.ndarray:
+    return answer_rows(matrix, **arguments)
 
 
 def _as_scipy(chunk: MatrixLike) -> MatrixLike:
@@ -151,6 +183,5 @@ def _compute(task: Any) -> Any:
     # `compute` imports distributed, whose defaults would be erased on leaving the `with` below.
     if "distributed" not in sys.modules:
         return task.compute()
-    # The graph is large on purpose: scattered data, unlike a graph, is lost with its worker.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+    with _LARGE_GRAPHS:
         return task.compute()

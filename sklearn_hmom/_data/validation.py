@@ -1,5 +1,6 @@
 """Turn whatever a user passes into checked arrays, leaving the original untouched."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,14 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array
 
+from .._numeric.rows import MAX_INDEX, canonical
 from .._utils.typing import Floats, MatrixLike, Sparse
 
 # Far above any count, and low enough that third moments cannot overflow.
 MAX_VALUE = 1e30
+# By bytes per float: a value this close to a whole number, relatively, is a count that arithmetic
+# has blurred. A single true fraction would have all of X read as tf-idf.
+ROUNDING_NOISE = {4: 5e-7, 8: 1e-12}
 
 
 def check_matrix(X: MatrixLike, *, min_rows: int = 1) -> MatrixLike:
@@ -21,8 +26,10 @@ def check_matrix(X: MatrixLike, *, min_rows: int = 1) -> MatrixLike:
     if holds_text(X):
         raise ValueError(
             "X holds text, but this estimator needs word counts. Put a vectorizer before it: "
-            "make_pipeline(CountVectorizer(), estimator)."
+            "make_pipeline(TextVectorizer(), estimator)."
         )
+    if sparse.issparse(X) and X.ndim == 2:
+        _check_structure(X)
     if not sparse.issparse(X) or X.ndim != 2 or X.dtype.kind == "c" or 0 in X.shape:
         X = check_array(
             _without_nan_fill(X),
@@ -36,6 +43,44 @@ def check_matrix(X: MatrixLike, *, min_rows: int = 1) -> MatrixLike:
         entries = X.tocoo()
         return sparse.csr_array((entries.data.astype(float), (entries.row, entries.col)), X.shape)
     return X
+
+
+def _check_structure(X: MatrixLike) -> None:
+    """Check the index arrays, which SciPy's loops and ours follow without looking."""
+    if X.format == "coo":
+        is_sound = X.row.shape == X.col.shape == X.data.shape
+        is_sound = is_sound and all(map(_is_inside, (X.row, X.col), X.shape))
+    elif X.format in ("csr", "csc", "bsr"):
+        n_lines, length = X.shape[::-1] if X.format == "csc" else X.shape
+        if X.format == "bsr":
+            n_lines, length = n_lines // X.blocksize[0], length // X.blocksize[1]
+        ends = X.indptr
+        if not (
+            ends.shape == (n_lines + 1,)
+            and ends.dtype.kind in "iu"
+            and ends[0] == 0
+            and ends[-1] <= min(len(X.indices), len(X.data))
+            and (ends[1:] >= ends[:-1]).all()
+        ):
+            raise ValueError(
+                f"X is a damaged sparse matrix: its indptr must be {n_lines + 1} integers that "
+                "rise from 0 to the number of stored values. Build it again, for example by "
+                "csr_array((values, (rows, columns)), shape)."
+            )
+        is_sound = _is_inside(X.indices[: ends[-1]], length)
+    else:
+        return
+    if not is_sound:
+        raise ValueError(
+            f"X is a damaged sparse matrix: its indices do not fit its values and its shape "
+            f"{X.shape}. Build it again with the true shape; indices count from 0."
+        )
+
+
+def _is_inside(indices: np.ndarray, length: int) -> bool:
+    if indices.dtype.kind not in "iu" or indices.ndim != 1:
+        return False
+    return not indices.size or bool(indices.min() >= 0 and indices.max() < length)
 
 
 def holds_text(X: MatrixLike) -> bool:
@@ -68,40 +113,36 @@ def _without_nan_fill(X: MatrixLike) -> MatrixLike:
 
 def read_rows(matrix: MatrixLike, rows: slice) -> Sparse:
     """Copy rows to a checked float64 CSR array with sorted indices and no stored zero."""
-    if sparse.issparse(matrix):
-        ends = matrix.indptr[rows.start : rows.stop + 1]
-        entries = slice(ends[0], ends[-1])
-        index = np.int32 if max(matrix.shape[1], ends[-1] - ends[0]) < 2**31 else np.int64
-        # Every array is copied, because SciPy sorts and sums in place.
-        counts = sparse.csr_array(
-            (
-                matrix.data[entries].astype(np.float64),
-                matrix.indices[entries].astype(index),
-                (ends - ends[0]).astype(index),
-            ),
-            shape=(len(ends) - 1, matrix.shape[1]),
-        )
-    else:
-        counts = sparse.csr_array(np.asarray(matrix[rows], dtype=np.float64))
-    counts.sum_duplicates()
-    if counts.nnz:
-        lowest = counts.data.min()
-        _check_range(lowest, counts.data.max())
-        if lowest == 0:
-            counts.eliminate_zeros()
+    noise = ROUNDING_NOISE.get(matrix.dtype.itemsize, 0) * (matrix.dtype.kind == "f")
+    if not sparse.issparse(matrix):
+        matrix = sparse.csr_array(np.asarray(matrix[rows], dtype=np.float64))
+        rows = slice(0, matrix.shape[0])
+    ends = matrix.indptr[rows.start : rows.stop + 1]
+    entries = slice(ends[0], ends[-1])
+    index = np.int32 if max(matrix.shape[1], ends[-1] - ends[0]) <= MAX_INDEX else np.int64
+    # Every array is copied, because they are sorted and summed in place.
+    counts = canonical(
+        matrix.data[entries].astype(np.float64),
+        matrix.indices[entries].astype(index),
+        (ends - ends[0]).astype(index),
+        matrix.shape[1],
+        noise,
+    )
+    if counts.data.size:
+        _check_range(counts.data.min(), counts.data.max())
     return counts
 
 
 def _check_range(lowest: float, highest: float) -> None:
-    if np.isnan(lowest):
+    if math.isnan(lowest):
         raise ValueError("X contains NaN. Replace missing counts with 0, or drop those rows.")
-    if np.isinf(lowest) or np.isinf(highest):
+    if math.isinf(lowest) or math.isinf(highest):
         raise ValueError("X contains infinity. Replace it with a finite count, or drop those rows.")
     if lowest < 0:
         raise ValueError(
             "Negative values in data: X must hold counts or other weights >= 0. Use "
-            "CountVectorizer, or pass alternate_sign=False to HashingVectorizer; embeddings and "
-            "centred features do not fit a topic model."
+            "TextVectorizer for text, or pass alternate_sign=False to HashingVectorizer. For "
+            "embeddings, put LandmarkVectorizer() before this estimator."
         )
     if highest > MAX_VALUE:
         raise ValueError(f"X contains values above {MAX_VALUE:g}. Divide it by a constant.")

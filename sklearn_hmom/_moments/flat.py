@@ -6,6 +6,7 @@ from scipy.sparse.linalg import LinearOperator
 
 from .._data.block import Block
 from .._data.corpus import Corpus
+from .._data.memory import check_memory
 from .._model.mixture import Mixture
 from .._numeric.arpack import largest_eigenpairs
 from .._numeric.sparse import divide
@@ -25,6 +26,8 @@ from .split import MAP_SMOOTHING, REASSIGN_SMOOTHING
 
 WORD_SLICE_COMPONENTS = 8  # up to here, M3 is sliced at every word, as in the paper
 MAX_PROBES = 32
+# Dense arrays held at once, at the least: of words by components, and of components squared.
+ARRAYS_BY_WORD, ARRAYS_BY_COMPONENT = 6, 2 * MAX_PROBES
 
 
 def moment_topics(
@@ -46,6 +49,12 @@ def moment_topics(
     shares = divide(1.0, blocks.sum(totals))
     m1, self_pairs = blocks.sum(first_moment)
     m1 = m1 * shares[0]
+    size = min(n_components, len(m1))
+    check_memory(
+        f"Solving for {size} components over {len(m1)} words",
+        8 * size * (ARRAYS_BY_WORD * len(m1) + ARRAYS_BY_COMPONENT * size),
+        "Ask for fewer, use fewer words, or use HierarchicalMoMClustering, which stays sparse.",
+    )
     scale = word_scale(m1, len(m1)) if scheme.balanced else np.ones_like(m1)
 
     def scaled_m2(vectors: Floats) -> Floats:

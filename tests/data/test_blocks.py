@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_info
 
 from sklearn_hmom import HierarchicalMoMClustering
-from sklearn_hmom._data import corpus, sample
+from sklearn_hmom._data import corpus, sample, threads
 from sklearn_hmom._fit import tree
 from sklearn_hmom.datasets import make_single_topic
 
@@ -53,7 +53,7 @@ def test_blas_is_held_to_one_thread_while_ours_run():
         return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
 
     before = blas_threads()
-    with corpus.thread_pool(2):
+    with threads.thread_pool(2):
         assert set(blas_threads()) <= {1}
     assert blas_threads() == before
 

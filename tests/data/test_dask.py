@@ -1,8 +1,10 @@
 """Dask arrays, on the local scheduler and on a real cluster of two worker processes."""
 
+import copy
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import dask.array as da
@@ -105,7 +107,7 @@ def test_a_bad_value_in_any_chunk_gives_the_same_error_as_in_memory(value):
     ("array", "message"),
     [
         (da.ones(5), "2D Dask array"),
-        (da.from_array(np.array(["some text"])), "CountVectorizer"),
+        (da.from_array(np.array(["some text"])), "TextVectorizer"),
         (da.ones((4, 4))[:, da.ones(4) > 0], "compute_chunk_sizes"),
         (stacked([dask.delayed(X[:, :5])], [600]), "true shape"),
     ],
@@ -127,6 +129,30 @@ print(model.labels_)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout.strip() == "[0 0 0 1 1]", result.stderr
+
+
+def test_arrays_with_query_planning():
+    # Dask reads this setting once, on import.
+    program = """
+import dask
+dask.config.set({"array.query-planning": True})
+import dask.array as da, numpy as np
+from sklearn_hmom import HierarchicalMoMClustering
+X = 9 * np.eye(3)[[0, 0, 0, 2, 2]]
+lazy = da.from_array(X / 2, chunks=2) * 2
+model = HierarchicalMoMClustering(2).fit(lazy, sample_weight=np.ones(5))
+assert np.array_equal(model.transform(lazy).compute(), model.transform(X))
+print(model.labels_, model.predict(lazy).compute())
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.stdout.strip() == "[0 0 0 1 1] [0 0 0 1 1]", result.stderr
+
+
+def test_overlapping_fits_leave_the_settings_of_dask_alone():
+    before = copy.deepcopy(dask.config.config)
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda k: HierarchicalMoMClustering(k).fit(chunked(X)), [2, 3, 4, 2]))
+    assert dask.config.config == before
 
 
 @pytest.fixture(scope="module")

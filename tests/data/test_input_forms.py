@@ -96,7 +96,7 @@ def test_repeated_small_integers_add_without_overflow(layout):
 @pytest.mark.parametrize(
     ("value", "message"),
     [
-        (-1, "Negative values.*CountVectorizer"),
+        (-1, "Negative values.*LandmarkVectorizer"),
         (np.nan, "NaN. Replace"),
         (np.inf, "infinity. Replace"),
         (-np.inf, "infinity. Replace"),
@@ -130,8 +130,8 @@ TEXTS = ["the cat sat on the mat", "dogs bark at night", "cats purr"]
     ],
     ids=lambda X: type(X).__name__,
 )
-def test_raw_text_points_to_count_vectorizer(X):
-    with pytest.raises(ValueError, match=r"holds text.*CountVectorizer"):
+def test_raw_text_points_to_a_vectorizer(X):
+    with pytest.raises(ValueError, match=r"holds text.*TextVectorizer"):
         HierarchicalMoMClustering(2).fit(X)
 
 
