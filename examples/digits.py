@@ -1,7 +1,7 @@
-"""Cluster counts that are not text: handwritten digits.
+"""Cluster vectors that are not text: handwritten digits.
 
-Each of an image's 64 values counts the inked pixels in a 4 by 4 block. So blocks are the words,
-images are the documents, and a topic is a picture. Needs Matplotlib.
+Each image is a vector of 64 values, which LandmarkVectorizer turns into counts. The values are
+themselves counts of inked pixels, so the tree can also take them as they are. Needs Matplotlib.
 
 The data, by E. Alpaydin and C. Kaynak, comes with scikit-learn.
 """
@@ -15,8 +15,9 @@ from scipy.cluster.hierarchy import dendrogram
 from sklearn.cluster import AgglomerativeClustering, BisectingKMeans, KMeans
 from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.pipeline import make_pipeline
 
-from sklearn_hmom import SIDIWO, HierarchicalMoMClustering
+from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, LandmarkVectorizer
 
 N_DIGITS = 10
 N_LEAVES = 16  # more than there are digits, since people write some of them in several ways
@@ -24,8 +25,11 @@ N_LEAVES = 16  # more than there are digits, since people write some of them in 
 
 def compare(X, digits):
     models = {
-        "HierarchicalMoMClustering": HierarchicalMoMClustering(N_DIGITS),
-        "SIDIWO": SIDIWO(N_DIGITS),
+        "Landmarks + tree": make_pipeline(
+            LandmarkVectorizer(), HierarchicalMoMClustering(N_DIGITS)
+        ),
+        "Landmarks + SIDIWO": make_pipeline(LandmarkVectorizer(), SIDIWO(N_DIGITS)),
+        "Tree on the pixels": HierarchicalMoMClustering(N_DIGITS),
         "KMeans": KMeans(N_DIGITS, n_init=10, random_state=0),
         "BisectingKMeans": BisectingKMeans(N_DIGITS, random_state=0),
         "AgglomerativeClustering": AgglomerativeClustering(N_DIGITS),
@@ -37,8 +41,8 @@ def compare(X, digits):
         print(f"| {name} | {nmi:.3f} | {ari:.3f} |")
 
 
-def draw(model, digits):
-    """Draw the tree above each leaf's topic, commonest digit and size."""
+def draw(model, X, digits):
+    """Draw the tree above each leaf's mean image, commonest digit and size."""
     figure = plt.figure(figsize=(12, 4.5), layout="constrained")
     grid = figure.add_gridspec(2, model.n_clusters_, height_ratios=[3, 1])
     top = figure.add_subplot(grid[0, :])
@@ -46,10 +50,11 @@ def draw(model, digits):
     layout = dendrogram(model.to_linkage(), ax=top, no_labels=True, color_threshold=0)
     top.axis("off")
     for column, cluster in enumerate(layout["leaves"]):
-        counts = np.bincount(digits[model.labels_ == cluster])
+        members = model.labels_ == cluster
+        counts = np.bincount(digits[members])
         caption = f"{counts.argmax()}: {counts.max() / counts.sum():.0%}\n{counts.sum()} images"
         ax = figure.add_subplot(grid[1, column], anchor="N", xticks=[], yticks=[])
-        ax.imshow(model.components_[cluster].reshape(8, 8), cmap="Greys")
+        ax.imshow(X[members].mean(axis=0).reshape(8, 8), cmap="Greys")
         ax.set_xlabel(caption, fontsize=8)
     return figure
 
@@ -63,7 +68,8 @@ def main():
     X, digits = load_digits(return_X_y=True)
     compare(X, digits)
     path = folder / "digits.png"
-    draw(HierarchicalMoMClustering(N_LEAVES).fit(X), digits).savefig(path, dpi=90)
+    pipe = make_pipeline(LandmarkVectorizer(), HierarchicalMoMClustering(N_LEAVES)).fit(X)
+    draw(pipe[-1], X, digits).savefig(path, dpi=90)
     print(f"\nSaved {path}")
 
 
