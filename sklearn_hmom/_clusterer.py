@@ -314,8 +314,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 + can_widen
                 * " If it has learned words since, pass X to `partial_fit` first."
             )
-        named = X if hasattr(X, "columns") else checked
-        validate_data(self, named, reset=reset, skip_check_array=True)
+        # Without names only the width is to check, and looking for them is slow for one document.
+        if reset or hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
+            named = X if hasattr(X, "columns") else checked
+            validate_data(self, named, reset=reset, skip_check_array=True)
         return checked
 
     @contextmanager
