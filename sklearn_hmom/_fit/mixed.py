@@ -1,41 +1,162 @@
-"""Fit topics that documents mix, as in latent Dirichlet allocation."""
+"""Fit topics that documents mix, as in latent Dirichlet allocation. See docs/method-mixed.md."""
+
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from .._data.sample import Sample
 from .._model.admixture import Admixture
 from .._model.centers import Centers
-from .._model.mixture import estimate_mixture
+from .._model.emphasis import Emphasis
+from .._model.mixture import Mixture
+from .._model.statistics import Statistics
 from .._model.topic_model import TopicModel
 from .._model.tree import build_tree
 from .._moments.flat import moment_topics
 from .._moments.grow import Limits
+from .._numeric.sparse import with_values
 from .._refine.agglomerate import agglomerate
-from .._refine.assign import sizes_and_labels
+from .._refine.assign import Assignment, assign
+from .._refine.merge import Merger
 from .._refine.reassign import Partition
-from .._refine.variational import refine_topics
-from .flat import flat_fit_of
+from .._refine.variational import Estimate, overlap_of, recount, run_em
+from .._utils.typing import Floats, Ints
+from .settings import Settings
 from .training import Fit, Training
+from .tree import fit_tree
+
+MAX_TOPICS = 500  # every word of every document is weighed against every topic
+MAX_TABLE_VALUES = 2**27  # topics times words in use; several such arrays are held at once
 
 
 def fit_mixed_flat(training: Training, n_components: int, alpha0: float, refine: bool) -> Fit:
-    """Decompose the corrected moments, then improve the topics by variational EM."""
-    corpus, (scheme, seed, _) = training.corpus, training.method
-    topics = moment_topics(corpus, n_components, scheme, seed, alpha0=alpha0)
+    """Find the topics, order them from the heaviest down, and assign every document."""
     if refine:
-        topics = refine_topics(corpus, Admixture(topics, alpha0)).topics
-    return flat_fit_of(training, topics, alpha0)
+        (model, _), word_weights = _by_em(training, Limits(n_components), alpha0)
+    else:
+        model, word_weights = _by_moments(training, n_components, alpha0), training.word_weights
+    order = np.argsort(-model.topics.weights.round(12), kind="stable")
+    for _ in range(2):
+        model = replace(model, topics=model.topics.take(order))
+        assigned = assign(training.corpus, model.labels, len(order))
+        # Topics that win no document go last, which keeps the labels free of gaps.
+        order = np.argsort(assigned.sizes == 0, kind="stable")
+        if (np.diff(order) > 0).all():
+            break
+    return Fit(_as_topic_model(training, model, assigned, word_weights), assigned.labels)
 
 
 def fit_mixed_tree(training: Training, limits: Limits, alpha0: float, refine: bool) -> Fit:
-    """Fit flat topics, and merge them into a tree by their words."""
-    flat = fit_mixed_flat(training, limits.n_leaves, alpha0, refine).model
-    settings, topics = training.method.settings, flat.topics
-    partition = Partition(Centers(flat.statistics, 1.0), np.eye(flat.n_clusters))
+    """Find the topics, merge them into a tree, and assign every document."""
+    n_leaves, max_depth, min_size = limits
+    check_size(training, n_leaves)
+    if refine:
+        estimate, word_weights = _by_em(training, limits, alpha0)
+    else:
+        model, word_weights = _by_moments(training, n_leaves, alpha0), training.word_weights
+        estimate = Estimate(model, training.corpus.sum(overlap_of, model))
+    settings = training.method.settings
+    while True:
+        estimate, split_nodes = _arrange(estimate, max_depth, settings)
+        assigned = assign(training.corpus, estimate.model.labels, len(estimate.overlap))
+        # A leaf must be the main topic of some document that has words.
+        sizes = np.where(assigned.statistics.sizes > 0, assigned.sizes, -np.inf)
+        if len(sizes) == 1 or sizes.min() >= min_size:
+            break
+        estimate = _without_small(estimate, np.maximum(sizes, 0), min_size, settings)
+    fitted = _as_topic_model(training, estimate.model, assigned, word_weights)
+    tree = build_tree(split_nodes, np.bincount(assigned.labels), fitted.topics.counts)
+    return Fit(replace(fitted, tree=tree), assigned.labels)
+
+
+def check_size(training: Training, n_topics: int) -> None:
+    """Refuse more topics than dense tables can hold."""
+    n_words = len(training.survey.vocabulary.words)
+    if n_topics > MAX_TOPICS:
+        raise ValueError(
+            f"With alpha0 above 0, a tree has at most {MAX_TOPICS} topics. Lower n_clusters, or "
+            "pass alpha0=0."
+        )
+    if n_topics * n_words > MAX_TABLE_VALUES:
+        raise ValueError(
+            f"{n_topics} mixed topics over {n_words} words in use exceed the limit of "
+            f"{MAX_TABLE_VALUES} for their product. Shrink the vocabulary with min_df or "
+            "max_features, or pass alpha0=0."
+        )
+
+
+def _by_moments(training: Training, n_topics: int, alpha0: float) -> Admixture:
+    """Decompose the corrected moments of the whole corpus."""
+    corpus, (scheme, seed, _) = training.corpus, training.method
+    topics = moment_topics(corpus, n_topics, scheme, seed, alpha0=alpha0)
+    return weighted_admixture(topics, alpha0, training.word_weights)
+
+
+def _by_em(training: Training, limits: Limits, alpha0: float) -> tuple[Estimate, Floats | None]:
+    """Turn clusters into mixed topics by EM; return them, and the clusters' word weights.
+
+    EM reads a sample until it settles, and then the whole corpus once.
+    """
+    clusters = fit_tree(training, limits).model
+    start = weighted_admixture(clusters.topics, alpha0, clusters.word_weights)
+    estimate, unit = training.on_sample(partial(_em_and_unit, start=start), clusters.n_clusters)
+    unit *= training.sampled_share(clusters.n_clusters)
+    model = recount(training.corpus, estimate.model, unit)
+    return Estimate(model, estimate.overlap), clusters.word_weights
+
+
+def _em_and_unit(sample: Sample, start: Admixture) -> tuple[Estimate, float]:
+    return run_em(sample, start), sample.unit
+
+
+def weighted_admixture(topics: Mixture, alpha0: float, word_weights: Floats | None) -> Admixture:
+    """Return the model that reads documents with these word weights.
+
+    They are scaled so that a document's weighted length is its effective number of words, which
+    is what the prior must be weighed against. Weights of 0 and 1 stay as they are.
+    """
+    if word_weights is None or (word_weights == word_weights[0]).all():
+        return Admixture(topics, alpha0)
+    relative = word_weights / word_weights.max()
+    scale = (topics.background @ relative) / (topics.background @ relative**2)
+    return Admixture(topics, alpha0, Emphasis(relative * scale))
+
+
+def as_partition(estimate: Estimate, sizes: Floats) -> Partition:
+    """Return what merging goes by: the topics' weighted words, and how often they meet."""
+    counts, emphasis = estimate.model.topics.counts, estimate.model.emphasis
+    if emphasis is not None:
+        # The floor leaves words to compare in a topic that has only those of weight 0.
+        weights = np.maximum(emphasis.weights, 1e-9)
+        counts = with_values(counts, counts.data * weights.take(counts.indices))
+    return Partition(Centers(Statistics(counts, sizes), 1.0), estimate.overlap)
+
+
+def _arrange(
+    estimate: Estimate, max_depth: int | None, settings: Settings
+) -> tuple[Estimate, Ints]:
+    """Merge the topics all the way; return them from left to right, and the nodes split."""
+    # Distinct sizes tell the topics apart once they are reordered.
+    weights = estimate.model.topics.weights.round(9) - 1e-13 * np.arange(len(estimate.overlap))
     partition, split_nodes = agglomerate(
-        partition, limits.max_depth, settings.tree_evenness, settings.min_confusion
+        as_partition(estimate, weights), max_depth, settings.tree_evenness, settings.min_confusion
     )
-    topics = estimate_mixture(partition.statistics)
-    assigner = Admixture(topics, alpha0)
-    _, labels = sizes_and_labels(training.corpus, assigner.labels, flat.n_clusters)
-    tree = build_tree(split_nodes, np.bincount(labels, minlength=flat.n_clusters), topics.counts)
-    return Fit(TopicModel(flat.vocabulary, partition.statistics, topics, assigner, tree), labels)
+    places = (weights[:, None] == partition.statistics.sizes).argmax(axis=1)
+    return estimate.grouped(places), split_nodes
+
+
+def _without_small(
+    estimate: Estimate, sizes: Floats, min_size: float, settings: Settings
+) -> Estimate:
+    """Merge each topic that too few documents have as their main one into its nearest."""
+    merger = Merger(as_partition(estimate, sizes), settings.merge_evenness, settings.min_confusion)
+    merger.merge_down(len(sizes), max(min_size, np.finfo(float).tiny), strict=True)
+    return estimate.grouped(np.unique(merger.group, return_inverse=True)[1])
+
+
+def _as_topic_model(
+    training: Training, model: Admixture, assigned: Assignment, word_weights: Floats | None
+) -> TopicModel:
+    vocabulary = training.survey.vocabulary
+    return TopicModel(vocabulary, assigned.statistics, model.topics, model, None, word_weights)

@@ -1,23 +1,28 @@
 """Documents as mixtures of topics: variational inference for latent Dirichlet allocation."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from scipy.special import digamma, gammaln
 
 from .._data.block import Block
-from .._numeric.sparse import per_entry, row_sums, with_values
-from .._utils.saving import stored
+from .._numeric.dirichlet import (
+    allot_words,
+    entry_likelihoods,
+    geometric_means,
+    update_posteriors,
+)
+from .._numeric.sparse import padded_zeros, per_entry, row_sums
+from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
+from .emphasis import Emphasis
 from .mixture import Mixture
 
-# Fixed numbers of steps, so that no document's answer depends on the others in its batch.
-N_INFERENCE_STEPS = 20
-N_TRAINING_STEPS = 8
-CHUNK_VALUES = 2**19  # entries times topics; small enough to stay in the processor's cache
+# Fixed numbers of steps, so that no document's answer depends on the others in its batch. Plain
+# proportions come first: geometric means would shut a topic out before it can compete.
+# Saved models rely on both numbers.
+N_PLAIN_STEPS, N_GEOMETRIC_STEPS = 6, 14
 
 
 @stored("Admixture")
@@ -27,89 +32,83 @@ class Admixture:
 
     topics: Mixture
     alpha0: float
+    emphasis: Emphasis | None = None  # None reads counts as they are
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.topics.shape
 
     @cached_property
-    def _alpha(self) -> Floats:
+    def prior(self) -> Floats:
         return self.alpha0 * self.topics.weights
 
     @cached_property
     def _ratios(self) -> Floats:
-        """Topics over the background, (n_words, n_topics)."""
-        return np.ascontiguousarray((self.topics.distributions() / self.topics.background).T)
+        """Topics over the background, by word. With an emphasis, both are of the weighted words."""
+        topics, counts = self.topics, self.topics.counts
+        totals = topics.masses + topics.smoothing
+        if self.emphasis is not None:
+            weights = self.emphasis.weights
+            totals = counts @ weights / (topics.background @ weights) + topics.smoothing
+        table = padded_zeros(*self.shape[::-1], np.float64)
+        table[:, : len(totals)] = topics.smoothing / totals
+        own = counts.data / (topics.background.take(counts.indices) * per_entry(counts, totals))
+        table[counts.indices, per_entry(counts, np.arange(len(totals)))] += own
+        return table
+
+    def read(self, block: Block) -> Sparse:
+        """Return the counts that proportions are inferred from."""
+        return (block if self.emphasis is None else self.emphasis.apply(block)).counts
+
+    def posteriors(self, counts: Sparse) -> Floats:
+        """Return the parameters of each document's Dirichlet posterior."""
+        even = np.ones((counts.shape[0], len(self.prior)))
+        return update_posteriors(
+            counts, self._ratios, self.prior, even, N_PLAIN_STEPS, N_GEOMETRIC_STEPS
+        )
+
+    def updated(self, counts: Sparse, posteriors: Floats, n_steps: int) -> Floats:
+        """Bring posteriors up to date that were found under slightly different topics."""
+        return update_posteriors(counts, self._ratios, self.prior, posteriors, 0, n_steps)
+
+    def allot(self, block: Block, posteriors: Floats) -> Floats:
+        """Return the (n_words, n_topics) counts that each topic accounts for."""
+        return allot_words(block.counts, self._ratios, geometric_means(posteriors), block.weights)
 
     def probabilities(self, block: Block) -> Floats:
         """Return each document's expected topic proportions."""
-        gamma = self._infer(block.counts, N_INFERENCE_STEPS)
-        proportions: Floats = gamma / gamma.sum(axis=1, keepdims=True)
-        return proportions
+        return proportions(self.posteriors(self.read(block)))
 
     def labels(self, block: Block) -> Ints:
         labels: Ints = self.probabilities(block).argmax(axis=1)
         return labels
 
     def scores(self, block: Block) -> Floats:
+        """Return `bounds` for the words as they are counted, so that models can be compared."""
+        plain = self if self.emphasis is None else self._unweighted
+        return plain.bounds(block.counts, plain.posteriors(block.counts))
+
+    def bounds(self, counts: Sparse, posteriors: Floats) -> Floats:
         """Return the variational lower bound on the log-likelihood gain over the background."""
-        X, alpha = block.counts, self._alpha
-        gamma = self._infer(X, N_INFERENCE_STEPS)
+        alpha, gamma = self.prior, posteriors
         log_theta = digamma(gamma) - digamma(gamma.sum(axis=1, keepdims=True))
-        largest = log_theta.max(axis=1)
-        likelihoods = self._likelihoods(X, np.exp(log_theta - largest[:, None]))
-        words = row_sums(X, X.data * np.log(likelihoods)) + largest * block.lengths
+        likelihoods = entry_likelihoods(counts, self._ratios, geometric_means(gamma))
+        logs = np.log(likelihoods) + per_entry(counts, log_theta.max(axis=1))
         prior = ((alpha - gamma) * log_theta + gammaln(gamma) - gammaln(alpha)).sum(axis=1)
-        bound: Floats = words + prior + gammaln(alpha.sum()) - gammaln(gamma.sum(axis=1))
-        return bound
+        prior += gammaln(alpha.sum()) - gammaln(gamma.sum(axis=1))
+        bounds: Floats = row_sums(counts, counts.data * logs) + prior
+        return bounds
 
-    def expected_counts(self, block: Block) -> tuple[Floats, Floats]:
-        """Return the words that each topic accounts for, and the sum of topic proportions."""
-        X = block.counts
-        gamma = self._infer(X, N_TRAINING_STEPS)
-        theta = _geometric_mean(gamma)
-        shares = with_values(X, X.data / self._likelihoods(X, theta))
-        counts = self._ratios * (shares.T @ (theta * block.weights[:, None]))
-        return counts.T, (block.weights / gamma.sum(axis=1)) @ gamma
+    @cached_property
+    def _unweighted(self) -> "Admixture":
+        return replace(self, emphasis=None)
 
-    def _infer(self, X: Sparse, n_steps: int) -> Floats:
-        """Return the Dirichlet posterior's parameters."""
-        gamma = np.empty((X.shape[0], len(self._alpha)))
-        for rows in self._chunks(X):
-            chunk = X[rows]
-            ratios = self._ratios.take(chunk.indices, axis=0)
-            shares = with_values(chunk, np.empty(chunk.nnz))
-            theta = np.ones_like(gamma[rows])
-            for step in range(n_steps):
-                np.divide(chunk.data, _dot_by_entry(chunk, theta, ratios), out=shares.data)
-                gamma[rows] = self._alpha + theta * (shares @ self._ratios)
-                # Plain proportions first: digamma would shut a topic out before it can compete.
-                early = step < n_steps // 4
-                theta = gamma[rows].copy() if early else _geometric_mean(gamma[rows])
-        return gamma
-
-    def _likelihoods(self, X: Sparse, theta: Floats) -> Floats:
-        """Return Σ_t theta_t ratio_t for every stored entry."""
-        parts = [
-            _dot_by_entry(chunk, theta[rows], self._ratios.take(chunk.indices, axis=0))
-            for rows in self._chunks(X)
-            for chunk in [X[rows]]
-        ]
-        return np.concatenate([np.empty(0), *parts])
-
-    def _chunks(self, X: Sparse) -> Iterator[slice]:
-        marks = np.arange(0, X.nnz, max(CHUNK_VALUES // len(self._alpha), 1))
-        bounds = np.unique([0, *X.indptr.searchsorted(marks), X.shape[0]])
-        return (slice(*ends) for ends in pairwise(bounds))
+    def check(self) -> None:
+        is_whole = self.emphasis is None or self.emphasis.weights.shape == self.shape[1:]
+        require(is_whole, "its words and word weights differ in number")
 
 
-def _dot_by_entry(X: Sparse, theta: Floats, ratios: Floats) -> Floats:
-    dots: Floats = np.einsum("ij,ij->i", per_entry(X, theta), ratios)
-    return dots
-
-
-def _geometric_mean(gamma: Floats) -> Floats:
-    """Return exp E[log θ], scaled to a largest value of 1 per document."""
-    logs = digamma(gamma)
-    theta: Floats = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return theta
+def proportions(posteriors: Floats) -> Floats:
+    """Return the mean of each Dirichlet posterior."""
+    means: Floats = posteriors / posteriors.sum(axis=1, keepdims=True)
+    return means
