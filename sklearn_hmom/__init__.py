@@ -5,6 +5,7 @@ from ._flat import SIDIWO
 from ._hierarchical import HierarchicalMoMClustering
 from ._labels import *  # noqa: F403
 from ._moments.explicit import sidiwo
+from ._numeric.config import show_config
 from ._vectorizers import *  # noqa: F403
 from ._views import *  # noqa: F403
 
@@ -21,6 +22,7 @@ __all__ = [
     "export_html",
     "export_text",
     "required_samples",
+    "show_config",
     "sidiwo",
     "suggest_documents",
     "top_words",

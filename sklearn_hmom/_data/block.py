@@ -48,7 +48,14 @@ class Block:
         return with_values(self.counts, values.astype(np.float32))
 
 
+def presence(counts: Sparse) -> Sparse:
+    """Return 1 wherever a document uses a word."""
+    return with_values(counts, np.ones(counts.nnz))
+
+
 def stack(blocks: Sequence[Block]) -> Block:
     """Return the rows of all the blocks as one."""
+    if len(blocks) == 1:
+        return blocks[0]
     counts = sparse.vstack([block.counts for block in blocks], format="csr")
     return Block(counts, np.concatenate([block.weights for block in blocks]))

@@ -6,7 +6,7 @@ its chunks, nor weights in place of repeats can change the search.
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from .._numeric.sparse import total_by_label
 from .._utils.typing import Floats, Ints
 from .block import Block, stack
 from .corpus import Corpus, LocalCorpus, Result
-from .vocabulary import Vocabulary
+from .vocabulary import UsedColumns, Vocabulary
 
 SAMPLE_ENTRIES = 2**21
 SAMPLE_ROWS_PER_CLUSTER = 500
@@ -45,15 +45,14 @@ def survey_corpus(corpus: Corpus) -> Survey:
             "X holds no words: every row is all zeros or has weight 0. Check the vectorizer's "
             "stop_words, min_df and max_df, and sample_weight."
         )
-    vocabulary = Vocabulary(np.flatnonzero(used), len(used), not n_fractional)
+    vocabulary = Vocabulary(used.words, used.n_features, not n_fractional)
     return Survey(vocabulary, n_rows, n_entries, weight)
 
 
-def _survey_block(block: Block) -> tuple[Any, bool, int, int, float]:
+def _survey_block(block: Block) -> tuple[UsedColumns, bool, int, int, float]:
     visible = (block.weights > 0) & (np.diff(block.counts.indptr) > 0)
     counts = (block if block.weights.all() else block.take(visible)).counts
-    used = np.zeros(counts.shape[1], dtype=bool)
-    used[counts.indices] = True
+    used = UsedColumns.of(counts)
     fractional = bool((counts.data != np.rint(counts.data)).any())
     return used, fractional, int(visible.sum()), counts.nnz, float(block.weights[visible].sum())
 
@@ -81,7 +80,7 @@ def search_sample(
     enough = max(size / GROWTH, 1)
     while True:
         rate = size / survey.weight if size < survey.n_rows else None
-        drawn = corpus.map(_draw, keys, rate)
+        drawn = corpus.map(_draw, keys, rate, survey.vocabulary.has_counts)
         results: list[Result]
         results = drawn.gather(_search_if_enough, search, enough if rate else 0)
         if results:
@@ -101,9 +100,11 @@ class _Drawn(NamedTuple):
         return _Drawn(replace(self.block.take(first), weights=weights), hashes)
 
 
-def _draw(block: Block, keys: Floats, rate: float | None) -> _Drawn:
+def _draw(block: Block, keys: Floats, rate: float | None, has_counts: bool) -> _Drawn:
     """Keep each row with chance `rate` times its weight, and make up for it in the weight."""
-    hashes = _scramble((block.counts @ keys).view(np.uint64))
+    # Fractions are hashed in single precision, so that rounding errors do not reorder the rows.
+    values = block.counts if has_counts else block.counts.astype(np.float32)
+    hashes = _scramble((values @ keys).view(np.uint64))
     chance = np.sign(block.weights) if rate is None else np.minimum(rate * block.weights, 1)
     kept = (hashes / 2.0**64 < chance) & (block.lengths > 0)
     drawn = replace(block.take(kept), weights=block.weights[kept] / chance[kept])

@@ -9,7 +9,7 @@ from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
 from .._refine.merge import Merger
 from .._utils.typing import Floats
-from .search import moment_leaves, rounds
+from .search import cleaned_sample, moment_leaves, rounds
 from .training import Method
 
 MAX_AUTO_CLUSTERS = 128
@@ -23,15 +23,16 @@ def choose_n_clusters(sample: Sample, method: Method) -> int:
     if np.count_nonzero(held_out) < 2:
         return 1
     training, test = (sample.subset(np.flatnonzero(rows)) for rows in (~held_out, held_out))
-    tokens, damped = training.corpus.sum(_masses)
+    cleaned = cleaned_sample(training, method)
+    known = Vocabulary(cleaned.words, sample.n_words, has_counts=True)
 
     gains: dict[int, float] = {1: 0.0}
-    labels = moment_leaves(training, MAX_AUTO_CLUSTERS, method)
-    for partition in rounds(training, labels, 2, 0.0, settings):
+    labels = moment_leaves(cleaned, MAX_AUTO_CLUSTERS, method)
+    for partition in rounds(cleaned, labels, 2, 0.0, settings):
+        tokens = cleaned.block.weights @ partition.centers.read(cleaned.block).lengths
         counts, sizes = partition.statistics.counts, partition.statistics.sizes
-        seen = Vocabulary(np.flatnonzero(counts.sum(axis=0)), sample.n_words, has_counts=True)
-        statistics = Statistics(counts[:, seen.words] * (tokens / damped), sizes)
-        documents = test.corpus.map(seen.encode).cache()
+        statistics = Statistics(counts * (tokens / counts.sum()), sizes)
+        documents = test.corpus.map(known.encode).map(partition.centers.read).cache()
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         # Each round of reassignment speaks for the sizes down to the next round's.
         while merger.n_alive > max(settings.shrinkage * len(sizes) - 1, 1):
@@ -45,11 +46,6 @@ def choose_n_clusters(sample: Sample, method: Method) -> int:
             merger.merge(*merger.best_pair())
     price = settings.cluster_price * max(gains.values())
     return max(sorted(gains), key=lambda size: gains[size] - price * size)
-
-
-def _masses(block: Block) -> tuple[float, float]:
-    tokens = block.weights * block.lengths
-    return float(tokens.sum()), float(tokens @ block.damping)
 
 
 def _damped_scores(block: Block, topics: Mixture) -> Floats:

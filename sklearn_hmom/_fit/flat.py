@@ -11,12 +11,12 @@ from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
 from .._model.topic_model import TopicModel
 from .._moments.flat import moment_topics
-from .._refine.assign import assign, mend, recenter, sizes_and_labels
+from .._refine.assign import assign, mend, sizes_and_labels
 from .._refine.em import unmix
 from .._refine.reassign import Partition
 from .._utils.typing import Ints
-from .search import consolidate
-from .training import Fit, Method, Training
+from .search import cleaned_sample, consolidate, on_whole_corpus, with_one_word_clusters
+from .training import Fit, Method, Training, fit_of
 
 MAX_EXTRA_COMPONENTS = 32  # joint diagonalization is cubic in the number of components
 
@@ -26,7 +26,7 @@ def fit_flat(training: Training, n_clusters: int) -> Fit:
     corpus = training.corpus
     search = partial(_find_clusters, n_clusters=n_clusters, method=training.method)
     partition = training.on_sample(search, n_clusters)
-    partition = recenter(corpus, partition, training.sampled_share(n_clusters))
+    partition = on_whole_corpus(training, partition, n_clusters)
     while True:
         partition = partition.take(np.argsort(-partition.statistics.sizes, kind="stable"))
         assigned = assign(corpus, partition.centers.labels, partition.n_clusters)
@@ -34,17 +34,18 @@ def fit_flat(training: Training, n_clusters: int) -> Fit:
             break
         partition = mended
     topics = unmix(corpus, estimate_mixture(assigned.statistics), partition.overlap)
-    model = TopicModel(training.survey.vocabulary, assigned.statistics, topics, partition.centers)
-    return Fit(model, assigned.labels)
+    return fit_of(training, assigned, topics, partition.centers)
 
 
 def _find_clusters(sample: Sample, n_clusters: int, method: Method) -> Partition:
     """Decompose the moments into too many topics, then reassign and merge in turns."""
-    scheme, seed, settings = method
+    scheme, seed, settings, _ = method
     n_at_first = min(settings.overgrowth * n_clusters, n_clusters + MAX_EXTRA_COMPONENTS)
-    topics = moment_topics(sample.corpus, n_at_first, scheme, seed, rough=True)
-    labels = sample.corpus.per_row(_nearest_topics, topics)
-    return consolidate(sample, labels, n_clusters, 0.0, settings)
+    cleaned = cleaned_sample(sample, method)
+    corpus = cleaned.start_corpus()
+    topics = moment_topics(corpus, n_at_first, scheme, seed, rough=True)
+    labels = with_one_word_clusters(cleaned, corpus.per_row(_nearest_topics, topics), n_at_first)
+    return consolidate(cleaned, labels, n_clusters, 0.0, settings)
 
 
 def _nearest_topics(block: Block, topics: Mixture) -> Ints:
@@ -55,7 +56,7 @@ def _nearest_topics(block: Block, topics: Mixture) -> Ints:
 
 def fit_paper_flat(training: Training, n_components: int) -> Fit:
     """The paper: the topics of one decomposition of the whole corpus's moments."""
-    corpus, (scheme, seed, _) = training.corpus, training.method
+    corpus, (scheme, seed, *_) = training.corpus, training.method
     return flat_fit_of(training, moment_topics(corpus, n_components, scheme, seed), alpha0=0.0)
 
 

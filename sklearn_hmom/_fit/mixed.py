@@ -88,7 +88,7 @@ def check_size(training: Training, n_topics: int) -> None:
 
 def _by_moments(training: Training, n_topics: int, alpha0: float) -> Admixture:
     """Decompose the corrected moments of the whole corpus."""
-    corpus, (scheme, seed, _) = training.corpus, training.method
+    corpus, (scheme, seed, *_) = training.corpus, training.method
     topics = moment_topics(corpus, n_topics, scheme, seed, alpha0=alpha0)
     return weighted_admixture(topics, alpha0, training.word_weights)
 

@@ -3,55 +3,138 @@
 from collections import deque
 from collections.abc import Iterator
 
+import numpy as np
+
+from .._data.block import presence
 from .._data.sample import Sample
+from .._model.emphasis import Emphasis
+from .._model.statistics import Statistics
 from .._moments.grow import Limits, grow
+from .._numeric.sparse import as_sparse, total_by_label, word_totals
+from .._refine.assign import recenter
+from .._refine.cleaning import Cleaned, clean
 from .._refine.merge import Merger
-from .._refine.reassign import Partition, reassign
-from .._utils.typing import Ints
+from .._refine.reassign import Partition, Reading, reassign
+from .._refine.smoothing import choose_odds, measure_misfit
+from .._refine.word_weights import informative_weights
+from .._utils.typing import Floats, Ints
 from .settings import Settings
-from .training import Method
+from .training import Method, Training
 
 MAX_CLUSTERS = 5000  # merging compares every pair
 
 
-def moment_leaves(sample: Sample, n_leaves: int, method: Method) -> Ints:
+def cleaned_sample(sample: Sample, method: Method) -> Cleaned:
+    """Set aside copies, footers and the words of a single document."""
+    settings = method.settings
+    return clean(
+        sample,
+        method.word_weights,
+        method.seed,
+        lone_words=settings.lone_words,
+        boilerplate=settings.boilerplate,
+        copies=settings.copies,
+    )
+
+
+def moment_leaves(cleaned: Cleaned, n_leaves: int, method: Method) -> Ints:
     """Return each document's leaf in a tree of two-way splits."""
-    scheme, seed, settings = method
-    limits = Limits(n_leaves)
-    router = grow(sample.corpus, sample.n_words, limits, scheme, settings.n_split_passes, seed)
-    return sample.corpus.per_row(router.labels)
+    settings, n_words = method.settings, len(cleaned.words)
+    if not settings.start_from_moments:
+        return np.random.default_rng(method.seed).integers(n_leaves, size=len(cleaned.shares))
+    corpus, limits = cleaned.start_corpus(), Limits(n_leaves)
+    router = grow(corpus, n_words, limits, method.scheme, settings.n_split_passes, method.seed)
+    return with_one_word_clusters(cleaned, corpus.per_row(router.labels), n_leaves)
+
+
+def with_one_word_clusters(cleaned: Cleaned, labels: Ints, n_wanted: int) -> Ints:
+    """Give the commonest one-word documents clusters, since the moments see only pairs of words."""
+    counts, weights = cleaned.block.counts, cleaned.block.weights
+    rows = np.flatnonzero(np.diff(counts.indptr) == 1)
+    word = np.unique(counts.indices[counts.indptr[rows]], return_inverse=True)[1]
+    sizes = total_by_label(word, weights[rows])
+    n_large = int((sizes >= weights.sum() / n_wanted).sum())
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))[word]
+    chosen = rank < max(n_large, n_wanted - len(np.unique(labels)))
+    labels = labels.copy()
+    labels[rows[chosen]] = labels.max() + 1 + rank[chosen]
+    return labels
 
 
 def consolidate(
-    sample: Sample, labels: Ints, n_clusters: int, min_size: float, settings: Settings
+    cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
 ) -> Partition:
     """Reassign and merge in turns, until at most `n_clusters` are left."""
-    return deque(rounds(sample, labels, n_clusters, min_size, settings), maxlen=1).pop()
+    last = deque(rounds(cleaned, labels, n_clusters, min_size, settings), maxlen=1).pop()
+    return last._replace(centers=cleaned.restore(last.centers))
 
 
 def rounds(
-    sample: Sample, labels: Ints, n_clusters: int, min_size: float, settings: Settings
+    cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
 ) -> Iterator[Partition]:
     """Yield the partition after each round of reassignment; each has fewer clusters."""
-    n_at_first = max(int(labels.max()) + 1, n_clusters + 1)
+    n_at_first, misfit = max(int(labels.max()) + 1, n_clusters + 1), 0.0
+    mean_size = cleaned.block.weights.sum() / n_clusters
+    min_support = min(settings.stray_documents, settings.stray_share * mean_size)
     while True:
+        labels = np.unique(labels, return_inverse=True)[1]
+        if misfit < 1:  # coarser clusters never fit better
+            misfit = measure_misfit(cleaned.sample, labels)
         labels, partition = reassign(
-            sample,
+            cleaned,
             labels,
+            choose_reading(cleaned, labels, misfit, settings),
             n_clusters,
             min_size,
             n_passes=settings.n_passes,
-            leave_out=settings.leave_out,
-            odds_per_novelty=settings.odds_per_novelty,
             contrast=settings.contrast,
+            leave_out=settings.leave_out,
+            damp=settings.damp,
         )
         yield partition
         n_now, smallest = partition.n_clusters, partition.statistics.sizes.min()
         if n_now == 1 or (n_now <= n_clusters and smallest >= min_size):
             return
-        sample.corpus.report("refining", (n_at_first - n_now) / (n_at_first - n_clusters))
+        done = (n_at_first - n_now) / (n_at_first - n_clusters)
+        cleaned.sample.corpus.report("refining", done)
         n_next = min(round(settings.shrinkage * n_now), n_now - 1)
         is_last = n_next * settings.shrinkage**0.5 <= n_clusters
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
-        merger.merge_down(n_clusters if is_last else n_next, min_size, strict=is_last)
+        merger.merge_down(n_clusters if is_last else n_next, min_size, min_support, strict=is_last)
         labels = merger.group[labels]
+
+
+def choose_reading(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Reading:
+    """Go from the plain likelihood, at no misfit, to roots, word weights and heavy smoothing."""
+    block, n_clusters = cleaned.block, int(labels.max()) + 1
+    uses = as_sparse(word_totals(presence(block.counts), labels, block.weights, n_clusters))
+    usage = Statistics(uses, total_by_label(labels, block.weights, n_clusters))
+    weights = cleaned.word_weights
+    if cleaned.learns_weights:
+        weights = weights * learned_weights(usage, settings) ** misfit
+    emphasis = Emphasis(weights, 1 + misfit * (settings.count_power - 1))
+    odds = choose_odds(usage, misfit, settings.odds_per_novelty, settings.max_odds)
+    return Reading(emphasis, odds, least_tempering=1 - misfit)
+
+
+def learned_weights(usage: Statistics, settings: Settings) -> Floats:
+    """Weigh the words of a text, given how many documents of each cluster use them."""
+    return informative_weights(
+        usage,
+        common_share=settings.common_share,
+        least_nats=settings.least_nats,
+        boost=settings.boost,
+    )
+
+
+def on_whole_corpus(training: Training, partition: Partition, n_clusters: int) -> Partition:
+    """Carry a partition over from the sample that was drawn for `n_clusters`."""
+    share, emphasis = training.sampled_share(n_clusters), partition.centers.emphasis
+    if share == 1 or emphasis is None:
+        return partition
+    weights = training.word_weights
+    if weights is None:
+        # Words that the sample had once or never are merely rare.
+        is_read = emphasis.weights > 0
+        weights = np.where(is_read, emphasis.weights, np.median(emphasis.weights[is_read]))
+    return recenter(training.corpus, partition, Emphasis(weights, emphasis.power), share)

@@ -21,6 +21,28 @@ class Settings:
     # Odds of background per share of new words: where documents are independent draws from their
     # topic, and where they are far from it, as text is.
     odds_per_novelty: tuple[float, float] = (3.0, 100.0)
+    # The most odds of background. Beyond this, scores are linear in the counts and gain no more.
+    max_odds: float = 4.0
+    # Counts in text are read to this power, since a word's repeats say less than its first use.
+    count_power: float = 0.5
+    # Whether rows are divided by the root of their length, so that long ones do not rule.
+    damp: bool = True
+    # Whether to ignore words of one document, count a footer as one word, and discount copies.
+    lone_words: bool = True
+    boilerplate: bool = True
+    copies: bool = True
+    # A function word is in over this share of the documents, and gives under this many nats about
+    # their cluster. Rarer words have too few uses to be judged so harshly.
+    common_share: float = 0.03
+    least_nats: float = 0.15
+    # Weights grow with information to this power. More would let a few words decide.
+    boost: float = 0.25
+    # A cluster with fewer documents than this, and under this share of the mean size, is merged
+    # first. Nothing is confused with a stray or its copies, so it would otherwise keep a leaf.
+    stray_documents: float = 10.0
+    stray_share: float = 0.05
+    # Whether the start comes from moments, or is random.
+    start_from_moments: bool = True
     # Nats between a typical document's best cluster and its average one. This calibrates the
     # probabilities, and through them the overlap that merging goes by.
     contrast: float = 6.0
@@ -29,8 +51,8 @@ class Settings:
     min_confusion: float = 1e-9
     # A pair's overlap is divided by both clusters' total overlap to this power. A half gives a
     # cosine; over all the merges of a tree that lets one branch swallow leaf after leaf.
-    merge_evenness: float = 0.5
-    tree_evenness: float = 1.0
+    merge_evenness: float = 0.6
+    tree_evenness: float = 0.8
     # The share of all the likelihood to gain that a cluster must earn under "auto". In real text
     # every further split beats chance, so chance alone would give an unreadable tree.
     cluster_price: float = 1 / 200

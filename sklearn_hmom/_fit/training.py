@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 from .._data.corpus import Corpus, Result
 from .._data.sample import Sample, Survey, search_sample, survey_corpus
+from .._model.assigners import Assigner
+from .._model.mixture import Mixture
 from .._model.topic_model import TopicModel
+from .._model.tree import Tree
 from .._moments.products import Scheme
+from .._refine.assign import Assignment
 from .._utils.typing import Floats, Ints
 from .settings import Settings
 
@@ -17,6 +21,7 @@ class Method(NamedTuple):
     scheme: Scheme
     seed: int
     settings: Settings
+    word_weights: Floats | None  # the user's, by word in use; None to learn them
 
 
 class Training(NamedTuple):
@@ -25,7 +30,10 @@ class Training(NamedTuple):
     corpus: Corpus
     survey: Survey
     method: Method
-    word_weights: Floats | None  # by word in use, as the user gave them; None to learn them
+
+    @property
+    def word_weights(self) -> Floats | None:
+        return self.method.word_weights
 
     def on_sample(self, search: Callable[[Sample], Result], n_clusters: int) -> Result:
         """Call `search` on a sample that is large enough for `n_clusters`."""
@@ -44,6 +52,20 @@ class Fit(NamedTuple):
     labels: Ints
 
 
+def fit_of(
+    training: Training,
+    assigned: Assignment,
+    topics: Mixture,
+    assigner: Assigner,
+    tree: Tree | None = None,
+) -> Fit:
+    """Gather the parts of a model."""
+    emphasis = getattr(assigner, "emphasis", None)
+    weights = None if emphasis is None else emphasis.weights
+    vocabulary, (labels, statistics, usage, _) = training.survey.vocabulary, assigned
+    return Fit(TopicModel(vocabulary, statistics, topics, assigner, tree, weights, usage), labels)
+
+
 def prepare(
     corpus: Corpus,
     *,
@@ -59,5 +81,9 @@ def prepare(
     survey = survey_corpus(corpus)
     corpus = corpus.map(survey.vocabulary.encode)
     word_weights = None if column_weights is None else column_weights[survey.vocabulary.words]
-    method = Method(Scheme(balanced, survey.vocabulary.has_counts), seed, settings)
-    return Training(corpus.cache() if cache else corpus, survey, method, word_weights)
+    if word_weights is not None and not word_weights.any():
+        raise ValueError(
+            'word_weights is 0 for every word of X. Give some a positive weight, or pass "auto".'
+        )
+    method = Method(Scheme(balanced, survey.vocabulary.has_counts), seed, settings, word_weights)
+    return Training(corpus.cache() if cache else corpus, survey, method)

@@ -18,9 +18,6 @@ from .emphasis import Emphasis
 from .mixture import Mixture
 from .statistics import Statistics
 
-# The odds by which background outweighs an average cluster's own words.
-MIN_ODDS, MAX_ODDS = 0.01, 9.0
-
 
 @stored("Centers")
 @dataclass(frozen=True, eq=False)
@@ -30,6 +27,7 @@ class Centers:
     statistics: Statistics
     odds: float  # of background against an average cluster's own words
     sharpness: float = 1.0  # scales damped scores to nats
+    least_tempering: float = 0.0  # 1 where the plain likelihood holds, 0 in text
     emphasis: Emphasis | None = None  # None reads counts as they are
 
     @property
@@ -39,20 +37,11 @@ class Centers:
 
     @cached_property
     def mixture(self) -> Mixture:
-        """The centers as distributions: (counts + s * background) / (mass + s).
-
-        Here s = odds * √(mass * mean mass). Saved models rely on this formula.
-        """
-        counts, sizes, masses = (
-            self.statistics.counts,
-            self.statistics.sizes,
-            self.statistics.masses,
-        )
-        totals = counts.sum(axis=0)
-        # Half uniform, so that the ratio to the background is modest for rare words.
-        background = (totals / totals.sum() + 1 / len(totals)) / 2
-        # A larger cluster has better estimates, so its share of background is smaller.
-        smoothing = self.odds * np.sqrt(np.where(masses > 0, masses, 1) * masses.mean())
+        """The centers as distributions. Saved models rely on these formulas."""
+        counts, sizes = self.statistics.counts, self.statistics.sizes
+        weights = np.ones(self.shape[1]) if self.emphasis is None else self.emphasis.weights
+        background = background_of(counts.sum(axis=0), int(np.count_nonzero(weights)))
+        smoothing = smoothing_of(self.statistics.masses, self.odds)
         return Mixture(counts, smoothing, background, sizes / sizes.sum())
 
     def read(self, block: Block) -> Block:
@@ -60,27 +49,33 @@ class Centers:
         return block if self.emphasis is None else self.emphasis.apply(block)
 
     def probabilities(self, block: Block) -> Floats:
-        probabilities: Floats = softmax(self._logits(self.read(block)), axis=1)
+        probabilities: Floats = softmax(self.logits(block), axis=1)
         return probabilities
 
     def labels(self, block: Block) -> Ints:
-        labels: Ints = self._logits(self.read(block)).argmax(axis=1)
+        labels: Ints = self.logits(block).argmax(axis=1)
         return labels
 
-    def tempering(self, block: Block) -> Floats:
-        """Return each document's factor on its log-likelihoods.
-
-        Evidence grows as √length in text, and as the length where low odds say that the model fits.
-        """
-        factors: Floats = np.maximum(self.sharpness * block.damping, 1 - self.odds / MAX_ODDS)
-        return factors
-
-    def _logits(self, block: Block) -> Floats:
+    def logits(self, block: Block) -> Floats:
+        """Return tempered log-likelihoods: in text, evidence grows only as the root of length."""
+        block = self.read(block)
         logits = self.mixture.log_ratios(block)
-        logits *= self.tempering(block)[:, None]
+        logits *= np.maximum(self.sharpness * block.damping, self.least_tempering)[:, None]
         logits[block.lengths == 0] = np.log(self.mixture.weights)
         return round_ties(logits)
 
     def check(self) -> None:
         is_whole = self.emphasis is None or self.emphasis.weights.shape == self.shape[1:]
         require(is_whole, "its words and word weights differ in number")
+
+
+def background_of(totals: Floats, n_words: int) -> Floats:
+    """Half the word frequencies and half uniform, which keeps rare words' ratios to it modest."""
+    background: Floats = (totals / totals.sum() + 1 / n_words) / 2
+    return background
+
+
+def smoothing_of(masses: Floats, odds: float) -> Floats:
+    """Return each cluster's mass of background. A larger one needs less, for its own mass."""
+    smoothing: Floats = odds * np.sqrt(np.where(masses > 0, masses, 1) * masses.mean())
+    return smoothing

@@ -37,10 +37,7 @@ class Stage:
         return self.assigner.labels(self.vocabulary.encode(block))
 
     def logits(self, block: Block) -> Floats:
-        block = self.vocabulary.encode(block)
-        if isinstance(self.assigner, Descent):
-            return self.assigner.logits(block)
-        return self.assigner._logits(self.assigner.read(block))
+        return self.assigner.logits(self.vocabulary.encode(block))
 
     def shortfalls(self, block: Block) -> Floats:
         """Return each answer's logit less that of the answer given, which alone has 0."""

@@ -42,6 +42,7 @@ def _assigner(old: Packed) -> Packed:
             "statistics": _statistics(old["counts"], old["sizes"]),
             "odds": old["odds"],
             "sharpness": old["sharpness"],
+            "least_tempering": 1 - old["odds"] / 9,  # format 1 derived it from odds of at most 9
         }
     return old
 

@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data.block import Block
+from .._data.block import Block, presence
 from .._data.corpus import Corpus
-from .._model.centers import MIN_ODDS
+from .._model.centers import Centers
+from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
 from .._numeric.sparse import as_sparse, total_by_label, word_totals
 from .._utils.typing import Floats, Ints, MatrixLike
 from .reassign import Partition
+from .smoothing import MIN_ODDS
 
 Choose = Callable[[Block], Ints]  # gives each document its cluster
 
@@ -22,26 +24,30 @@ class Assignment(NamedTuple):
 
     labels: Ints
     statistics: Statistics  # with counts scaled to add up to the corpus's words
+    usage: Statistics  # counts documents by word
     sizes: Floats  # the weight of all rows, empty ones too
 
 
 def assign(corpus: Corpus, choose: Choose, n_clusters: int, *, damp: bool = True) -> Assignment:
     """Assign every document, in one pass."""
     corpus.report("labelling", 0)
-    parts, counts, filled, sizes, n_tokens = corpus.sum(_assign_block, choose, n_clusters, damp)
+    totals = corpus.sum(_assign_block, choose, n_clusters, damp)
+    parts, counts, uses, filled, sizes, n_tokens = totals
     counts = as_sparse(counts)
     counts = counts * (n_tokens / (counts.data.sum() or 1))
-    return Assignment(np.concatenate(parts), Statistics(counts, filled), sizes)
+    statistics, usage = Statistics(counts, filled), Statistics(as_sparse(uses), filled)
+    return Assignment(np.concatenate(parts), statistics, usage, sizes)
 
 
 def _assign_block(
     block: Block, choose: Choose, n_clusters: int, damp: bool
-) -> tuple[list[Ints], MatrixLike, Floats, Floats, float]:
+) -> tuple[list[Ints], MatrixLike, MatrixLike, Floats, Floats, float]:
     labels, weights = choose(block), block.weights
     masses = weights * block.damping if damp else weights
     return (
         [labels],
         word_totals(block.counts, labels, masses, n_clusters),
+        word_totals(presence(block.counts), labels, weights, n_clusters),
         total_by_label(labels, weights * (block.lengths > 0), n_clusters),
         total_by_label(labels, weights, n_clusters),
         float(weights @ block.lengths),
@@ -60,16 +66,24 @@ def _sizes_and_labels(block: Block, choose: Choose, n_clusters: int) -> tuple[Fl
     return total_by_label(labels, block.weights, n_clusters), [labels]
 
 
-def recenter(corpus: Corpus, partition: Partition, sampled_share: float) -> Partition:
+def recenter(
+    corpus: Corpus, partition: Partition, emphasis: Emphasis, sampled_share: float
+) -> Partition:
     """Estimate from the whole corpus the centers that were found on a share of it."""
-    if sampled_share == 1:
-        return partition
     centers = partition.centers
-    statistics = assign(corpus, centers.labels, partition.n_clusters).statistics
+    counts, sizes = corpus.sum(_center_sums, centers, emphasis)
+    statistics = Statistics(as_sparse(counts), sizes)
     # By Heaps' law, the share of new words falls about as the square root of the size.
     odds = max(centers.odds * sampled_share**0.5, MIN_ODDS)
-    centers = replace(centers, statistics=statistics, odds=odds)
+    centers = replace(centers, statistics=statistics, odds=odds, emphasis=emphasis)
     return partition._replace(centers=centers).take(np.flatnonzero(statistics.sizes))
+
+
+def _center_sums(block: Block, centers: Centers, emphasis: Emphasis) -> tuple[MatrixLike, Floats]:
+    labels, n_clusters = centers.labels(block), centers.shape[0]
+    block = emphasis.apply(block)
+    counts = word_totals(block.counts, labels, block.weights * block.damping, n_clusters)
+    return counts, total_by_label(labels, block.weights * (block.lengths > 0), n_clusters)
 
 
 def mend(partition: Partition, assigned: Assignment, min_size: float = 0.0) -> Partition | None:

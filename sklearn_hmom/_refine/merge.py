@@ -22,6 +22,7 @@ class Merger:
         counts = partition.statistics.counts
         roots = with_values(counts, np.sqrt(counts.data * per_entry(counts, self.masses)))
         self.products = (roots @ roots.T).toarray()
+        self.supports = partition.overlap.sum(axis=1) / 2  # documents, with copies discounted
         self.overlap = partition.overlap / partition.overlap.sum()
         self.reach = self.overlap.sum(axis=1) + 1e-100
         self.alive = np.ones(len(self.sizes), dtype=bool)
@@ -36,22 +37,24 @@ class Merger:
     def undersized(self, min_size: float) -> Bools:
         return self.alive & (self.sizes < min_size)
 
-    def best_pair(self, min_size: float = 0.0) -> tuple[int, int]:
-        """Return the cheapest pair; clusters below `min_size` go first."""
-        urgent = self.undersized(min_size)
+    def best_pair(self, min_size: float = 0.0, min_support: float = 0.0) -> tuple[int, int]:
+        """Return the cheapest pair; clusters below either minimum go first."""
+        urgent = self.undersized(min_size) | (self.alive & (self.supports < min_support))
         a = int(np.where(urgent if urgent.any() else self.alive, self.cheapest, np.inf).argmin())
         return a, int(self.costs[a].argmin())
 
-    def merge_down(self, n_clusters: int, min_size: float, *, strict: bool) -> None:
+    def merge_down(
+        self, n_clusters: int, min_size: float, min_support: float = 0.0, *, strict: bool
+    ) -> None:
         """Merge until `n_clusters` are left. If `strict`, go on while any is too small."""
         while self.n_alive > n_clusters or (
             strict and self.n_alive > 1 and self.undersized(min_size).any()
         ):
-            self.merge(*self.best_pair(min_size))
+            self.merge(*self.best_pair(min_size, min_support))
 
     def merge(self, a: int, b: int) -> None:
         """Absorb b into a."""
-        for vector in (self.masses, self.sizes, self.reach):
+        for vector in (self.masses, self.sizes, self.supports, self.reach):
             vector[a] += vector[b]
         for matrix in (self.products, self.overlap):
             matrix[a] += matrix[b]

@@ -4,23 +4,23 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from .._data.block import Block
-from .._data.sample import Sample
-from .._model.centers import Centers
+from .._model.centers import Centers, background_of, smoothing_of
+from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
-from .._numeric.sparse import (
-    as_sparse,
-    divide,
-    per_entry,
-    row_sums,
-    sum_by_label,
-    total_by_label,
-    word_totals,
-)
-from .._utils.typing import Floats, Ints, MatrixLike
-from .smoothing import choose_odds, own_share
+from .._numeric.judge import ClusterWords, Judge
+from .._numeric.sparse import divide, total_by_label
+from .._utils.typing import Floats, Ints
+from .cleaning import Cleaned
+
+
+class Reading(NamedTuple):
+    """How a round of reassignment scores documents. The fields are those of `Centers`."""
+
+    emphasis: Emphasis
+    odds: float
+    least_tempering: float
 
 
 class Partition(NamedTuple):
@@ -44,89 +44,55 @@ class Partition(NamedTuple):
 
 
 def reassign(
-    sample: Sample,
+    cleaned: Cleaned,
     labels: Ints,
+    reading: Reading,
     n_needed: int,
     min_size: float,
     *,
     n_passes: int,
-    leave_out: bool,
-    odds_per_novelty: tuple[float, float],
     contrast: float,
+    leave_out: bool = True,
+    damp: bool = True,
 ) -> tuple[Ints, Partition]:
     """Improve a partition. Clusters may vanish, as long as `n_needed` of `min_size` remain."""
-    labels = np.unique(labels, return_inverse=True)[1]
-    n_clusters = int(labels.max()) + 1
-    corpus, weights = sample.corpus, sample.weights
+    corpus, sizes = cleaned.sample.corpus, cleaned.sample.weights
+    emphasis, odds, least_tempering = reading
+    block, n_clusters = emphasis.apply(cleaned.block), int(labels.max()) + 1
+    values = block.damped if damp else block.counts
+    words = ClusterWords(values, block.weights, labels, n_clusters)
+    background = background_of(values.T @ block.weights, len(cleaned.words))
+    shares = cleaned.shares * leave_out
 
-    statistics, sharpness = summarize(sample, labels, n_clusters), 1.0
-    odds = choose_odds(corpus, labels, statistics, odds_per_novelty)
+    sharpness = 1.0
     for passes_left in reversed(range(n_passes)):
-        judge = Judge(Centers(statistics, odds, sharpness), leave_out)
+        judge = Judge(words, smoothing_of(words.masses, odds), background, shares)
         if passes_left:
-            parts, lead = corpus.sum(judge.choose, labels)
-            sharpness = contrast * weights.sum() / max(lead, 1e-9)
+            parts, lead = corpus.sum(_choose, judge)
+            sharpness = contrast * block.weights.sum() / max(lead, 1e-9)
         else:
-            parts, overlap = corpus.sum(judge.choose_and_compare, labels)
-        labels = _spare(labels, np.concatenate(parts), weights, n_needed, min_size)
-        statistics = summarize(sample, labels, n_clusters)
+            tempering = np.maximum(sharpness, divide(least_tempering, block.damping))
+            parts, overlap = corpus.sum(_choose_and_compare, judge, tempering)
+        labels = _spare(labels, np.concatenate(parts), sizes, n_needed, min_size)
+        words.move(labels)
 
-    partition = Partition(Centers(statistics, odds, sharpness), overlap + overlap.T)
+    statistics = Statistics(words.counts(), total_by_label(labels, sizes, n_clusters))
+    centers = Centers(statistics, odds, sharpness, least_tempering, emphasis)
     remaining, labels = np.unique(labels, return_inverse=True)
-    return labels, partition.take(remaining)
+    return labels, Partition(centers, overlap + overlap.T).take(remaining)
 
 
-def summarize(sample: Sample, labels: Ints, n_clusters: int) -> Statistics:
-    """Return each cluster's damped word counts and weight."""
-    counts = as_sparse(sample.corpus.sum(_count_words, labels, n_clusters))
-    return Statistics(counts, total_by_label(labels, sample.weights, n_clusters))
+def _choose(block: Block, judge: Judge) -> tuple[list[Ints], float]:
+    """Return the best clusters, and their total lead over the average cluster."""
+    verdict = judge.choose(block.rows)
+    return [verdict.best], float(judge.words.weights[block.rows] @ verdict.leads)
 
 
-def _count_words(block: Block, labels: Ints, n_clusters: int) -> MatrixLike:
-    return word_totals(block.counts, labels[block.rows], block.weights * block.damping, n_clusters)
-
-
-class Judge:
-    """Scores documents against every center, in single precision."""
-
-    def __init__(self, centers: Centers, leave_out: bool = True) -> None:
-        self.centers, self.leave_out = centers, leave_out
-        self.mixture = mixture = centers.mixture
-        self.logs = mixture.log_table(np.float32)
-        self.rarity = (1 / mixture.background).astype(np.float32)
-
-    def choose(self, block: Block, labels: Ints) -> tuple[list[Ints], float]:
-        """Return the best clusters, and their total lead over the average cluster."""
-        scores, best = self.score(block, labels)
-        leads = scores[np.arange(len(best)), best] - scores.mean(axis=1)
-        return [best], float(block.weights @ leads)
-
-    def choose_and_compare(self, block: Block, labels: Ints) -> tuple[list[Ints], Floats]:
-        """Return the best clusters, and the probability that their documents give to each other."""
-        scores, best = self.score(block, labels)
-        scores *= divide(self.centers.tempering(block), block.damping)[:, None]
-        probabilities = softmax(scores, axis=1)
-        return [best], sum_by_label(probabilities, best, block.weights, scores.shape[1])
-
-    def score(self, block: Block, labels: Ints) -> tuple[Floats, Ints]:
-        X, own = block.damped, labels[block.rows]
-        masses, smoothing = self.mixture.masses, self.mixture.smoothing
-        mass = block.lengths * block.damping
-        scores = self.logs.product(X)
-        scores -= np.outer(mass.astype(np.float32), np.log1p(masses / smoothing).astype(np.float32))
-
-        # Left in, a document's own rare words would hold it wherever it is.
-        others = np.exp(self.logs.lookup(per_entry(X, own), X.indices))
-        per_count = per_entry(X, divide(1.0, smoothing).astype(np.float32)[own])
-        others -= self.leave_out * own_share(block) * per_count * self.rarity.take(X.indices)
-        mass_of_others = np.maximum(masses[own] - np.minimum(block.weights, 1) * mass, 0)
-        word_terms = row_sums(X, X.data * np.log(np.maximum(others, 1)))
-        own_score = word_terms - mass * np.log1p(mass_of_others / smoothing[own])
-        scores[np.arange(len(own)), own] = own_score
-
-        if not masses.all():
-            scores[:, masses == 0] = scores.min(axis=1, keepdims=True) - 1
-        return scores, scores.argmax(axis=1)
+def _choose_and_compare(block: Block, judge: Judge, tempering: Floats) -> tuple[list[Ints], Floats]:
+    """Return the best clusters, and the probability that their documents give to each other."""
+    verdict = judge.choose(block.rows, tempering[block.rows])
+    assert verdict.overlap is not None
+    return [verdict.best], verdict.overlap
 
 
 def _spare(old: Ints, new: Ints, weights: Floats, n_needed: int, min_size: float) -> Ints:

@@ -5,7 +5,7 @@ cluster. The other, far larger in text, is that a document's words are not indep
 one topic. That shows in how often documents repeat a word: prose does so several times as often
 as independent draws would, and titles much less often.
 
-    novelty = the share of word counts that no other document of their cluster has
+    novelty = the share of word uses that no other document of their cluster has
     misfit  = |log2(repeats observed / repeats expected)|, at most 1
     odds    = novelty * least * (most / least) ** misfit
 """
@@ -13,55 +13,54 @@ as independent draws would, and titles much less often.
 import numpy as np
 
 from .._data.block import Block
-from .._data.corpus import Corpus
-from .._model.centers import MAX_ODDS, MIN_ODDS, Centers
-from .._model.mixture import Mixture
+from .._data.sample import Sample
+from .._model.centers import Centers
 from .._model.statistics import Statistics
-from .._numeric.sparse import divide, per_entry, with_values
+from .._numeric.sparse import as_sparse, divide, per_entry, total_by_label, with_values, word_totals
 from .._numeric.word_table import WordTable
-from .._utils.typing import Floats, Ints
+from .._utils.typing import Floats, Ints, MatrixLike
 
-MISFIT = 2.0  # repeats that are off by this factor count as a complete misfit
+MIN_ODDS = 0.01  # keeps a word that a cluster lacks from ruling that cluster out
 
 
 def choose_odds(
-    corpus: Corpus, labels: Ints, statistics: Statistics, odds_per_novelty: tuple[float, float]
+    usage: Statistics, misfit: float, odds_per_novelty: tuple[float, float], max_odds: float
 ) -> float:
-    """Return the odds of background for a partition that has these statistics."""
-    novel, observed, expected = corpus.sum(
-        _diagnose, labels, Centers(statistics, 1.0).mixture, WordTable(statistics.counts)
-    )
-    ratios = divide(np.minimum(observed, expected), np.maximum(observed, expected))
-    misfit = np.log(max(ratios.min(), 1 / MISFIT)) / np.log(1 / MISFIT)
+    """Return the odds of background, given how many documents of each cluster use each word."""
+    uses = usage.counts.data
+    novelty = uses[uses < 1.5].sum() / uses.sum()
     least, most = odds_per_novelty
-    odds = least * (most / least) ** misfit * novel / statistics.counts.data.sum()
-    return float(np.clip(odds, MIN_ODDS, MAX_ODDS))
+    return float(np.clip(novelty * least * (most / least) ** misfit, MIN_ODDS, max_odds))
 
 
-def own_share(block: Block) -> Floats:
-    """What a document adds to its cluster's counts; of a heavy one, a typical document's worth."""
-    values: Floats = block.damped.data
-    if (block.weights < 1).any():
-        values = values * per_entry(block.counts, np.minimum(block.weights, 1).astype(np.float32))
-    return values
+def measure_misfit(sample: Sample, labels: Ints) -> float:
+    """Return 0 if documents repeat words as independent draws from their cluster would, up to 1."""
+    n_clusters = int(labels.max()) + 1
+    counts = as_sparse(sample.corpus.sum(_count_words, labels, n_clusters))
+    statistics = Statistics(counts, total_by_label(labels, sample.weights, n_clusters))
+    repeats = sample.corpus.sum(_repeats, labels, statistics.masses, WordTable(counts))
+    # Repeats are counted twice: plainly, and weighted by the rarity of the word.
+    rarity = 1 / Centers(statistics, 1.0).mixture.background
+    observed, expected = np.array(repeats) @ np.column_stack([np.ones_like(rarity), rarity])
+    ratios = divide(np.minimum(observed, expected), np.maximum(observed, expected))
+    return float(-np.log2(max(ratios.min(), 0.5)))
 
 
-def _diagnose(
-    block: Block, labels: Ints, mixture: Mixture, counts: WordTable
-) -> tuple[float, Floats, Floats]:
-    """Return the mass of new words, and the repeats observed and expected.
+def _count_words(block: Block, labels: Ints, n_clusters: int) -> MatrixLike:
+    return word_totals(block.counts, labels[block.rows], block.weights * block.damping, n_clusters)
 
-    Repeats are counted twice: plainly, and weighted by the rarity of the word.
-    """
-    X, own, share = block.counts, labels[block.rows], own_share(block)
+
+def _repeats(
+    block: Block, labels: Ints, masses: Floats, counts: WordTable
+) -> tuple[Floats, Floats]:
+    """Return each word's repeats: observed, and expected from the rest of the cluster."""
+    X, own = block.counts, labels[block.rows]
+    left_out = np.minimum(block.weights, 1) * block.damping
+    share = X.data * per_entry(X, left_out)
     others = counts.lookup(per_entry(X, own), X.indices) - share
-    is_new = others < 1e-3 * share
-    others[is_new] = 0
+    others[others < 1e-3 * share] = 0  # rounding
 
-    mass = np.minimum(block.weights, 1) * block.lengths * block.damping
-    draws = divide(np.maximum(block.lengths - 1, 0), mixture.masses[own] - mass)
+    draws = divide(np.maximum(block.lengths - 1, 0), masses[own] - left_out * block.lengths)
     per_word = block.weights * block.damping**2
     observed = with_values(X, X.data * np.maximum(X.data - 1, 0)).T @ per_word
-    expected = with_values(X, X.data * others).T @ (per_word * draws)
-    views = np.array([np.ones_like(observed), 1 / mixture.background])
-    return float(share[is_new].sum()), views @ observed, views @ expected
+    return observed, with_values(X, X.data * others).T @ (per_word * draws)

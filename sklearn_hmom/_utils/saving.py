@@ -47,7 +47,7 @@ def unpack(value: Any) -> Any:
     """Undo `pack`, and check what comes out."""
     if type(value) is tuple:
         return tuple(map(unpack, value))
-    if not isinstance(value, dict) or TAG not in value:
+    if not isinstance(value, dict) or not isinstance(value.get(TAG), str):
         return value
     parts = {name: unpack(part) for name, part in value.items()}
     tag = parts.pop(TAG)

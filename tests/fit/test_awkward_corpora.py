@@ -38,10 +38,20 @@ def test_documents_of_zero_one_and_two_words_ride_along(make):
     assert_allclose(model.transform(data[-1:])[0], model.weights_, atol=1e-8)
 
 
-@each_model()
+@each_model("paper-tree", "paper-flat", "lda")
 def test_one_word_documents_have_no_pairs_to_learn_from(make):
     model = fit_with_one_warning(make(2), np.tile(np.eye(4), (5, 1)))
     assert_allclose(model.components_, 0.25)
+
+
+@each_model("tree", "flat")
+def test_one_word_answers_are_told_apart_commonest_first(make):
+    words = np.eye(12, dtype=int)
+    answers = np.repeat(words, [30, 25, 20, *[1] * 7, 0, 0], axis=0)
+    phrases = np.repeat([words[0] + words[10], words[1] + words[11]], 3, axis=0)
+    model = make(3).fit(np.vstack([answers, phrases]))
+    assert len(set(model.predict(words[:3]))) == 3
+    assert_array_equal(model.labels_[-6:], model.predict(words[:2]).repeat(3))
 
 
 @single_topic_models

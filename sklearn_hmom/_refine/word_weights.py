@@ -1,0 +1,42 @@
+"""Weigh each word by what it says about a document's cluster."""
+
+import numpy as np
+
+from .._model.statistics import Statistics
+from .._numeric.sparse import divide, per_entry, total_by_label
+from .._utils.typing import Floats
+
+MIN_WEIGHT = 0.02  # so that a document of function words alone is still read
+RARE = 2.0  # documents that a word needs before its information is half believed
+
+
+def information(usage: Statistics) -> Floats:
+    """Return the nats that each word gives about the cluster of a document that uses it.
+
+    `usage` counts documents. Each is predicted from the others, so chance agreement earns nothing.
+    """
+    counts, n_words = usage.counts, usage.counts.shape[1]
+    n_documents = total_by_label(counts.indices, counts.data, n_words)
+    prior = per_entry(counts, usage.masses / usage.masses.sum())
+    own = np.minimum(counts.data, 1)
+    predicted = (counts.data - own + prior) / (n_documents.take(counts.indices) - own + 1)
+    gains = total_by_label(counts.indices, counts.data * np.log(predicted / prior), n_words)
+    nats: Floats = np.maximum(divide(gains, n_documents), 0)
+    return nats
+
+
+def informative_weights(
+    usage: Statistics, *, common_share: float, least_nats: float, boost: float
+) -> Floats:
+    """Return weights around 1 that rise with a word's information, and near 0 for function words.
+
+    Those are in over `common_share` of the documents, and give less than `least_nats`.
+    """
+    nats = information(usage)
+    n_documents = total_by_label(usage.counts.indices, usage.counts.data, len(nats))
+    shares = (n_documents / usage.sizes.sum()) ** 2
+    emptiness = np.maximum(1 - nats / least_nats, 0) * shares / (shares + common_share**2)
+    believed = nats * n_documents / (n_documents + RARE)
+    relative = divide(believed, np.average(believed, weights=n_documents))
+    weights: Floats = np.maximum(1 - emptiness, MIN_WEIGHT) * ((1 + 2 * relative) / 3) ** boost
+    return weights
