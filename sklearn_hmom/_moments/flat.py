@@ -9,6 +9,7 @@ from .._data.corpus import Corpus
 from .._data.memory import check_memory
 from .._model.mixture import Mixture
 from .._numeric.arpack import largest_eigenpairs
+from .._numeric.krylov import rough_eigenpairs
 from .._numeric.sparse import divide
 from .._utils.typing import Floats
 from .decompose import Whitening, decompose, lda_slices, whiten
@@ -17,6 +18,7 @@ from .products import (
     first_moment,
     pair_product,
     probe_slices,
+    probe_sums,
     totals,
     weigh,
     word_scale,
@@ -26,6 +28,7 @@ from .split import MAP_SMOOTHING, REASSIGN_SMOOTHING
 
 WORD_SLICE_COMPONENTS = 8  # up to here, M3 is sliced at every word, as in the paper
 MAX_PROBES = 32
+ROUGH_DEPTH = 5  # powers of M2 in the search for a start; with 3, the final clusters are worse
 # Dense arrays held at once, at the least: of words by components, and of components squared.
 ARRAYS_BY_WORD, ARRAYS_BY_COMPONENT = 6, 2 * MAX_PROBES
 
@@ -66,8 +69,12 @@ def moment_topics(
 
     topics, weights = m1[None], np.ones(1)
     if shares[1]:
-        operator = LinearOperator((len(m1),) * 2, scaled_m2, matmat=scaled_m2, dtype=float)
-        values, vectors = largest_eigenpairs(operator, n_components, rng, 1e-2 if rough else 1e-8)
+        if rough:
+            start = rng.standard_normal((len(m1), size))
+            values, vectors = rough_eigenpairs(scaled_m2, start, ROUGH_DEPTH)
+        else:
+            operator = LinearOperator((len(m1),) * 2, scaled_m2, matmat=scaled_m2, dtype=float)
+            values, vectors = largest_eigenpairs(operator, n_components, rng, 1e-8)
         basis, whitener = whiten(values, vectors, n_components)
         whitening = Whitening(basis / scale[:, None], whitener * scale[:, None])
         if basis.shape[1]:
@@ -121,7 +128,7 @@ def _slices(
         probes = whitener
         if size > MAX_PROBES:
             probes = whitener @ np.linalg.qr(rng.standard_normal((size, MAX_PROBES)))[0]
-        slices = blocks.sum(probe_slices, whitener, probes)
+        slices = probe_slices(blocks.sum(probe_sums, whitener, probes), whitener, probes)
         probed_m1, probed_basis = m1 @ probes, probes.T @ basis
     slices *= share
     if alpha0 and share:

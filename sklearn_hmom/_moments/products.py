@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.block import Block
-from .._numeric.sparse import divide, gram_product
+from .._numeric.sparse import divide, gram_product, gram_products, table_product, widened
 from .._utils.typing import Floats, Sparse
+
+CACHED_VALUES = 2**17
 
 
 class Scheme(NamedTuple):
@@ -64,8 +66,7 @@ def pair_product(block: MomentBlock, vectors: Floats) -> Floats:
     """Return Xᵀ diag(w) X times a vector, or times the columns of a matrix."""
     if vectors.size == len(vectors):
         return gram_product(block.counts, block.weights[1], vectors.ravel()).reshape(vectors.shape)
-    product: Floats = block.transposed @ ((block.counts @ vectors).T * block.weights[1]).T
-    return product
+    return gram_products(block.counts, block.weights[1], vectors)
 
 
 def word_slices(block: MomentBlock, directions: Floats, forms: Floats) -> Floats:
@@ -93,18 +94,38 @@ def _bilinear(form: Floats, left: Floats, right: Floats) -> Floats:
     return values
 
 
-def probe_slices(block: MomentBlock, whitener: Floats, probes: Floats) -> Floats:
+def probe_sums(block: MomentBlock, whitener: Floats, probes: Floats) -> tuple[Floats, ...]:
+    """Return what `probe_slices` needs of a block: the plain slices, and any sums by word."""
+    X, weights = block.counts, block.weights[2]
+    both = np.hstack([whitener, probes])
+    along = table_product(X, widened(both), both.shape[1])
+    projected, probed = np.hsplit(along, [whitener.shape[1]])
+    slices = _weighted_products(projected, probed * weights[:, None], projected)
+    if not block.has_counts:
+        return (slices,)
+    return slices, gram_products(X, weights, both), block.transposed @ weights
+
+
+def probe_slices(sums: tuple[Floats, ...], whitener: Floats, probes: Floats) -> Floats:
     """Return Σ_r u_r Wᵀ M3[r] W for every column u of `probes`, as (n_probes, l, l)."""
-    X, Xt, weights = block.counts, block.transposed, block.weights[2]
-    projected = X @ whitener
-    probed = (X @ probes) * weights[:, None]
-    slices = np.array([(projected.T * along) @ projected for along in probed.T])
-    if block.has_counts:
-        overlap = Xt @ (projected * weights[:, None]) - (Xt @ weights)[:, None] * whitener
-        for plane, probe, words in zip(slices, probes.T, (Xt @ probed).T, strict=True):
-            half = whitener.T @ (probe[:, None] * overlap + words[:, None] / 2 * whitener)
-            plane -= half + half.T
-    return slices
+    if len(sums) == 1:
+        return sums[0]
+    slices, by_word, self_triples = sums
+    overlap, words = np.hsplit(by_word, [whitener.shape[1]])
+    overlap = overlap - self_triples[:, None] * whitener
+    cross = _weighted_products(whitener, probes, overlap)
+    return slices - cross - cross.swapaxes(1, 2) - _weighted_products(whitener, words, whitener)
+
+
+def _weighted_products(left: Floats, weights: Floats, right: Floats) -> Floats:
+    """Return leftᵀ diag(w) right for every column w of `weights`, on rows that fit the cache."""
+    products = np.zeros((weights.shape[1] * left.shape[1], right.shape[1]))
+    step = max(CACHED_VALUES // len(products), left.shape[1])
+    for start in range(0, len(left), step):
+        rows = slice(start, start + step)
+        pairs = np.einsum("ip,ia->ipa", weights[rows], left[rows])
+        products += pairs.reshape(len(pairs), -1).T @ right[rows]
+    return products.reshape(weights.shape[1], left.shape[1], right.shape[1])
 
 
 def word_scale(m1: Floats, n_words: Floats | int) -> Floats:

@@ -26,7 +26,6 @@ cdef extern from "vectors.h" nogil:
     void mix_fours(const double* table, const int* rows, const double* factors, intp n, double* out)
     void spread_fours(double* table, const int* rows, const double* factors, intp n,
                       const double* four)
-    bint cpu_has_avx2()
 
 
 cdef struct Pattern:

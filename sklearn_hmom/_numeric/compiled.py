@@ -30,7 +30,7 @@ def available_builds() -> tuple[str, ...]:
 
     if not is_complete("portable"):
         return ("numpy",)
-    if is_complete("avx2") and _load("sparse", "portable").has_avx2():
+    if is_complete("avx2") and _load("cpu", "portable").has_avx2():
         return "avx2", "portable", "numpy"
     return "portable", "numpy"
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._utils.typing import Floats, Ints
+from .compiled import kernel
 
 # A 2 x 2 slice H matters only through f = H00 - H11 and h = H01 + H10.
 ANGLE_FORMS = np.array([[[1.0, 0.0], [0.0, -1.0]], [[0.0, 1.0], [1.0, 0.0]]])
@@ -29,20 +30,28 @@ def joint_diagonalizer(slices: Floats, *, tolerance: float, max_sweeps: int) -> 
     stack = np.ascontiguousarray(np.moveaxis(_condense(slices), 0, -1))
     size = len(stack)
     axes = np.eye(size)
-    negligible = 1e-26 * np.vdot(stack, stack)
+    negligible = 1e-26 * float(np.vdot(stack, stack))
     for _ in range(max_sweeps):
         largest = 0.0
         for a, b in _disjoint_pairs(size):
-            f, h = stack[a, a] - stack[b, b], 2 * stack[a, b]
-            ff, fh, hh = (f * f).sum(axis=1), (f * h).sum(axis=1), (h * h).sum(axis=1)
-            angles = np.where(hh > negligible, best_angle(ff, fh, hh), 0)
-            largest = max(largest, np.abs(angles).max(initial=0))
-            moving = np.abs(angles) > tolerance
-            for array in (stack, stack.swapaxes(0, 1), axes):
-                _rotate_rows(array, a[moving], b[moving], angles[moving])
+            largest = max(largest, _rotate_pairs(stack, axes, a, b, negligible, tolerance))
         if largest <= tolerance:
             break
     return axes.T
+
+
+@kernel
+def _rotate_pairs(
+    stack: Floats, axes: Floats, a: Ints, b: Ints, negligible: float, tolerance: float
+) -> float:
+    """Rotate disjoint pairs of axes in place, each by its best angle; return the largest."""
+    f, h = stack[a, a] - stack[b, b], 2 * stack[a, b]
+    ff, fh, hh = (f * f).sum(axis=1), (f * h).sum(axis=1), (h * h).sum(axis=1)
+    angles = np.where(hh > negligible, best_angle(ff, fh, hh), 0)
+    moving = np.abs(angles) > tolerance
+    for array in (stack, stack.swapaxes(0, 1), axes):
+        _rotate_rows(array, a[moving], b[moving], angles[moving])
+    return float(np.abs(angles).max(initial=0))
 
 
 def _condense(slices: Floats) -> Floats:

@@ -88,6 +88,13 @@ def padded_zeros(n_rows: int, n_columns: int, dtype: Any) -> Floats:
     return memory[start : start + n_rows * width].reshape(n_rows, width)
 
 
+def widened(columns: Floats) -> Floats:
+    """Return a copy of a matrix in a float64 table from `padded_zeros`."""
+    table = padded_zeros(len(columns), columns.shape[1], np.float64)
+    table[:, : columns.shape[1]] = columns
+    return table
+
+
 @kernel
 def table_product(counts: Sparse, table: Floats, n_kept: int) -> Floats:
     """Return the first columns of `counts @ table`, for a float64 table from `padded_zeros`."""
@@ -119,3 +126,17 @@ def descend(counts: Sparse, split_nodes: Ints, log_odds: Sparse, bias: Floats, t
             leaves[rows] = 2 * split + 1 + right
             members[2 * split + 1], members[2 * split + 2] = rows[~right], rows[right]
     return leaves
+
+
+@kernel
+def gram_products(counts: Sparse, weights: Floats, vectors: Floats) -> Floats:
+    """Return Xᵀ diag(weights) X times the columns of a matrix."""
+    products: Floats = counts.T @ (weights[:, None] * (counts @ vectors))
+    return products
+
+
+@kernel
+def row_products(matrix: Sparse) -> Floats:
+    """Return the inner products of all pairs of rows, as a dense array."""
+    products: Floats = (matrix @ matrix.T).toarray()
+    return products

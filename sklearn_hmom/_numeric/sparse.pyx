@@ -2,9 +2,7 @@
 
 include "arrays.pxi"
 
-
-def has_avx2():
-    return cpu_has_avx2()
+from .sparse import padded_zeros, widened
 
 
 def _dense_totals(counts, labels, weights, intp n_labels):
@@ -127,3 +125,50 @@ def descend(counts, split_nodes, log_odds, bias, double tie):
             for entry in range(rules.ends[split], rules.ends[split + 1]):
                 vector[rules.columns[entry]] = 0
     return leaves
+
+
+def gram_products(counts, weights, vectors):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts)
+    table = widened(vectors)
+    products = padded_zeros(X.n_columns, table.shape[1], np.float64)
+    cdef intp width = table.shape[1], row, entry, first, j
+    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
+    cdef const double* weight = arrays.doubles(weights, X.n_rows)
+    cdef const double* given = arrays.doubles(table, X.n_columns * width)
+    cdef double* along = <double*> arrays.scratch(np.float64, width)
+    cdef double* out = <double*> address(products)
+    cdef double* target
+    cdef double factor
+    with nogil:
+        for row in range(X.n_rows):
+            first = X.ends[row]
+            mix_doubles(
+                given, width, X.columns + first, values + first, X.ends[row + 1] - first, along
+            )
+            for entry in range(first, X.ends[row + 1]):
+                target, factor = out + X.columns[entry] * width, weight[row] * values[entry]
+                for j in range(width):
+                    target[j] += factor * along[j]
+    return products[:, : vectors.shape[1]]
+
+
+def row_products(matrix):
+    cdef Arrays arrays = Arrays()
+    by_column = matrix.T.tocsr()
+    cdef Pattern X = arrays.pattern(by_column)
+    cdef const double* values = arrays.doubles(by_column.data, X.n_entries)
+    products = np.zeros((X.n_columns, X.n_columns))
+    cdef double* out = <double*> address(products)
+    cdef intp column, entry, a, b, n = X.n_columns
+    with nogil:
+        for column in range(X.n_rows):
+            for entry in range(X.ends[column], X.ends[column + 1]):
+                row_add(
+                    X.columns + entry, values + entry, X.ends[column + 1] - entry, values[entry],
+                    out + X.columns[entry] * n,
+                )
+        for a in range(n):
+            for b in range(a):
+                out[a * n + b] = out[b * n + a]
+    return products

@@ -18,6 +18,7 @@ from sklearn_hmom._moments.products import (
     first_moment,
     pair_product,
     probe_slices,
+    probe_sums,
     totals,
     weigh,
     word_slices,
@@ -47,6 +48,10 @@ def slices_by_word(block, whitener):
     return entries.T.reshape(-1, size, size)
 
 
+def slices_by_probe(block, whitener, probes):
+    return probe_slices(probe_sums(block, whitener, probes), whitener, probes)
+
+
 corpora = st.integers(1, 6).flatmap(
     lambda n: st.tuples(
         arrays(np.int64, (n, N_WORDS), elements=st.integers(0, 3), fill=st.nothing()),
@@ -73,7 +78,7 @@ def test_whitened_slices_match_enumeration(corpus, balanced, size, seed):
     expected = whitener.T @ enumerate_moment(*corpus, 3, balanced) @ whitener
     assert_allclose(slices_by_word(block, whitener), expected, atol=1e-9)
     along_probes = np.einsum("rp,rab->pab", probes, expected)
-    assert_allclose(probe_slices(block, whitener, probes), along_probes, atol=1e-9)
+    assert_allclose(slices_by_probe(block, whitener, probes), along_probes, atol=1e-9)
 
 
 def test_fractions_get_plain_moments():
@@ -83,7 +88,7 @@ def test_fractions_get_plain_moments():
     assert not first_moment(block)[1].any()
     expected = whitener.T @ np.einsum("na,nb,nc->abc", X, X, X) @ whitener
     assert_allclose(slices_by_word(block, whitener), expected)
-    assert_allclose(probe_slices(block, whitener, np.eye(N_WORDS)), expected)
+    assert_allclose(slices_by_probe(block, whitener, np.eye(N_WORDS)), expected)
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,15 @@ from scipy.special import softmax
 from sklearn_hmom._numeric import judge
 from sklearn_hmom._numeric.compiled import available_builds, using
 from sklearn_hmom._numeric.judge import ClusterWords, Judge
-from sklearn_hmom._numeric.sparse import as_sparse, padded_zeros, table_product, word_totals
+from sklearn_hmom._numeric.sparse import (
+    as_sparse,
+    gram_product,
+    gram_products,
+    padded_zeros,
+    row_products,
+    table_product,
+    word_totals,
+)
 from sklearn_hmom._numeric.word_table import WordTable
 
 COMPILED = available_builds()[:-1]
@@ -52,6 +60,18 @@ def test_table_product(build, partition):
     X, table = partition[0], dense_totals(*partition)
     with using(build):
         assert_allclose(WordTable(sparse.csr_array(table)).product(X), X @ table.T, rtol=1e-14)
+
+
+@every_build
+@given(partitions())
+def test_gram_products(build, partition):
+    X, weights, vectors = *partition[:2], dense_totals(*partition).T
+    dense = X.toarray()
+    expected = (dense.T * weights) @ dense @ vectors
+    with using(build):
+        assert_allclose(gram_products(X, weights, vectors), expected)
+        assert_allclose(gram_product(X, weights, vectors[:, -1]), expected[:, -1])
+        assert_allclose(row_products(X), dense @ dense.T)
 
 
 @every_build
