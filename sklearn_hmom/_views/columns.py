@@ -1,7 +1,8 @@
 """What each column of the counts is called, and whether it is a word at all."""
 
 import re
-from collections.abc import Sequence
+import string
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from .steps import parts, vectorizers
 
 _LANDMARK = re.compile(r"(?:.*__)?landmarkvectorizer\d+")
 _NGRAM_SIGN = re.compile(f" |{NGRAM_CHARACTER.pattern}")
+# A bare number or punctuation mark, or one character of a script that joins several into a word.
+_FRAGMENT = re.compile(rf"[\d\s{re.escape(string.punctuation)}]+|{NGRAM_CHARACTER.pattern}")
 _AFTER_STEP = "__"  # scikit-learn's separator between a step's name and a column's
 
 
@@ -31,13 +34,19 @@ class Columns:
         analyzers = (getattr(step, "analyzer", None) for step in vectorizers(steps))
         self._by_character = any(analyzer in ("char", "char_wb") for analyzer in analyzers)
         self.has_ngrams = self._by_character or bool(_NGRAM_SIGN.search("".join(words)))
-        # Such a character is only part of a word, more often than not.
-        self.is_fragment = np.array(
-            [
-                bool(NGRAM_CHARACTER.fullmatch(name.rpartition(_AFTER_STEP)[2]))
-                for name in self.names
-            ]
-        )
+        texts = (name.rpartition(_AFTER_STEP)[2] for name in self.names)
+        self.is_fragment = np.array([bool(_FRAGMENT.fullmatch(text)) for text in texts])
+
+    def phrase_ends(self) -> Iterator[tuple[int, int]]:
+        """Yield each phrase with its first word, then with its last, if those are columns too."""
+        if self._by_character or not self.has_ngrams:
+            return
+        terms = [self.term(word) for word in range(len(self.names))]
+        positions = {(term.step, *term.units): word for word, term in enumerate(terms)}
+        for phrase, term in enumerate(terms):
+            ends = (term.units[0], term.units[-1]) if " " in term.name else ()
+            words = (positions.get((term.step, end)) for end in ends)
+            yield from ((phrase, word) for word in words if word is not None)
 
     def term(self, word: int) -> Term:
         name = self.names[word]

@@ -1,7 +1,7 @@
 """How well each word describes each node. docs/reading.md gives the formula."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ from .nodes import Nodes
 # would stand out merely because a small sibling lacks it.
 BACKGROUND_SHARE = 0.5
 # A word in a smaller share of a node's documents describes too few of them, and ranks lower.
-MIN_COVERAGE = 0.05
+MIN_COVERAGE = 0.04
 # Function words are those that other documents use too. Below this share of them, none is one.
 RARE = 0.005
 LEAST_RARITY = 0.5  # in nats. Over a small vocabulary, even telling words are in every document
@@ -38,54 +38,69 @@ def distinctiveness(model: TopicModel, tree: Nodes, nodes: Ints, shown: Bools) -
 
     The logarithm says how telling the word is, and the factor p how common.
     """
-    by_cluster = _only(shown, _without_bursts(model))
-    background = divide(by_cluster.sum(axis=0), by_cluster.sum())
+    by_cluster = _only(shown, model.topics.counts)
+    usage = model.statistics if model.usage is None else model.usage
+    every = np.arange(len(shown))
+    corpus = _Text(every, by_cluster.sum(axis=0), usage.counts.sum(axis=0), usage.sizes.sum())
+    background = corpus.shares()
     worth = np.ones(len(shown)) if model.word_weights is None else _relative(model.word_weights)
+
     parents = np.maximum(tree.parent[nodes], 0)
     needed = np.union1d(nodes, parents)
-    counts = _by_node(tree, needed, by_cluster)
-    usage = model.statistics if model.usage is None else model.usage
-    uses, sizes = _by_node(tree, needed, usage.counts), tree.members[needed] @ usage.sizes
-    all_uses, all_sizes = usage.counts.sum(axis=0), usage.sizes.sum()
+    counts, uses = _by_node(tree, needed, by_cluster), _by_node(tree, needed, usage.counts)
+    sizes = tree.members[needed] @ usage.sizes
+
+    def text_of(row: int) -> _Text:
+        words, own = row_of(counts, row)
+        return _Text(words, own, _at(words, *row_of(uses, row)), sizes[row])
 
     for row, above in np.searchsorted(needed, np.column_stack([nodes, parents])):
-        words, own = row_of(counts, row)
-        shares, inside = own / own.sum(), _at(words, uses, row)
+        own = text_of(row)
+        words, shares = own.words, own.shares()
         if row == above:  # the root
             telling = _information(by_cluster)[words] + FLOOR
             # Nothing lies outside it, so look outside the cluster that uses each word most.
             most = usage.counts.max(axis=0).toarray().ravel()[words] if model.n_clusters > 1 else 0
-            elsewhere = _coverage(model, inside - most + 1, all_sizes + 1)
+            other_uses, n_others = own.uses - most, own.size
         else:
-            sibling = (_at(words, counts, above) - own).clip(min=0)
-            sibling = divide(sibling, row_of(counts, above)[1].sum() - own.sum())
-            rival = (1 - BACKGROUND_SHARE) * sibling + BACKGROUND_SHARE * background[words]
-            telling = np.log(shares / rival)
-            # One more document with the word: among few, its absence says little.
-            elsewhere = _coverage(model, all_uses[words] - inside + 1, all_sizes - sizes[row] + 1)
-        rarity = LEAST_RARITY - np.log(elsewhere.clip(RARE, 1))
-        reach = (_coverage(model, inside, sizes[row]) / MIN_COVERAGE).clip(FLOOR, 1)
+            sibling = text_of(above).without(own)
+            rival = (1 - BACKGROUND_SHARE) * _at(words, sibling.words, sibling.shares())
+            telling = np.log(shares / (rival + BACKGROUND_SHARE * background[words]))
+            other_uses, n_others = corpus.uses[words] - own.uses, corpus.size - own.size
+        # With one more document that has the word, since its absence from a few says little.
+        rarity = LEAST_RARITY - np.log(_coverage(model, other_uses + 1, n_others + 1).clip(RARE, 1))
+        reach = (_coverage(model, own.uses, own.size) / MIN_COVERAGE).clip(FLOOR, 1)
         weights = worth[words] * (rarity * reach) ** 2
         # Words that tell nothing come last, and the worthless ones last of those.
         yield words, np.where(telling > 0, shares * telling * weights, (telling - 1) / weights)
 
 
-def _coverage(model: TopicModel, uses: Floats, size: Any) -> Floats:
+class _Text(NamedTuple):
+    """Sums over some documents, for the words that they hold."""
+
+    words: Ints
+    counts: Floats
+    uses: Floats  # how many of the documents use each word
+    size: float
+
+    def shares(self) -> Floats:
+        """Damp bursts, by the geometric mean of counts and uses. A mixed topic may lack uses."""
+        damped = np.sqrt(self.counts * np.maximum(self.uses, FLOOR**2 * self.counts))
+        return divide(damped, damped.sum())
+
+    def without(self, part: "_Text") -> "_Text":
+        counts = (self.counts - _at(self.words, part.words, part.counts)).clip(min=0)
+        uses = self.uses - _at(self.words, part.words, part.uses)
+        return _Text(self.words, counts, uses, self.size - part.size)
+
+
+def _coverage(model: TopicModel, uses: Floats, size: float) -> Floats:
     """Return the share of documents that use each word.
 
     A model that has not counted them has only the words' counts, which are taken to fall at random.
     """
-    rates = divide(uses, size)
+    rates = divide(uses, np.asarray(size))
     return -np.expm1(-rates) if model.usage is None else rates
-
-
-def _without_bursts(model: TopicModel) -> Sparse:
-    """Return the geometric mean of a word's count and the number of documents that use it."""
-    counts, seen = model.topics.counts, model.statistics.counts
-    if model.usage is None:
-        return counts
-    ratios = model.usage.counts.multiply(with_values(seen, divide(1.0, seen.data))).tocsr()
-    return counts + counts.multiply(with_values(ratios, np.sqrt(ratios.data) - 1))
 
 
 def _relative(weights: Floats) -> Floats:
@@ -113,9 +128,8 @@ def _by_node(tree: Nodes, nodes: Ints, by_cluster: Sparse) -> Sparse:
     return sums
 
 
-def _at(words: Ints, matrix: Sparse, row: int) -> Floats:
-    """Return a row's values for these words."""
-    stored, values = row_of(matrix, row)
+def _at(words: Ints, stored: Ints, values: Floats) -> Floats:
+    """Return for each word its value among the `stored` words, which are in order, or 0."""
     positions = np.searchsorted(stored, words)
     is_stored = np.append(stored, -1)[positions] == words
     found: Floats = np.append(values, 0)[positions] * is_stored

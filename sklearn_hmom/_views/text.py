@@ -48,11 +48,11 @@ def export_text(
     Examples
     --------
     >>> from sklearn_hmom import HierarchicalMoMClustering, export_text
-    >>> X = [[5, 1, 0, 0], [6, 2, 0, 0], [4, 1, 0, 0], [0, 0, 9, 1], [0, 0, 8, 2]]
+    >>> X = [[9, 1, 0, 0], [9, 2, 0, 0], [8, 1, 0, 0], [0, 0, 4, 1], [0, 0, 5, 1]]
     >>> model = HierarchicalMoMClustering(2).fit(X)
     >>> names = ["goal", "team", "orbit", "moon"]
     >>> print(export_text(model, n_words=2, leaf_names=["sport", "space"], feature_names=names))
-    node 0 (5): orbit, goal
+    node 0 (5): goal, orbit
     ├─ cluster 0 [sport] (3): goal, team
     └─ cluster 1 [space] (2): orbit, moon
     """

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from .._utils.checks import check_integer, check_option
-from .._utils.typing import Ints
+from .._utils.typing import Floats, Ints
 from .ngrams import without_repeats
 from .ranking import distinctiveness, frequencies, highest
 from .source import Source, find_source
 
 CANDIDATES = 30  # per word shown, since most of the best n-grams repeat one another
-# One character of an unspaced script is in many words, so it outscores each without being one.
-FRAGMENT_WEIGHT = 0.2
+# A number or a lone Chinese character names no topic, though it often outscores the words that do.
+FRAGMENT_WEIGHT = 0.1
 
 
 def top_words(
@@ -75,13 +75,23 @@ def top_words(
 
 def best_words(source: Source, nodes: Ints, n: int) -> list[list[str]]:
     """Return each node's n most distinctive words."""
-    columns, best = source.columns, []
+    columns, readability, best = source.columns, _readability(source), []
     for words, scores in distinctiveness(source.model, source.nodes, nodes, columns.is_word):
-        scores = np.where(columns.is_fragment[words] & (scores > 0), FRAGMENT_WEIGHT, 1) * scores
+        scores = np.where(scores > 0, readability[words], 1) * scores
         order = highest(scores, CANDIDATES * n if columns.has_ngrams else n)
         terms = [columns.term(word) for word in words[order].tolist()]
         best.append(without_repeats(terms, scores[order].tolist(), n))
     return best
+
+
+def _readability(source: Source) -> Floats:
+    """Return a factor that is lower for fragments, and for phrases cut off at a function word."""
+    factors = np.where(source.columns.is_fragment, FRAGMENT_WEIGHT, 1.0)
+    if (weights := source.model.word_weights) is not None and weights.any():
+        usual = np.median(weights[weights > 0])
+        for phrase, end in source.columns.phrase_ends():
+            factors[phrase] *= min(max(weights[end] / usual, FRAGMENT_WEIGHT), 1)
+    return factors
 
 
 def _frequent_words(source: Source, nodes: Ints, n: int) -> list[list[str]]:

@@ -7,8 +7,15 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
-from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, export_html, export_text, top_words
-from sklearn_hmom.datasets import make_nested_topics
+from sklearn_hmom import (
+    SIDIWO,
+    HierarchicalMoMClustering,
+    export_html,
+    export_text,
+    top_words,
+    typical_documents,
+)
+from sklearn_hmom.datasets import make_lda, make_nested_topics
 
 
 def test_distinctive_words_tell_a_node_from_its_sibling(news, words):
@@ -62,14 +69,22 @@ def test_a_word_without_weight_ranks_last(plant):
         ({"new york": 99, "york city": 60, "rent": 20}, ["new york", "rent"]),
         ({"退": 99, "款": 99, "退款": 60, "打电": 30, "电话": 40}, ["退款", "电话"]),
         ({"赛": 99, "比赛": 30, "球": 20}, ["比赛", "球"]),
+        ({"00": 99, "sale": 40}, ["sale", "00"]),
         ({"カー": 99, "ード": 99, "カード": 99, "銀行": 9}, ["カード", "銀行"]),
         ({"a__new york": 99, "a__york": 99, "b__york": 50}, ["a__new york", "b__york"]),
     ],
 )
-def test_no_ngram_repeats_another(plant, counts, shown):
+def test_no_ngram_repeats_another_and_fragments_give_way(plant, counts, shown):
     table = [[*counts.values(), 0], [0] * len(counts) + [500]]
     model = plant([0], table, [100, 100], usage=np.minimum(table, 100))
     assert top_words(model, 5, feature_names=[*counts, "a__other"])[0] == shown
+
+
+def test_a_phrase_that_ends_in_a_function_word_gives_way(plant):
+    names, counts = ["the", "atm", "the atm", "moon"], [[99, 99, 90, 0], [99, 0, 0, 99]]
+    for weights, shown in ([1, 1, 1, 1], "the atm"), ([0.02, 1, 1, 1], "atm"):
+        model = plant([0], counts, [100, 100], usage=counts, word_weights=np.array(weights, float))
+        assert top_words(model, 1, feature_names=names)[0] == [shown]
 
 
 def test_character_ngrams_of_any_script_do_not_repeat():
@@ -90,11 +105,11 @@ def test_ranks_agree_with_a_dense_oracle(plant):
     counts = usage * rng.uniform(1, 5, usage.shape)
     model = plant([0, 1, 2], counts, [100] * 4, usage=usage, word_weights=weights)
     members = np.vstack([[1, 1, 1, 1], [1, 1, 0, 0], [0, 0, 1, 1], np.eye(4)])
-    p, users = normalize(members @ np.sqrt(counts * usage), "l1"), members @ usage
+    p, users = normalize(np.sqrt((members @ counts) * (members @ usage)), "l1"), members @ usage
     for node, sibling in {1: 2, 2: 1, 3: 4, 4: 3, 5: 6, 6: 5}.items():
         size = 100 * members[node].sum()
         rarity = 0.5 - np.log((users[0] - users[node] + 1) / (400 - size + 1))
-        reach = np.minimum(users[node] / size / 0.05, 1)
+        reach = np.minimum(users[node] / size / 0.04, 1)
         telling = p[node] * np.log(2 * p[node] / (p[sibling] + p[0]))
         order = np.argsort(-telling * weights * (rarity * reach) ** 2)
         assert top_words(model, 7, nodes=[node]) == [[f"x{word}" for word in order[:7]]]
@@ -123,6 +138,17 @@ def test_flat_topics_are_told_from_all_the_others(options):
     assert sorted(expected) == [["x1"], ["x2"], ["x3"]]
     assert top_words(model, 1) == expected
     assert top_words(model, 1, nodes=[2, 0]) == [expected[2], expected[0]]
+
+
+def test_a_tree_of_mixed_topics_shows_their_words():
+    corpus = make_lda(600, n_words=60, n_topics=3, topic_concentration=0.05, random_state=0)
+    model = HierarchicalMoMClustering(3, alpha0=1.0).fit(corpus.data)
+    columns = [int(words[0][1:]) for words in top_words(model, 1)]
+    assert sorted(corpus.components[:, columns].argmax(axis=0)) == [0, 1, 2]
+    assert model.components_[:, columns].argmax(axis=0).tolist() == [0, 1, 2]
+    rows = np.ravel(typical_documents(model, corpus.data, 1))
+    assert model.labels_[rows].tolist() == [0, 1, 2]
+    assert corpus.theta[rows].max(axis=1).min() > 0.9
 
 
 def test_500_leaves_over_a_million_columns_need_no_dense_table(plant):
