@@ -52,7 +52,7 @@ def export_text(
     >>> model = HierarchicalMoMClustering(2).fit(X)
     >>> names = ["goal", "team", "orbit", "moon"]
     >>> print(export_text(model, n_words=2, leaf_names=["sport", "space"], feature_names=names))
-    node 0 (5): goal, orbit
+    node 0 (5): orbit, goal
     ├─ cluster 0 [sport] (3): goal, team
     └─ cluster 1 [space] (2): orbit, moon
     """
