@@ -1,6 +1,7 @@
 """Read the names and documents that a user passes beside the model."""
 
 import sys
+import warnings
 from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
@@ -22,6 +23,21 @@ def one_per(unit: str, length: int, name: str, values: Any, example: str) -> lis
             f"{name} has {len(entries)} entries, but there are {length} {unit}s. {remedy}"
         )
     return entries
+
+
+def names_by_column(feature_names: Any, n_columns: int) -> list[Any]:
+    """Return the names in the order given, which a Series' index may contradict."""
+    remedy = "the vectorizer's get_feature_names_out()"
+    names = one_per("column", n_columns, "feature_names", feature_names, remedy)
+    index = pandas_index(feature_names)
+    is_shuffled = index is not None and not index.is_monotonic_increasing
+    if is_shuffled and set(index) == set(range(n_columns)):
+        warnings.warn(
+            "feature_names is read in order, but its index looks like column numbers in another "
+            "order. If it is, pass feature_names.sort_index(); if not, feature_names.to_numpy().",
+            stacklevel=2,
+        )
+    return names
 
 
 def names_by_cluster(leaf_names: Any, n_clusters: int) -> dict[int, str]:

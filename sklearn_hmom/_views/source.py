@@ -14,7 +14,7 @@ from .._data.corpus import Corpus
 from .._labels.classifier import TopicClassifier
 from .._model.topic_model import TopicModel
 from .._utils.typing import Floats, MatrixLike
-from .arguments import names_by_cluster, one_per
+from .arguments import names_by_cluster, names_by_column
 from .columns import Columns, names_after
 from .nodes import Nodes, flat_nodes, tree_nodes
 from .steps import flatten
@@ -55,8 +55,7 @@ class Source:
         vocabulary = self.model.vocabulary
         names: Any
         if self._feature_names is not None:
-            given, remedy = self._feature_names, "the vectorizer's get_feature_names_out()"
-            names = one_per("column", vocabulary.n_features, "feature_names", given, remedy)
+            names = names_by_column(self._feature_names, vocabulary.n_features)
         elif (names := names_after(self.steps)) is None:
             names = getattr(self._clusterer, "feature_names_in_", None)
         return Columns(vocabulary.words, names, self.steps)

@@ -198,6 +198,8 @@ def test_keys_work_at_once_and_escape_centers_the_match(large):
     large.click("#expand")
     assert is_centered(large)
     assert press(large, "ArrowUp") == "cluster 236"
+    press(large, "End", "Escape")
+    assert is_centered(large)
 
 
 def test_a_node_is_found_by_number_or_name_linked_to_and_copied(large):

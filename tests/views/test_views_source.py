@@ -130,3 +130,8 @@ def test_feature_names_must_match_the_columns(view, news, words):
     for names in (dict.fromkeys(words), set(words), "abcdefgh", np.array(words)[:, None], 8):
         with pytest.raises(ValueError, match="not a flat sequence"):
             view(news, feature_names=names)
+
+
+def test_feature_names_that_their_index_would_reorder_warn(news, words):
+    with pytest.warns(UserWarning, match=r"pass feature_names\.sort_index\(\)"):
+        top_words(news, feature_names=pd.Series(words).sort_values())
