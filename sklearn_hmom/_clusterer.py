@@ -330,8 +330,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             with thread_pool(1):
                 yield open_dask_array(X, weights, width, report)
             return
-        with thread_pool(self.n_jobs) as pool:
-            corpus = LocalCorpus(blocks=(), width=width, report=report, pool=pool)
+        with thread_pool(self.n_jobs):
+            corpus = LocalCorpus(blocks=(), width=width, report=report)
             yield corpus.holding(X, check_sample_weight(weights, X.shape[0]))
 
     def _per_row(

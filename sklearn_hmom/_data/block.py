@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .._numeric.sparse import divide, per_entry, row_sums, with_values
+from .._numeric.rows import scaled_singles
+from .._numeric.sparse import divide, row_sums, with_values
 from .._utils.typing import Bools, Floats, Ints, Sparse
 
 
@@ -44,8 +45,7 @@ class Block:
     @cached_property
     def damped(self) -> Sparse:
         """The counts times `damping`, in the single precision that ranking clusters needs."""
-        values = self.counts.data * per_entry(self.counts, self.damping)
-        return with_values(self.counts, values.astype(np.float32))
+        return scaled_singles(self.counts, self.damping)
 
 
 def presence(counts: Sparse) -> Sparse:

@@ -4,9 +4,10 @@ Every step is a sum over row blocks. Where blocks begin depends on the data alon
 added in order, so the number of threads cannot change a result.
 """
 
+import operator
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -17,11 +18,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
+from .._numeric.sharing import share_work
+from .._numeric.sparse import add_sparse, row_range
 from .._utils.progress import Report, stay_silent
 from .._utils.typing import Floats, MatrixLike
 from .block import Block
 from .memory import allocate
-from .threads import Pool, share_work, thread_pool
+from .threads import thread_pool
 from .validation import read_rows
 
 Result = TypeVar("Result")
@@ -29,15 +32,43 @@ Step = tuple[Callable[..., Any], tuple[Any, ...]]
 
 MIN_BLOCK_ENTRIES = 150_000  # below this, handing a block to a thread costs more than it saves
 MAX_BLOCK_ENTRIES = 2**21
+MAX_WAITING_ENTRIES = 2**21
 MAX_BLOCK_SCORES = 2**22  # rows times clusters
 MAX_ANSWER_SCORES = 2**18  # the same where blocks return no word-sized sums, and can be small
 
 
-def add(first: Any, second: Any) -> Any:
-    """Add two results. Tuples add by element, and lists, which hold per-row results, join."""
-    if isinstance(first, tuple):
-        return tuple(map(add, first, second))
-    return first + second
+def add_up(results: Iterable[Any]) -> Any:
+    """Add results in order. Tuples add by element, and lists, which hold per-row results, join."""
+    total = _Total()
+    for result in results:
+        total.add(result)
+    return total.value()
+
+
+class _Total:
+    """A running sum. Sparse terms wait, since adding many at once is far faster than in pairs."""
+
+    def __init__(self) -> None:
+        self.terms: list[Any] = []
+        self.elements: list[_Total] | None = None
+
+    def add(self, term: Any) -> None:
+        if isinstance(term, tuple):
+            self.elements = self.elements or [_Total() for _ in term]
+            for element, part in zip(self.elements, term, strict=True):
+                element.add(part)
+            return
+        self.terms.append(term)
+        if not self._is_sparse() or sum(t.nnz for t in self.terms[1:]) > MAX_WAITING_ENTRIES:
+            self.terms = [self.value()]
+
+    def value(self) -> Any:
+        if self.elements is not None:
+            return tuple(element.value() for element in self.elements)
+        return add_sparse(self.terms) if self._is_sparse() else reduce(operator.add, self.terms)
+
+    def _is_sparse(self) -> bool:
+        return all(isinstance(term, sparse.csr_array) for term in self.terms)
 
 
 def _as_list(result: Result) -> list[Result]:
@@ -88,9 +119,7 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class LocalCorpus(Corpus):
-    """A corpus in this process, read by an optional pool of threads."""
-
-    pool: Pool | None = None
+    """A corpus in this process, read by the threads of the `thread_pool` around it."""
 
     def holding(self, matrix: MatrixLike, weights: Floats) -> Self:
         """Return a corpus with these settings over a dense or CSR matrix, without copying it."""
@@ -98,18 +127,27 @@ class LocalCorpus(Corpus):
         blocks = [Rows(matrix, weights, slice(*ends)) for ends in pairwise(bounds)]
         return replace(self, blocks=blocks, steps=((Rows.read, ()),))
 
+    def dividing(self, block: Block) -> Self:
+        """Return a corpus with these settings whose blocks are views of one that has been read."""
+        bounds = _block_bounds(block.counts, MAX_BLOCK_SCORES // self.width)
+        blocks = [
+            Block(row_range(block.counts, start, stop), block.weights[start:stop], start)
+            for start, stop in pairwise(bounds)
+        ]
+        return replace(self, blocks=blocks, steps=())
+
     def cache(self) -> Self:
         return replace(self, blocks=list(self._results()), steps=())
 
     def sum(self, function: Callable[..., Result], *args: Any) -> Result:
-        total: Result = reduce(add, self.map(function, *args)._results())
+        total: Result = add_up(self.map(function, *args)._results())
         return total
 
     def gather(self, function: Callable[..., Result], *args: Any) -> Result:
         return function(self, *args)
 
     def _results(self) -> Iterator[Any]:
-        return share_work(self.pool, self._apply_steps, self.blocks)
+        return share_work(self._apply_steps, self.blocks)
 
     def _apply_steps(self, block: Any) -> Any:
         for function, args in self.steps:
@@ -134,8 +172,8 @@ def answer_rows(
         result[rows] = answer(Block(counts, np.ones(counts.shape[0]), rows.start))
 
     parts = [slice(*ends) for ends in pairwise(_block_bounds(matrix, MAX_ANSWER_SCORES // width))]
-    with thread_pool(n_jobs) if len(parts) > 1 else nullcontext() as pool:
-        deque(share_work(pool, fill, parts), maxlen=0)
+    with thread_pool(n_jobs) if len(parts) > 1 else nullcontext():
+        deque(share_work(fill, parts), maxlen=0)
     return result
 
 

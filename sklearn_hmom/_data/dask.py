@@ -7,7 +7,7 @@ chunks that come from disk are read again on each pass instead of being held.
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import dask
@@ -20,7 +20,7 @@ from scipy import sparse
 from .._utils.progress import Report
 from .._utils.typing import Floats, MatrixLike
 from .block import Block
-from .corpus import Corpus, LocalCorpus, Result, Step, add, answer_rows
+from .corpus import Corpus, LocalCorpus, Result, Step, add_up, answer_rows
 from .threads import SharedSetting, thread_pool
 from .validation import check_matrix, check_sample_weight
 
@@ -55,7 +55,7 @@ class DaskCorpus(Corpus):
         parts = self._each_chunk(partial(_sum_blocks, step=(function, args)))
         while len(parts) > 1:
             groups = [parts[start : start + FAN_IN] for start in range(0, len(parts), FAN_IN)]
-            parts = [dask.delayed(reduce)(add, group) for group in groups]
+            parts = [dask.delayed(add_up)(group) for group in groups]
         total: Result = _compute(parts[0])
         return total
 

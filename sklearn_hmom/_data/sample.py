@@ -4,16 +4,16 @@ Rows are chosen and ordered by a hash of their contents, so neither the order of
 its chunks, nor weights in place of repeats can change the search.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._numeric.rows import taken_rows
 from .._numeric.sparse import total_by_label
-from .._utils.typing import Floats, Ints
-from .block import Block, stack
+from .._utils.typing import Floats, Ints, Sparse
+from .block import Block
 from .corpus import Corpus, LocalCorpus, Result
 from .vocabulary import UsedColumns, Vocabulary
 
@@ -61,15 +61,21 @@ class Sample(NamedTuple):
     """Distinct documents in a canonical order, weighted so that the typical one has weight 1."""
 
     corpus: LocalCorpus
-    weights: Floats
+    whole: Block  # of which the corpus's blocks are views
     unit: float  # the weight in the whole corpus that a weight of 1 here stands for
-    n_words: int
+
+    @property
+    def weights(self) -> Floats:
+        return self.whole.weights
+
+    @property
+    def n_words(self) -> int:
+        return int(self.whole.counts.shape[1])
 
     def subset(self, rows: Ints) -> "Sample":
         """Return the sample of the given rows."""
-        block = stack(self.corpus.blocks).take(rows)
-        corpus = self.corpus.holding(block.counts, block.weights).cache()
-        return self._replace(corpus=corpus, weights=block.weights)
+        block = Block(taken_rows([self.whole.counts], rows), self.weights[rows])
+        return Sample(self.corpus.dividing(block), block, self.unit)
 
 
 def search_sample(
@@ -90,14 +96,20 @@ def search_sample(
 
 
 class _Drawn(NamedTuple):
-    block: Block
+    counts: Sparse
+    rows: Ints  # of `counts`, each with its weight and hash
+    weights: Floats
     hashes: NDArray[np.uint64]
 
-    def distinct(self) -> "_Drawn":
-        """Sort by hash, and replace copies of a row by one that has their total weight."""
-        hashes, first, copy_of = np.unique(self.hashes, return_index=True, return_inverse=True)
-        weights = total_by_label(copy_of, self.block.weights)
-        return _Drawn(replace(self.block.take(first), weights=weights), hashes)
+
+def _distinct(parts: Sequence[_Drawn]) -> _Drawn:
+    """Sort by hash, and replace copies of a row by one that has their total weight."""
+    matrices, rows, weights, hashes = zip(*parts, strict=True)
+    starts = np.cumsum([0, *(matrix.shape[0] for matrix in matrices[:-1])])
+    stacked_rows = np.concatenate([part + start for part, start in zip(rows, starts, strict=True)])
+    kept, first, copy_of = np.unique(np.concatenate(hashes), return_index=True, return_inverse=True)
+    totals = total_by_label(copy_of, np.concatenate(weights))
+    return _Drawn(taken_rows(matrices, stacked_rows[first]), np.arange(len(kept)), totals, kept)
 
 
 def _draw(block: Block, keys: Floats, rate: float | None, has_counts: bool) -> _Drawn:
@@ -106,9 +118,10 @@ def _draw(block: Block, keys: Floats, rate: float | None, has_counts: bool) -> _
     values = block.counts if has_counts else block.counts.astype(np.float32)
     hashes = _scramble((values @ keys).view(np.uint64))
     chance = np.sign(block.weights) if rate is None else np.minimum(rate * block.weights, 1)
-    kept = (hashes / 2.0**64 < chance) & (block.lengths > 0)
-    drawn = replace(block.take(kept), weights=block.weights[kept] / chance[kept])
-    return _Drawn(drawn, hashes[kept]).distinct()
+    rows = np.flatnonzero((hashes / 2.0**64 < chance) & (np.diff(block.counts.indptr) > 0))
+    drawn = _Drawn(block.counts, rows, block.weights[rows] / chance[rows], hashes[rows])
+    # Where nearly all of a block is wanted, copying the rest out is not worth the time.
+    return drawn if rate is None and 2 * len(rows) > len(hashes) else _distinct([drawn])
 
 
 def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -126,10 +139,9 @@ def _search_if_enough(
 
 
 def _join(drawn: LocalCorpus, enough: float) -> Sample | None:
-    blocks, hashes = zip(*drawn.cache().blocks, strict=True)
-    rows = _Drawn(stack(blocks), np.concatenate(hashes)).distinct().block
-    if len(rows.weights) < enough:
+    counts, _, weights, _ = _distinct(drawn.cache().blocks)
+    if len(weights) < enough:
         return None
-    unit = float(np.median(rows.weights))
-    corpus = drawn.holding(rows.counts, rows.weights / unit).cache()
-    return Sample(corpus, rows.weights / unit, unit, rows.counts.shape[1])
+    unit = float(np.median(weights))
+    whole = Block(counts, weights / unit)
+    return Sample(drawn.dividing(whole), whole, unit)

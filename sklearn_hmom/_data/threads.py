@@ -1,64 +1,15 @@
-"""Share work among threads, and keep BLAS from multiplying them."""
+"""Provide threads, and keep BLAS from multiplying them."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from threading import Lock
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 from joblib import effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
-class Pool(NamedTuple):
-    """Threads that help the calling one."""
-
-    executor: ThreadPoolExecutor
-    n_helpers: int
-
-
-def share_work(
-    pool: Pool | None, work: Callable[[Item], Result], items: Sequence[Item]
-) -> Iterator[Result]:
-    """Yield `work(item)` in order. Each thread, this one too, takes the next item when free."""
-    if pool is None or len(items) < 2:
-        yield from map(work, items)
-        return
-    waiting = deque(range(len(items)))
-    results: dict[int, Result] = {}
-
-    def take_one() -> bool:
-        index = None
-        with suppress(IndexError):
-            index = waiting.popleft()
-        if index is not None:
-            results[index] = work(items[index])
-        return index is not None
-
-    def assist() -> None:
-        try:
-            while take_one():
-                pass
-        finally:
-            waiting.clear()
-
-    helpers = [pool.executor.submit(assist) for _ in range(min(pool.n_helpers, len(items) - 1))]
-    try:
-        for index in range(len(items)):
-            while index not in results and take_one():
-                pass
-            while index not in results:
-                helper = helpers.pop()
-                if not helper.cancel():
-                    helper.result()  # which raises what the helper met
-            yield results.pop(index)
-    finally:
-        waiting.clear()
+from .._numeric.sharing import threads
 
 
 class SharedSetting:
@@ -93,15 +44,7 @@ _ONE_BLAS_THREAD = SharedSetting(lambda: _blas().limit(limits=1))
 
 
 @contextmanager
-def thread_pool(n_jobs: int | None) -> Iterator[Pool | None]:
+def thread_pool(n_jobs: int | None) -> Iterator[None]:
     """Provide `n_jobs` threads, this one included, and hold BLAS to one."""
-    n_helpers = effective_n_jobs(n_jobs) - 1
-    with _ONE_BLAS_THREAD:
-        if not n_helpers:
-            yield None
-            return
-        executor = ThreadPoolExecutor(n_helpers)
-        try:
-            yield Pool(executor, n_helpers)
-        finally:
-            executor.shutdown(cancel_futures=True)
+    with _ONE_BLAS_THREAD, threads(effective_n_jobs(n_jobs)):
+        yield

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._data.block import Block
+from .._numeric.rows import reweighted
 from .._utils.saving import require, stored
 from .._utils.typing import Floats
 
@@ -19,10 +20,7 @@ class Emphasis:
 
     def apply(self, block: Block) -> Block:
         """Return the documents so read, without the words of weight 0."""
-        counts = block.counts.copy()
-        counts.data = counts.data**self.power * self.weights.take(counts.indices)
-        counts.eliminate_zeros()
-        return block.with_counts(counts)
+        return block.with_counts(reweighted(block.counts, self.weights, self.power))
 
     def check(self) -> None:
         require(np.isfinite(self.weights).all(), "a word weight is not finite")

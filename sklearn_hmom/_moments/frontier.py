@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from .._data.corpus import Corpus, LocalCorpus
-from .._data.threads import share_work
 from .._numeric.compiled import compiled_module
+from .._numeric.sharing import share_work
 from .._numeric.ties import TIE
 from .._utils.typing import Bools, Floats, Ints
 from .decompose import RANK_TOLERANCE
@@ -78,7 +78,7 @@ class NodeByNode:
     """Splits each node in one compiled call, on whichever thread is free."""
 
     def __init__(self, root: LocalCorpus, splitting: Splitting, kernels: ModuleType) -> None:
-        self.pool, self.noise = root.pool, splitting.noise
+        self.noise = splitting.noise
         self.nodes = self.largest_first = [kernels.root(root.blocks, len(splitting.noise))]
         self.options = {
             **splitting.scheme._asdict(),
@@ -91,7 +91,7 @@ class NodeByNode:
 
     def split(self) -> tuple[Floats, Floats, Floats]:
         options, noise = self.options, self.noise
-        deque(share_work(self.pool, lambda node: node.split(options, noise), self.largest_first), 0)
+        deque(share_work(lambda node: node.split(options, noise), self.largest_first), 0)
         table = np.array([(node.gain, *node.sizes, *node.masses) for node in self.nodes]).T
         self.masses = table[3:]
         return table[0], table[1:3], self.masses

@@ -4,6 +4,7 @@ A cluster's word distribution is (counts + smoothing * background) / (mass + smo
 score is the log-likelihood ratio to the background.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +13,13 @@ from scipy.special import softmax
 
 from .._utils.typing import Floats, Ints, Sparse
 from .compiled import kernel
+from .sharing import in_parts
 from .sparse import (
     as_sparse,
     divide,
     padded_zeros,
     per_entry,
+    row_range,
     row_sums,
     sum_by_label,
     total_by_label,
@@ -42,7 +45,8 @@ class ClusterWords:
         self.by_word: Any
         if n_clusters * n_words <= max(DENSE_CELLS, DENSE_CELLS_PER_ENTRY * documents.nnz):
             self.by_word = padded_zeros(n_words, n_clusters, np.float32)
-            _move(self.by_word, self.documents, weights, None, self.labels)
+            self.spare = padded_zeros(n_words, n_clusters, np.float32)  # for the current `Judge`
+            self._update(None, documents.nnz)
         else:
             self.by_word = self._recount()
 
@@ -56,13 +60,22 @@ class ClusterWords:
         if sparse.issparse(self.by_word):
             self.by_word = self._recount()
         else:
-            _move(self.by_word, self.documents, self.weights, old, self.labels)
+            self._update(old, int(np.diff(self.documents.indptr)[old != self.labels].sum()))
 
     def counts(self) -> Sparse:
         """Return the counts as a CSR array with a row per cluster."""
         if sparse.issparse(self.by_word):
             return self.by_word.T.tocsr().astype(np.float64)
-        return as_sparse(self.by_word.T[: self.n_clusters].astype(np.float64, order="C"))
+        return row_range(as_sparse(self.by_word).T.tocsr(), 0, self.n_clusters)
+
+    def totals(self) -> Floats:
+        """Return each word's count over all clusters."""
+        ones = np.ones(self.by_word.shape[1], np.float32)
+        return np.asarray(self.by_word @ ones, dtype=np.float64)
+
+    def _update(self, old: Ints | None, n_entries: int) -> None:
+        work = partial(_move, self.by_word, self.documents, self.weights, old, self.labels)
+        in_parts(work, len(self.by_word), n_entries)
 
     def _recount(self) -> Sparse:
         weights = self.weights.astype(np.float32)
@@ -79,7 +92,7 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """Scores the documents of `words`, until they next move.
+    """Scores the documents of `words`, until they move or get another judge.
 
     `shares` is the weight with which each document is taken out of its own cluster.
     """
@@ -95,8 +108,9 @@ class Judge:
             pseudo = per_entry(counts, self.rarity) * self.per_count.take(counts.indices)
             self.logs = with_values(counts, np.log(1 + counts.data * pseudo))
         else:
-            self.logs = padded_zeros(len(counts), words.n_clusters, np.float32)
-            _fill_logs(self.logs, counts, self.per_count, self.rarity)
+            self.logs = words.spare
+            work = partial(_fill_logs, self.logs, counts, self.per_count, self.rarity)
+            in_parts(work, len(counts), counts.size // 2)
 
     def choose(self, rows: slice | Ints, tempering: Floats | None = None) -> Verdict:
         """Judge some rows. With a factor on the scores of each, find the overlap too."""
@@ -106,10 +120,19 @@ class Judge:
 
 
 @kernel
-def _move(by_word: Floats, documents: Sparse, weights: Floats, old: Ints | None, new: Ints) -> None:
-    """Add each document to its new cluster, and take it from its old one if it has one."""
+def _move(
+    by_word: Floats,
+    documents: Sparse,
+    weights: Floats,
+    old: Ints | None,
+    new: Ints,
+    start: int,
+    stop: int,
+) -> None:
+    """For a range of words, add each document to its new cluster and take it from any old one."""
     moving = slice(None) if old is None else np.flatnonzero(old != new)
-    documents, weights, width = documents[moving], weights[moving], by_word.shape[1]
+    documents, weights = documents[moving][:, start:stop], weights[moving]
+    by_word, width = by_word[start:stop], by_word.shape[1]
     added = sum_by_label(documents, new[moving], weights, width).tocoo()
     by_word[added.col, added.row] += added.data
     if old is not None:
@@ -119,8 +142,11 @@ def _move(by_word: Floats, documents: Sparse, weights: Floats, old: Ints | None,
 
 
 @kernel
-def _fill_logs(logs: Floats, counts: Floats, per_count: Floats, rarity: Floats) -> None:
-    """Write log(1 + count / pseudo-count)."""
+def _fill_logs(
+    logs: Floats, counts: Floats, per_count: Floats, rarity: Floats, start: int, stop: int
+) -> None:
+    """Write log(1 + count / pseudo-count) for a range of words."""
+    logs, counts, rarity = logs[start:stop], counts[start:stop], rarity[start:stop]
     np.multiply(counts, np.pad(per_count, (0, counts.shape[1] - len(per_count))), out=logs)
     logs *= rarity[:, None]
     logs += 1

@@ -7,7 +7,7 @@ from .judge import RESIDUE
 cdef float NEVER = -1e30  # the score of a cluster that is out of the running
 
 
-def _move(by_word, documents, weights, old, new):
+def _move(by_word, documents, weights, old, new, intp start, intp stop):
     cdef Arrays arrays = Arrays()
     cdef Pattern X = arrays.pattern(documents)
     cdef intp width = by_word.shape[1], row, entry
@@ -25,6 +25,8 @@ def _move(by_word, documents, weights, old, new):
             if source and source[row] == target[row]:
                 continue
             for entry in range(X.ends[row], X.ends[row + 1]):
+                if not start <= X.columns[entry] < stop:
+                    continue
                 cells = counts + X.columns[entry] * width
                 amount = <float> weight[row] * values[entry]
                 cells[target[row]] += amount
@@ -33,8 +35,9 @@ def _move(by_word, documents, weights, old, new):
                     cells[source[row]] = left * (left > residue * amount)
 
 
-def _fill_logs(logs, counts, per_count, rarity):
+def _fill_logs(logs, counts, per_count, rarity, intp start, intp stop):
     cdef Arrays arrays = Arrays()
+    logs, counts, rarity = logs[start:stop], counts[start:stop], rarity[start:stop]
     cdef intp n_words = counts.shape[0], width = counts.shape[1], word, cluster
     cdef float* out = <float*> arrays.write(logs, np.float32, n_words * width)
     cdef const float* count = arrays.floats(counts, n_words * width)

@@ -2,9 +2,10 @@
 
 include "arrays.pxi"
 
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs, pow, sqrt
 
 cdef enum:
+    N_TABULATED = 32  # whole counts below this have their power looked up
     SHORT_ROW = 96  # up to here, comparing all pairs with vector instructions beats a radix sort
 
 
@@ -121,3 +122,84 @@ def _renumber(counts, numbers):
                 n += column >= 0
             ends[row + 1] = <int> n
     return data[:n], indices[:n], indptr
+
+
+def _reweight(counts, weights, double power, out, intp start, intp stop):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts, start, stop)
+    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
+    cdef const double* weight = arrays.doubles(weights, X.n_columns)
+    cdef double* result = <double*> arrays.write(out, np.float64, X.n_entries)
+    cdef double powers[N_TABULATED]
+    cdef double value
+    cdef intp i, whole, n_zeros = 0
+    with nogil:
+        if power == 1 or power == 0.5:
+            for i in range(X.ends[start], X.ends[stop]):
+                result[i] = values[i] if power == 1 else sqrt(values[i])
+        else:
+            for i in range(N_TABULATED):
+                powers[i] = pow(i, power)
+            for i in range(X.ends[start], X.ends[stop]):
+                value = values[i]
+                whole = <intp> value if 0 <= value < N_TABULATED else 0
+                result[i] = powers[whole] if value == whole else pow(value, power)
+        for i in range(X.ends[start], X.ends[stop]):
+            result[i] *= weight[X.columns[i]]
+            n_zeros += result[i] == 0
+    return n_zeros > 0
+
+
+def _scale(counts, factors, out, intp start, intp stop):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts, start, stop)
+    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
+    cdef const double* factor = arrays.doubles(factors, X.n_rows)
+    cdef float* result = <float*> arrays.write(out, np.float32, X.n_entries)
+    cdef intp row, i
+    with nogil:
+        for row in range(start, stop):
+            for i in range(X.ends[row], X.ends[row + 1]):
+                result[i] = <float> (values[i] * factor[row])
+
+
+def _copy_rows(matrices, rows, data, indices, ends, intp start, intp stop):
+    cdef Arrays arrays = Arrays()
+    cdef intp n = len(data), i, row, size, first_row = 0
+    cdef const int* chosen = arrays.narrow(rows, len(rows))
+    cdef const int* places = arrays.indices(ends, len(rows) + 1, n + 1)
+    cdef double* values = <double*> arrays.write(data, np.float64, n)
+    cdef int* columns = <int*> arrays.write(indices, np.intc, n)
+    cdef const double* given
+    cdef Pattern X
+    if not 0 <= start <= stop <= len(rows):
+        raise ValueError(f"A kernel was given rows outside range({len(rows)}).")
+    for matrix in matrices:
+        X = arrays.pattern(matrix)
+        given = arrays.doubles(matrix.data, X.n_entries)
+        with nogil:
+            for i in range(start, stop):
+                row = chosen[i] - first_row
+                if 0 <= row < X.n_rows:
+                    size = min(X.ends[row + 1] - X.ends[row], n - places[i])
+                    memcpy(values + places[i], given + X.ends[row], size * sizeof(double))
+                    memcpy(columns + places[i], X.columns + X.ends[row], size * sizeof(int))
+        first_row += X.n_rows
+
+
+def row_minima(counts, table):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts)
+    cdef const float* cells = arrays.floats(table, 4 * X.n_columns)
+    minima = np.empty((X.n_rows, 4), np.float32)
+    cdef float* out = <float*> address(minima)
+    cdef float least[4]
+    cdef intp row, i, j
+    with nogil:
+        for row in range(X.n_rows):
+            least[0] = least[1] = least[2] = least[3] = INFINITY
+            for i in range(X.ends[row], X.ends[row + 1]):
+                for j in range(4):
+                    least[j] = min(least[j], cells[4 * <intp> X.columns[i] + j])
+            memcpy(out + 4 * row, least, sizeof(least))
+    return minima

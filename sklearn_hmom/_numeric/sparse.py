@@ -1,5 +1,7 @@
 """Sums over the rows and entries of CSR arrays."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,9 +9,11 @@ from scipy import sparse
 
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .compiled import kernel
+from .sharing import in_parts
 
 LANES = 8  # as in vectors.h
 CACHE_LINE = 64
+MAX_CELLS_PER_ENTRY = 16  # up to here, scanning all of a result's cells beats listing the used ones
 
 
 def with_values(matrix: Sparse, values: Floats) -> Sparse:
@@ -17,11 +21,22 @@ def with_values(matrix: Sparse, values: Floats) -> Sparse:
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def row_range(matrix: Sparse, start: int, stop: int) -> Sparse:
+    """Return consecutive rows, without a copy."""
+    ends = matrix.indptr[start : stop + 1]
+    part = sparse.csr_array((stop - start, matrix.shape[1]))
+    # The constructor would copy a view of a much larger array.
+    part.data, part.indices = matrix.data[ends[0] : ends[-1]], matrix.indices[ends[0] : ends[-1]]
+    part.indptr = ends - ends[0]
+    return part
+
+
 def per_entry(matrix: Sparse, row_values: np.ndarray) -> np.ndarray:
     """Repeat each row's value for every stored entry of that row."""
     return np.repeat(row_values, np.diff(matrix.indptr), axis=0)
 
 
+@kernel
 def row_sums(matrix: Sparse, values: Floats) -> Floats:
     """Sum by row `values`, which has an element for every stored entry of `matrix`."""
     sums = np.zeros(matrix.shape[0], dtype=values.dtype)
@@ -50,34 +65,80 @@ def sum_by_label(matrix: MatrixLike, labels: Ints, weights: Floats, n_labels: in
     return members.tocsr() @ matrix
 
 
-def word_totals(counts: Sparse, labels: Ints, weights: Floats, n_labels: int) -> MatrixLike:
-    """Like `sum_by_label`, but dense where that is not much larger, which adds up far faster."""
-    if n_labels * counts.shape[1] > 3 * counts.nnz:
-        return sum_by_label(counts, labels, weights, n_labels)
-    return _dense_totals(counts, labels, weights, n_labels)
+def word_totals(counts: Sparse, labels: Ints, weights: Floats, n_labels: int) -> Sparse:
+    """Like `sum_by_label` on a CSR array, and faster."""
+    return _grouped_totals([counts], [labels], [weights], n_labels)
+
+
+def add_sparse(terms: Sequence[Sparse]) -> Sparse:
+    """Return the sum of CSR arrays of one shape."""
+    if len(terms) == 1:
+        return terms[0]
+    n_rows, n = terms[0].shape[0], len(terms)
+    return _grouped_totals(terms, [np.arange(n_rows)] * n, [np.ones(n_rows)] * n, n_rows)
+
+
+def _grouped_totals(
+    matrices: Sequence[Sparse], labels: Sequence[Ints], weights: Sequence[Floats], n_labels: int
+) -> Sparse:
+    shape, n_entries = (n_labels, matrices[0].shape[1]), sum(matrix.nnz for matrix in matrices)
+    if shape[0] * shape[1] > min(MAX_CELLS_PER_ENTRY * n_entries, 2**31 - 1):
+        return _totals_by_scipy(matrices, labels, weights, n_labels)
+    work = partial(_totals_of_labels, matrices, labels, weights, n_labels)
+    return _joined(in_parts(work, n_labels, n_entries), shape)
+
+
+def _totals_by_scipy(
+    matrices: Sequence[Sparse], labels: Sequence[Ints], weights: Sequence[Floats], n_labels: int
+) -> Sparse:
+    stacked = matrices[0] if len(matrices) == 1 else sparse.vstack(matrices, format="csr")
+    return sum_by_label(stacked, np.concatenate(labels), np.concatenate(weights), n_labels)
 
 
 @kernel
-def _dense_totals(counts: Sparse, labels: Ints, weights: Floats, n_labels: int) -> Floats:
-    n_rows, n_words = counts.shape
-    cells = per_entry(counts, (labels * n_words).astype(np.int32)) + counts.indices
-    by_cell = sparse.csc_array((counts.data, cells, counts.indptr), (n_labels * n_words, n_rows))
-    totals: Floats = (by_cell @ weights).reshape(n_labels, n_words)
-    return totals
+def _totals_of_labels(
+    matrices: Sequence[Sparse],
+    labels: Sequence[Ints],
+    weights: Sequence[Floats],
+    n_labels: int,
+    start: int,
+    stop: int,
+) -> tuple[Floats, Ints, Ints]:
+    """Return the values, columns and row lengths of the totals from label `start` to `stop`."""
+    totals = np.zeros((stop - start, matrices[0].shape[1]))
+    for matrix, label, weight in zip(matrices, labels, weights, strict=True):
+        rows = np.flatnonzero((start <= label) & (label < stop))
+        part = matrix if len(rows) == len(label) else matrix[rows]
+        cells = per_entry(part, (label[rows] - start).astype(np.int32)) * totals.shape[1]
+        parts = part.data, cells + part.indices, part.indptr
+        totals += (sparse.csc_array(parts, (totals.size, len(rows))) @ weight[rows]).reshape(
+            totals.shape
+        )
+    return _filled_cells(totals, 0, len(totals))
 
 
 def as_sparse(totals: MatrixLike) -> Sparse:
-    """Return a sum of `word_totals` as a CSR array."""
+    """Return a dense or CSR array as a float64 CSR array."""
     if sparse.issparse(totals):
         return totals
-    return sparse.csr_array(_positive_cells(totals), shape=totals.shape)
+    work = partial(_filled_cells, totals)
+    return _joined(in_parts(work, len(totals), totals.size // 2), totals.shape)
 
 
 @kernel
-def _positive_cells(totals: Floats) -> tuple[Floats, Ints, Ints]:
-    cells = np.flatnonzero(totals > 0)
-    ends = cells.searchsorted(np.arange(len(totals) + 1) * totals.shape[1]).astype(np.int32)
-    return totals.take(cells), cells.astype(np.int32) % totals.shape[1], ends
+def _filled_cells(table: Floats, start: int, stop: int) -> tuple[Floats, Ints, Ints]:
+    """Return the values, columns and row lengths of the cells other than 0, in some rows."""
+    table = table[start:stop]
+    rows, columns = np.nonzero(table)
+    values = table[rows, columns].astype(np.float64, copy=False)
+    return values, columns.astype(np.int32), np.bincount(rows, minlength=len(table))
+
+
+def _joined(parts: list[tuple[Floats, Ints, Ints]], shape: tuple[int, ...]) -> Sparse:
+    data, indices, lengths = map(np.concatenate, zip(*parts, strict=True))
+    ends = np.zeros(len(lengths) + 1, np.int32 if len(data) < 2**31 else np.int64)
+    np.cumsum(lengths, out=ends[1:])
+    return sparse.csr_array((data, indices, ends), shape=shape)
 
 
 def padded_zeros(n_rows: int, n_columns: int, dtype: Any) -> Floats:

@@ -5,48 +5,119 @@ include "arrays.pxi"
 from .sparse import padded_zeros, widened
 
 
-def _dense_totals(counts, labels, weights, intp n_labels):
+def row_sums(matrix, values):
     cdef Arrays arrays = Arrays()
-    cdef Pattern X = arrays.pattern(counts)
-    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
-    cdef const double* weight = arrays.doubles(weights, X.n_rows)
-    cdef const int* label = arrays.indices(labels, X.n_rows, n_labels)
-    totals = np.zeros((n_labels, X.n_columns))
-    cdef double* cells = <double*> address(totals)
-    cdef double* total
-    cdef double factor
-    cdef intp row, entry
+    cdef intp n_rows = matrix.shape[0], n = len(values), row, first, size
+    cdef const int* ends = arrays.indices(matrix.indptr, n_rows + 1, n + 1)
+    cdef const double* given = arrays.doubles(values, n)
+    sums = np.empty(n_rows)
+    cdef double* out = <double*> address(sums)
     with nogil:
-        for row in range(X.n_rows):
-            total, factor = cells + label[row] * X.n_columns, weight[row]
-            for entry in range(X.ends[row], X.ends[row + 1]):
-                total[X.columns[entry]] += factor * values[entry]
-    return totals
-
-
-def _positive_cells(totals):
-    cdef Arrays arrays = Arrays()
-    cdef intp n_rows = totals.shape[0], n_columns = totals.shape[1], row, column, cell, n = 0
-    cdef const double* cells = arrays.doubles(totals, n_rows * n_columns)
-    with nogil:
-        for cell in range(n_rows * n_columns):
-            n += cells[cell] > 0
-    if n > INT_MAX:
-        raise MemoryError("The table has more than 2**31 - 1 entries. Use fewer clusters.")
-    # One spare place lets the loop write every cell, and keep it or not without a branch.
-    data, indices, indptr = np.empty(n + 1), np.empty(n + 1, np.intc), np.zeros(n_rows + 1, np.intc)
-    cdef double* values = <double*> address(data)
-    cdef int* columns = <int*> address(indices)
-    cdef int* ends = <int*> address(indptr)
-    with nogil:
-        n = 0
         for row in range(n_rows):
-            for column in range(n_columns):
-                values[n], columns[n] = cells[column], <int> column
-                n += cells[column] > 0
-            cells += n_columns
-            ends[row + 1] = <int> n
-    return data[:n], indices[:n], indptr
+            first, size = ends[row], ends[row + 1] - ends[row]
+            out[row] = sum_doubles(given + first, size)
+    return sums.astype(values.dtype, copy=False)
+
+
+cdef struct Term:
+    # A matrix whose rows of one label form a chain: `heads` by label, `links` by row, 0 at the
+    # end. Rows count from 1 there.
+    Pattern X
+    const double* values
+    const double* weights
+    int* heads
+    int* links
+
+
+def _totals_of_labels(matrices, labels, weights, intp n_labels, intp start, intp stop):
+    cdef Arrays arrays = Arrays()
+    cdef intp n_terms = len(matrices), width = matrices[0].shape[1], i, row, first, label, room = 0
+    cdef Term* terms = <Term*> arrays.scratch(np.intp, n_terms * sizeof(Term))
+    cdef Term* term
+    cdef const int* label_of
+    if not 0 <= start <= stop <= n_labels or {each.shape[1] for each in matrices} != {width}:
+        raise ValueError("The matrices differ in width, or the labels are out of range.")
+    for i in range(n_terms):
+        term = terms + i
+        term.X = arrays.pattern(matrices[i])
+        term.values = arrays.doubles(matrices[i].data, term.X.n_entries)
+        term.weights = arrays.doubles(weights[i], term.X.n_rows)
+        term.heads = <int*> arrays.scratch(np.intc, n_labels)
+        term.links = <int*> arrays.scratch(np.intc, term.X.n_rows)
+        label_of = arrays.indices(labels[i], term.X.n_rows, n_labels)
+        for row in range(term.X.n_rows - 1, -1, -1):
+            label = label_of[row]
+            term.links[row], term.heads[label] = term.heads[label], <int> row + 1
+            room += (start <= label < stop) * (term.X.ends[row + 1] - term.X.ends[row])
+
+    cdef double* total = <double*> arrays.scratch(np.float64, width)
+    cdef Cells cells = Cells(stop - start, min(room, (stop - start) * width))
+    with nogil:
+        for label in range(start, stop):
+            for i in range(n_terms):
+                term = terms + i
+                row = term.heads[label] - 1
+                while row >= 0:
+                    first = term.X.ends[row]
+                    row_add(
+                        term.X.columns + first, term.values + first, term.X.ends[row + 1] - first,
+                        term.weights[row], total,
+                    )
+                    row = term.links[row] - 1
+            append_row(cells, total, width)
+            memset(total, 0, width * sizeof(double))
+    return cells.arrays()
+
+
+def _filled_cells(table, intp start, intp stop):
+    cdef Arrays arrays = Arrays()
+    table = table[start:stop]
+    cdef intp n_rows = len(table), width = table.shape[1], row
+    cdef Cells cells = Cells(n_rows, n_rows * width)
+    cdef const float* singles
+    cdef const double* doubles
+    if table.dtype == np.float32:
+        singles = arrays.floats(table, n_rows * width)
+        with nogil:
+            for row in range(n_rows):
+                append_row(cells, singles + row * width, width)
+    else:
+        doubles = arrays.doubles(table, n_rows * width)
+        with nogil:
+            for row in range(n_rows):
+                append_row(cells, doubles + row * width, width)
+    return cells.arrays()
+
+
+@cython.final
+cdef class Cells:
+    """The rows of a CSR array in the making."""
+
+    cdef object held
+    cdef double* values
+    cdef int* columns
+    cdef intp* lengths
+    cdef intp n, n_rows
+
+    def __cinit__(self, intp n_rows, intp room):
+        # One spare place lets `append_row` write every cell, and keep it or not without a branch.
+        self.held = np.empty(room + 1), np.empty(room + 1, np.intc), np.empty(n_rows, np.intp)
+        self.values, self.columns = <double*> address(self.held[0]), <int*> address(self.held[1])
+        self.lengths = <intp*> address(self.held[2])
+
+    cdef arrays(self):
+        return self.held[0][: self.n], self.held[1][: self.n], self.held[2]
+
+
+cdef inline void append_row(Cells cells, const cython.floating* row, intp width) noexcept nogil:
+    cdef double* values = cells.values + cells.n
+    cdef int* columns = cells.columns + cells.n
+    cdef intp column, n = 0
+    for column in range(width):
+        values[n], columns[n] = row[column], <int> column
+        n += row[column] != 0
+    cells.lengths[cells.n_rows] = n
+    cells.n, cells.n_rows = cells.n + n, cells.n_rows + 1
 
 
 def table_product(counts, table, intp n_kept):

@@ -5,12 +5,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._data.block import Block, presence
+from .._numeric.rows import row_minima
 from .._numeric.sparse import total_by_label
 from .._utils.typing import Floats, Ints, Sparse
 
 MIN_WORDS = 4  # shorter documents agree by chance: they are like answers, not like copies
 MIN_LIKENESS = 0.8  # the share of their words, by rarity, that near-copies have in common
-N_TRIES = 2  # each finds a pair of likeness s with chance s²
+N_TRIES = 2  # each finds a pair of likeness s with chance s²; `row_minima` is built for two
 
 
 def discounted_weights(block: Block, rng: np.random.Generator) -> Floats:
@@ -30,11 +31,9 @@ def copy_groups(counts: Sparse, rows: Ints, rng: np.random.Generator) -> Ints:
     """
     n_rows, n_words = counts.shape
     rarity = np.log((n_rows + 1) / np.maximum(np.bincount(counts.indices, minlength=n_words), 1))
+    draws = (rng.exponential(size=(2 * N_TRIES, n_words)) / rarity).astype(np.float32)
     links = []
-    for _ in range(N_TRIES):
-        draws = (rng.exponential(size=(2, n_words)) / rarity).astype(np.float32)
-        firsts = [np.minimum.reduceat(d.take(counts.indices), counts.indptr[:-1]) for d in draws]
-        keys = np.column_stack(firsts).view(np.uint64).ravel()[rows]
+    for keys in row_minima(counts, draws.T).view(np.uint64)[rows].T:
         _, first, bucket = np.unique(keys, return_index=True, return_inverse=True)
         pairs = np.array([rows, rows[first[bucket]]])
         pairs = pairs[:, pairs[0] != pairs[1]]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._numeric.sparse import per_entry, with_values
-from .._utils.typing import Bools, Floats
+from .._numeric.sparse import per_entry, row_products, with_values
+from .._utils.typing import Bools, Floats, Ints
 from .reassign import Partition
 
 
@@ -21,13 +21,14 @@ class Merger:
         self.sizes = partition.statistics.sizes.copy()
         counts = partition.statistics.counts
         roots = with_values(counts, np.sqrt(counts.data * per_entry(counts, self.masses)))
-        self.products = (roots @ roots.T).toarray()
+        self.products = row_products(roots)
         self.supports = partition.overlap.sum(axis=1) / 2  # documents, with copies discounted
         self.overlap = partition.overlap / partition.overlap.sum()
         self.reach = self.overlap.sum(axis=1) + 1e-100
         self.alive = np.ones(len(self.sizes), dtype=bool)
         self.group = np.arange(len(self.sizes))
-        self.costs = np.array([self._costs_of(cluster) for cluster in range(self.n_alive)])
+        in_groups = np.array_split(self.group[:, None], len(self.group) ** 2 // 2**14 + 1)
+        self.costs = np.concatenate([self._costs_of(some) for some in in_groups])
         self.cheapest = self.costs.min(axis=1)
 
     @property
@@ -69,12 +70,14 @@ class Merger:
         self.cheapest = np.minimum(self.cheapest, self.costs[a])
         self.cheapest[stale] = self.costs[stale].min(axis=1)
 
-    def _costs_of(self, a: int) -> Floats:
-        masses = self.masses
+    def _costs_of(self, a: int | Ints) -> Floats:
+        """Return the cost of merging a with each cluster; for a column of clusters, a matrix."""
+        masses, others = self.masses, np.arange(len(self.masses))
         norms = self.products.diagonal() / masses**2
-        distances = np.maximum(norms[a] + norms - 2 * self.products[a] / (masses[a] * masses), 0)
+        distances = np.maximum(
+            norms[a] + norms - 2 * self.products[a, others] / (masses[a] * masses), 0
+        )
         ward = distances / (1 / masses[a] + 1 / masses)
-        confusion = self.overlap[a] / (self.reach[a] * self.reach) ** self.evenness
-        costs = np.where(self.alive, ward / (confusion + self.min_confusion), np.inf)
-        costs[a] = np.inf
-        return costs
+        confusion = self.overlap[a, others] / (self.reach[a] * self.reach) ** self.evenness
+        costs = ward / (confusion + self.min_confusion)
+        return np.where(self.alive & (others != a), costs, np.inf)

@@ -61,7 +61,7 @@ def reassign(
     block, n_clusters = emphasis.apply(cleaned.block), int(labels.max()) + 1
     values = block.damped if damp else block.counts
     words = ClusterWords(values, block.weights, labels, n_clusters)
-    background = background_of(values.T @ block.weights, len(cleaned.words))
+    background = background_of(words.totals(), len(cleaned.words))
     shares = cleaned.shares * leave_out
 
     sharpness = 1.0

@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering
 from sklearn_hmom._data import memory
-from sklearn_hmom._data.threads import share_work, thread_pool
+from sklearn_hmom._data.threads import thread_pool
+from sklearn_hmom._numeric.sharing import share_work
 from sklearn_hmom.datasets import make_single_topic
 
 X = make_single_topic(400, random_state=0).data
@@ -84,8 +85,8 @@ def test_blas_is_restored_by_the_last_of_overlapping_calls():
 
 def test_all_threads_work_at_once_and_results_keep_their_order():
     barrier = Barrier(3, timeout=60)
-    with thread_pool(3) as pool:
-        results = list(share_work(pool, lambda n: (n, barrier.wait(), get_ident()), range(9)))
+    with thread_pool(3):
+        results = list(share_work(lambda n: (n, barrier.wait(), get_ident()), range(9)))
     assert [result[0] for result in results] == list(range(9))
     assert len({result[2] for result in results}) == 3
 
@@ -101,8 +102,8 @@ def test_an_interruption_drops_the_work_that_has_not_begun():
             raise KeyboardInterrupt
         np.sort(np.arange(10**5))
 
-    with pytest.raises(KeyboardInterrupt), thread_pool(2) as pool:
-        list(share_work(pool, work, range(10**5)))
+    with pytest.raises(KeyboardInterrupt), thread_pool(2):
+        list(share_work(work, range(10**5)))
     assert len(begun) < 10**4
 
 
