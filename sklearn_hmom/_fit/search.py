@@ -15,6 +15,7 @@ from .._refine.assign import recenter
 from .._refine.cleaning import Cleaned, clean
 from .._refine.merge import Merger
 from .._refine.reassign import Partition, Reading, reassign
+from .._refine.reseed import with_misfit_cluster
 from .._refine.smoothing import choose_odds, measure_misfit
 from .._refine.word_weights import informative_weights
 from .._utils.typing import Floats, Ints
@@ -76,6 +77,7 @@ def rounds(
     n_at_first, misfit = max(int(labels.max()) + 1, n_clusters + 1), 0.0
     mean_size = cleaned.block.weights.sum() / n_clusters
     min_support = min(settings.stray_documents, settings.stray_share * mean_size)
+    is_first = True
     while True:
         labels = np.unique(labels, return_inverse=True)[1]
         if misfit < 1:  # coarser clusters never fit better
@@ -102,6 +104,9 @@ def rounds(
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         merger.merge_down(n_clusters if is_last else n_next, min_size, min_support, strict=is_last)
         labels = merger.group[labels]
+        if is_first and not is_last:
+            labels = with_misfit_cluster(cleaned, labels, partition.centers, settings.misfit_share)
+        is_first = False
 
 
 def choose_reading(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Reading:

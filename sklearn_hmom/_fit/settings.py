@@ -41,6 +41,8 @@ class Settings:
     # first. Nothing is confused with a stray or its copies, so it would otherwise keep a leaf.
     stray_documents: float = 10.0
     stray_share: float = 0.05
+    # The worst-fitting share of documents, which is offered a cluster after the first round.
+    misfit_share: float = 0.01
     # Whether the start comes from moments, or is random.
     start_from_moments: bool = True
     # Nats between a typical document's best cluster and its average one. This calibrates the
