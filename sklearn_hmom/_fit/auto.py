@@ -1,5 +1,8 @@
 """Choose the number of clusters by the likelihood of held-out documents."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from .._data.block import Block
@@ -8,44 +11,66 @@ from .._data.vocabulary import Vocabulary
 from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
 from .._refine.merge import Merger
-from .._utils.typing import Floats
+from .._utils.typing import Bools, Floats
 from .search import cleaned_sample, moment_leaves, rounds
 from .training import Method
 
 MAX_AUTO_CLUSTERS = 128
-HELD_OUT_EVERY = 4
+N_FOLDS = 4
+ENOUGH_HELD_OUT = 250  # documents; a smaller sample is held out fold after fold
+START_SIZE = 3  # documents per cluster, at the finest
 
 
 def choose_n_clusters(sample: Sample, method: Method) -> int:
     """Cluster three quarters of the sample at every size, and score the other quarter."""
-    settings = method.settings
-    held_out = np.arange(len(sample.weights)) % HELD_OUT_EVERY == 1
-    if np.count_nonzero(held_out) < 2:
+    folds = np.arange(len(sample.weights)) % N_FOLDS
+    if len(folds) < 2 * N_FOLDS:
         return 1
-    training, test = (sample.subset(np.flatnonzero(rows)) for rows in (~held_out, held_out))
-    cleaned = cleaned_sample(training, method)
-    known = Vocabulary(cleaned.words, sample.n_words, has_counts=True)
+    n_folds = min(N_FOLDS, -(-ENOUGH_HELD_OUT * N_FOLDS // len(folds)))
+    by_fold = [_best_scores(sample, folds == fold, method) for fold in range(n_folds)]
+    weights = np.concatenate([sample.weights[folds == fold] for fold in range(n_folds)])
 
-    gains: dict[int, float] = {1: 0.0}
-    labels = moment_leaves(cleaned, MAX_AUTO_CLUSTERS, method)
-    for partition in rounds(cleaned, labels, 2, 0.0, settings):
-        tokens = cleaned.block.weights @ partition.centers.read(cleaned.block).lengths
-        counts, sizes = partition.statistics.counts, partition.statistics.sizes
-        statistics = Statistics(counts * (tokens / counts.sum()), sizes)
-        documents = test.corpus.map(known.encode).map(partition.centers.read).cache()
+    gains = {1: 0.0}
+    for size in sorted(set.intersection(*map(set, by_fold))):
+        scores = np.concatenate([fold[size] for fold in by_fold])
+        gain = float(weights @ scores)
+        if gain > 2 * np.linalg.norm(weights * (scores - gain / weights.sum())):  # beyond chance
+            gains[size] = gain
+    price = method.settings.cluster_price * max(gains.values())
+    return max(gains, key=lambda size: gains[size] - price * size)
+
+
+def _best_scores(sample: Sample, held_out: Bools, method: Method) -> dict[int, Floats]:
+    """Return the held-out documents' gains, for each number of clusters of the others."""
+    training, test = (sample.subset(np.flatnonzero(rows)) for rows in (~held_out, held_out))
+    best: dict[int, Floats] = {}
+    for size, scores in _scores_by_size(training, test, method):
+        if size not in best or test.weights @ scores > test.weights @ best[size]:
+            best[size] = scores
+    return best
+
+
+def _scores_by_size(training: Sample, test: Sample, method: Method) -> Iterator[tuple[int, Floats]]:
+    settings = method.settings
+    cleaned = cleaned_sample(training, method)
+    known = Vocabulary(cleaned.words, training.n_words, has_counts=True)
+    n_at_first = min(MAX_AUTO_CLUSTERS, max(len(training.weights) // START_SIZE, 2))
+    for partition in rounds(cleaned, moment_leaves(cleaned, n_at_first, method), 2, 0.0, settings):
+        centers = partition.centers
+        n_tokens = cleaned.block.weights @ centers.read(cleaned.block).lengths
+        counts, sizes = centers.statistics.counts, centers.statistics.sizes
+        statistics = Statistics(counts * (n_tokens / counts.sum()), sizes)
+        documents = test.corpus.map(known.encode).map(centers.read).cache()
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         # Each round of reassignment speaks for the sizes down to the next round's.
         while merger.n_alive > max(settings.shrinkage * len(sizes) - 1, 1):
             groups = np.unique(merger.group, return_inverse=True)[1]
             topics = estimate_mixture(statistics.grouped(groups))
-            scores = documents.per_row(_damped_scores, topics)
-            gain = float(test.weights @ scores)
-            chance = 2 * np.linalg.norm(test.weights * (scores - gain / test.weights.sum()))
-            if gain > chance:
-                gains[merger.n_alive] = max(gain, gains.get(merger.n_alive, 0))
+            # Text is not drawn from one topic, so its topics are taken as part background.
+            background = (1 - centers.least_tempering) * topics.masses
+            topics = replace(topics, smoothing=topics.smoothing + background)
+            yield merger.n_alive, documents.per_row(_damped_scores, topics)
             merger.merge(*merger.best_pair())
-    price = settings.cluster_price * max(gains.values())
-    return max(sorted(gains), key=lambda size: gains[size] - price * size)
 
 
 def _damped_scores(block: Block, topics: Mixture) -> Floats:
