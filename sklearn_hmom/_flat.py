@@ -3,8 +3,9 @@
 from numpy.typing import ArrayLike
 
 from ._clusterer import Clusterer
-from ._fit.flat import MAX_EXTRA_COMPONENTS, fit_flat, fit_paper_flat
+from ._fit.flat import MAX_EXTRA_COMPONENTS, fit_flat
 from ._fit.mixed import fit_mixed_flat
+from ._fit.paper import fit_paper_flat
 from ._fit.training import Fit, Training
 from ._utils.checks import check_integer, check_real
 from ._utils.typing import Seed

@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from ._editable import EditableTree
 from ._fit.auto import MAX_AUTO_CLUSTERS, choose_n_clusters
 from ._fit.mixed import fit_mixed_tree
+from ._fit.paper import fit_paper_tree
 from ._fit.search import MAX_CLUSTERS
 from ._fit.training import Fit, Training
-from ._fit.tree import fit_paper_tree, fit_tree
+from ._fit.tree import fit_tree
 from ._model.tree import leaf_paths, linkage
 from ._moments.grow import Limits
 from ._utils.checks import check_integer, check_real

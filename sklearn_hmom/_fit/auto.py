@@ -60,7 +60,10 @@ def _scores_by_size(training: Sample, test: Sample, method: Method) -> Iterator[
         n_tokens = cleaned.block.weights @ centers.read(cleaned.block).lengths
         counts, sizes = centers.statistics.counts, centers.statistics.sizes
         statistics = Statistics(counts * (n_tokens / counts.sum()), sizes)
-        documents = test.corpus.map(known.encode).map(centers.read).cache()
+        # In text a word counts once, or any cluster would gain from a burst that it shares.
+        assert centers.emphasis is not None
+        reading = replace(centers.emphasis, power=centers.least_tempering)
+        documents = test.corpus.map(known.encode).map(reading.apply).cache()
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         # Each round of reassignment speaks for the sizes down to the next round's.
         while merger.n_alive > max(settings.shrinkage * len(sizes) - 1, 1):

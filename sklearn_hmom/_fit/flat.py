@@ -1,4 +1,4 @@
-"""Fit flat topics with one topic to a document: by default, and as the paper does."""
+"""Fit flat topics with one topic to a document, as the defaults do."""
 
 from functools import partial
 
@@ -6,12 +6,9 @@ import numpy as np
 
 from .._data.block import Block
 from .._data.sample import Sample
-from .._model.admixture import Admixture
 from .._model.mixture import Mixture, estimate_mixture
-from .._model.statistics import Statistics
-from .._model.topic_model import TopicModel
 from .._moments.flat import moment_topics
-from .._refine.assign import assign, mend, sizes_and_labels
+from .._refine.assign import assign, mend
 from .._refine.em import unmix
 from .._refine.reassign import Partition
 from .._utils.typing import Ints
@@ -22,7 +19,7 @@ MAX_EXTRA_COMPONENTS = 32  # joint diagonalization is cubic in the number of com
 
 
 def fit_flat(training: Training, n_clusters: int) -> Fit:
-    """The default: find the clusters on a sample, order them by size, assign every document."""
+    """Find the clusters on a sample, order them by size, assign every document."""
     corpus = training.corpus
     search = partial(_find_clusters, n_clusters=n_clusters, method=training.method)
     partition = training.on_sample(search, n_clusters)
@@ -52,24 +49,3 @@ def _nearest_topics(block: Block, topics: Mixture) -> Ints:
     """Assign without the weights, which moments estimate poorly on real text."""
     labels: Ints = topics.log_ratios(block).argmax(axis=1)
     return labels
-
-
-def fit_paper_flat(training: Training, n_components: int) -> Fit:
-    """The paper: the topics of one decomposition of the whole corpus's moments."""
-    corpus, (scheme, seed, *_) = training.corpus, training.method
-    return flat_fit_of(training, moment_topics(corpus, n_components, scheme, seed), alpha0=0.0)
-
-
-def flat_fit_of(training: Training, topics: Mixture, alpha0: float) -> Fit:
-    """Assign every document to finished topics, which are ordered from the heaviest down."""
-    order = np.argsort(-topics.weights.round(12), kind="stable")
-    for _ in range(2):
-        topics = topics.take(order)
-        assigner = Admixture(topics, alpha0) if alpha0 else topics
-        sizes, labels = sizes_and_labels(training.corpus, assigner.labels, len(order))
-        # Topics that win no document go last, which keeps the labels free of gaps.
-        order = np.argsort(sizes == 0, kind="stable")
-        if (np.diff(order) > 0).all():
-            break
-    statistics = Statistics(topics.counts, topics.weights * training.survey.weight)
-    return Fit(TopicModel(training.survey.vocabulary, statistics, topics, assigner), labels)

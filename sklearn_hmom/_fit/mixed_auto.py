@@ -13,7 +13,7 @@ from .._moments.grow import Limits
 from .._refine.merge import Merger
 from .._refine.variational import run_em
 from .._utils.typing import Floats
-from .auto import HELD_OUT_EVERY
+from .auto import N_FOLDS
 from .mixed import as_partition, check_size, weighted_admixture
 from .settings import Settings
 from .training import Training
@@ -39,7 +39,7 @@ def choose_n_topics(training: Training, n_clusters: int, alpha0: float) -> int:
 
 def _merge_while_it_pays(sample: Sample, model: Admixture, settings: Settings) -> int:
     """Fit ever fewer topics to three quarters of the sample, and score the other quarter."""
-    held_out = np.arange(len(sample.weights)) % HELD_OUT_EVERY == 1
+    held_out = np.arange(len(sample.weights)) % N_FOLDS == 1
     if np.count_nonzero(held_out) < 2:
         return 1
     training, test = (sample.subset(np.flatnonzero(rows)) for rows in (~held_out, held_out))

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from .._data.corpus import Corpus, Result
 from .._data.sample import Sample, Survey, search_sample, survey_corpus
 from .._model.assigners import Assigner
 from .._model.mixture import Mixture
 from .._model.topic_model import TopicModel
-from .._model.tree import Tree
+from .._model.tree import build_tree
 from .._moments.products import Scheme
 from .._refine.assign import Assignment
 from .._utils.typing import Floats, Ints
@@ -57,9 +59,13 @@ def fit_of(
     assigned: Assignment,
     topics: Mixture,
     assigner: Assigner,
-    tree: Tree | None = None,
+    split_nodes: Ints | None = None,
 ) -> Fit:
-    """Gather the parts of a model."""
+    """Gather the parts of a model: a tree if there are `split_nodes`, and else flat topics."""
+    tree = None
+    if split_nodes is not None:
+        n_rows = np.bincount(assigned.labels, minlength=len(split_nodes) + 1)
+        tree = build_tree(split_nodes, n_rows, topics.counts)
     emphasis = getattr(assigner, "emphasis", None)
     weights = None if emphasis is None else emphasis.weights
     vocabulary, (labels, statistics, usage, _) = training.survey.vocabulary, assigned

@@ -18,6 +18,7 @@ from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints
 from .assigners import Assigner, Descent, Grouped, sum_columns
 from .centers import Centers
+from .emphasized import Emphasized
 
 # A target is a cluster's number, or ~s for stage s. Nothing leads to stage 0, so ~0 is free.
 DROPPED = ~0
@@ -30,7 +31,7 @@ class Stage:
     """One fitted assigner, and where each of its answers leads."""
 
     vocabulary: Vocabulary  # its words, among the model's
-    assigner: Centers | Descent
+    assigner: Centers | Descent | Emphasized
     targets: Ints
 
     def answers(self, block: Block) -> Ints:
@@ -164,7 +165,7 @@ def as_edited(assigner: Assigner) -> Edited:
     targets: Ints = np.arange(n_clusters)
     if isinstance(assigner, Grouped):
         targets, assigner = assigner.groups, assigner.finer
-    assert isinstance(assigner, Centers | Descent)
+    assert isinstance(assigner, Centers | Descent | Emphasized)
     return Edited((Stage(Vocabulary(np.arange(n_words), n_words, True), assigner, targets),))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._data.block import Block, stack
+from .._data.block import Block
 from .._data.corpus import Corpus
 from .._data.sample import Sample
 from .._data.vocabulary import Vocabulary
@@ -38,8 +38,11 @@ class Cleaned(NamedTuple):
         counts, is_kept = self.block.counts, self.word_weights >= 0.5
         if self.learns_weights and not is_kept.all():
             has_no_other = per_entry(counts, counts @ is_kept == 0)
-            counts = with_values(counts, counts.data * (is_kept[counts.indices] | has_no_other))
-        return self.sample.corpus.holding(counts, self.block.weights).cache()
+            counts = with_values(
+                counts, counts.data * (is_kept[counts.indices] | has_no_other)
+            ).copy()
+            counts.eliminate_zeros()
+        return self.sample.corpus.dividing(self.block.with_counts(counts))
 
     def restore(self, centers: Centers) -> Centers:
         """Return centers over all of the sample's words, and in the corpus's unit of weight."""
@@ -64,7 +67,7 @@ def clean(
     copies: bool = True,
 ) -> Cleaned:
     """Prepare a sample under the user's word weights, or under those that it suggests itself."""
-    block = stack(sample.corpus.blocks)
+    block = sample.whole
     if word_weights is None:
         is_read = _shared_words(block.counts, least=1 + lone_words)
     else:
