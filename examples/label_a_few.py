@@ -1,47 +1,59 @@
-"""Label a few of SciPy's docstrings, and tell which subpackage all the others come from.
+"""Start from keywords, label a few of SciPy's docstrings, and tell where all the others belong.
 
 The true subpackages stand in for a person who reads each suggested document.
 """
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
 from sklearn_hmom import (
-    HierarchicalMoMClustering,
-    TopicLabelEstimator,
+    TextVectorizer,
+    TopicClassifier,
+    export_text,
     suggest_documents,
-    top_words,
+    with_keywords,
 )
 from sklearn_hmom.datasets import load_scipy_docs
+
+KEYWORDS = {
+    "integrate": ["integral", "quadrature", "ode"],
+    "interpolate": ["spline", "interpolation", "knots"],
+    "linalg": ["matrix", "decomposition", "eigenvalues"],
+    "ndimage": ["image", "structuring", "multidimensional"],
+    "optimize": ["minimize", "optimization", "root"],
+    "signal": ["filter", "frequency", "window"],
+    "special": ["bessel", "elliptic", "gamma"],
+    "stats": ["random", "statistic", "hypothesis"],
+}
 
 docs = load_scipy_docs()
 truth = np.array(docs.target_names, dtype=object)[docs.target]
 
-# Topics need no labels. Ask for about twice as many as there are classes.
-topics = make_pipeline(
-    CountVectorizer(stop_words="english", min_df=2),
-    HierarchicalMoMClustering(2 * len(docs.target_names)),
-)
-theta = topics.fit_transform(docs.data)
+# The keywords become short labelled documents, after the real ones.
+texts, y = with_keywords(docs.data, KEYWORDS, unlabeled="")
+pipe = make_pipeline(TextVectorizer(), TopicClassifier(unlabeled="")).fit(texts, y)
+X, classifier = pipe[0].transform(texts), pipe[-1]
+theta = classifier.transform(X)
 
-# Label in small rounds, so that each round can go where the earlier ones left doubt.
-y = np.full(len(truth), "", dtype=object)
-classifier = TopicLabelEstimator(unlabeled="")
-for _ in range(4):
-    rows = suggest_documents(theta, 10, y=y, unlabeled="")
-    y[rows] = truth[rows]
-    classifier.fit(theta, y)
-    unread = y == ""
+
+def report():
+    unread = np.flatnonzero(y == "")
+    is_right = classifier.predict(X[unread]) == truth[unread]
+    is_sure = classifier.predict_proba(X[unread]).max(axis=1) >= 0.9
     print(
-        f"{np.sum(~unread)} labels: accuracy {classifier.score(theta[unread], truth[unread]):.2f}, "
-        f"coverage {classifier.coverage(theta[unread]).mean():.2f} on the other {unread.sum()}"
+        f"{len(truth) - len(unread):2} labels: {is_right.mean():.0%} right; "
+        f"{is_sure.sum()} of {len(unread)} are sure, and {is_right[is_sure].sum()} of those right"
     )
 
-print("\nWhat each topic stands for:")
-for label, words in zip(classifier.topic_labels_, top_words(topics, 5), strict=True):
-    print(f"  {label or '?':12} {' '.join(words)}")
 
-print("\nNew text:")
-texts = ["Design a digital lowpass filter with a given cutoff frequency"]
-print(f"  {texts[0]!r} -> {classifier.predict(topics.transform(texts))[0]}")
+# Label in small rounds, so that each round can go where the earlier ones left doubt.
+report()
+for _ in range(4):
+    rows = suggest_documents(theta, 15, y=y, unlabeled="")
+    y[rows] = truth[rows]
+    classifier.refit_labels(X, y)
+    report()
+
+print(f"\n{export_text(pipe)}")
+text = "Design a digital lowpass filter with a given cutoff frequency"
+print(f"{text!r} -> {pipe.predict([text])[0]}")

@@ -19,27 +19,49 @@ SHARE_FLOOR = 0.03
 SHARE_ROUNDS = 50
 
 
-def probabilities(scores: Floats, sharpness: float, boosts: Floats | float = 1.0) -> Floats:
-    """Return class probabilities, with each class's odds multiplied by its boost."""
-    return np.asarray(softmax(sharpness * _compress(scores) + np.log(boosts), axis=1))
+def probabilities(
+    scores: Floats, sharpness: float, boosts: Floats | float = 1.0, trust: Floats | float = 1.0
+) -> Floats:
+    """Return class probabilities, with each class's odds multiplied by its boost.
+
+    A row's `trust` below 1 flattens its probabilities.
+    """
+    logits = sharpness * _compress(scores) + np.log(boosts)
+    return np.asarray(softmax(logits * np.reshape(trust, (-1, 1)), axis=1))
 
 
-def fit_sharpness(held_out: HeldOut) -> float:
-    """Return the likeliest sharpness, given how well the held-out scores fit their labels."""
+def fit_sharpness(held_out: HeldOut, short: float) -> float:
+    """Return the likeliest sharpness, given how well the held-out scores fit their labels.
+
+    Rows with fewer than `short` words, such as keywords, are unlike the corpus and count less.
+    """
     evidence = _compress(held_out.scores)
     own = evidence[np.arange(len(evidence)), held_out.labels]
     # A class's only row says nothing: held out, it leaves no one to speak for its class.
     has_peers = np.bincount(held_out.labels)[held_out.labels] > 1
     weights = np.minimum(held_out.weights, 1) * has_peers
+    weights *= np.minimum(held_out.lengths / max(short, 1), 1) ** 2
 
     def slope(log_sharpness: float) -> float:
         sharpness = np.exp(log_sharpness)
         expected = (softmax(sharpness * evidence, axis=1) * evidence).sum(axis=1)
-        pull = (USUAL_LOG_SHARPNESS - log_sharpness) / LOG_SHARPNESS_SPREAD**2
+        # The pull of the usual value is capped, so that labels unlike any others can overcome it.
+        distance = (USUAL_LOG_SHARPNESS - log_sharpness) / LOG_SHARPNESS_SPREAD
+        pull = np.clip(distance, -2, 2) / LOG_SHARPNESS_SPREAD
         return float(sharpness * weights @ (own - expected) + pull)
 
     low, high = -20.0, 5.0
     return float(np.exp(high if slope(high) >= 0 else brentq(slope, low, high, xtol=1e-12)))
+
+
+def weak_lead(held_out: HeldOut, scores: Floats) -> float:
+    """Return the lead below which the held-out rows cannot vouch for the sharpness."""
+    return float(min(np.quantile(leads(held_out.scores), 0.1), np.median(leads(scores))))
+
+
+def leads(scores: Floats) -> Floats:
+    """Return how far each row's best score is above its mean."""
+    return np.asarray(scores.max(axis=1) - scores.mean(axis=1))
 
 
 def fit_boosts(held_out: HeldOut, scores: Floats, weights: Floats, sharpness: float) -> Floats:
@@ -61,8 +83,8 @@ def fit_boosts(held_out: HeldOut, scores: Floats, weights: Floats, sharpness: fl
     means = weights @ in_corpus
     variances = weights @ (in_corpus - means) ** 2 * (1 / n_labels + 1 / len(weights))
     surprise = np.abs(in_labels - means) / np.sqrt(variances + 1e-12)
-    trust = 1 - (MIN_SURPRISE / np.maximum(surprise, MIN_SURPRISE)) ** 4
-    return np.asarray((shares / learnt) ** trust)
+    credence = 1 - (MIN_SURPRISE / np.maximum(surprise, MIN_SURPRISE)) ** 4
+    return np.asarray((shares / learnt) ** credence)
 
 
 def _compress(scores: Floats) -> Floats:

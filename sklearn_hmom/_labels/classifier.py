@@ -277,8 +277,11 @@ class TopicClassifier(
 
     def _learn(self, counts: Sparse, documents: Documents) -> None:
         labeled, sample, describer = documents.labeled(), documents.sample(), self._describer
-        examples = Examples(describer.describe(counts[labeled.rows]), *labeled[1:])
-        corpus = Examples(describer.describe(counts[sample.rows]), *sample[1:])
+        lengths = np.diff(counts.indptr)
+        examples, corpus = (
+            Examples(describer.describe(counts[rows]), labels, weights, lengths[rows])
+            for rows, labels, weights in (labeled, sample)
+        )
         labeled_topics = describer.main_topics(examples.features)
         if len(labeled.rows) < len(documents.rows):
             is_known = describer.shares_a_word(examples.features)
@@ -290,8 +293,8 @@ class TopicClassifier(
                 )
         _warn_of_wordless_rows(self.classes_, labeled, is_known)
 
-        self._decider, beliefs = learn(examples, corpus, describer.n_words)
         topics = describer.main_topics(corpus.features)
+        self._decider, beliefs = learn(examples, corpus, topics, describer.n_words)
         votes = sum_by_label(beliefs, topics, sample.weights, self._n_features_out)
         is_decided = votes.max(axis=1) > votes.sum(axis=1) / 2
         is_decided[labeled_topics[is_known]] = True

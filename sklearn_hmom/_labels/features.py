@@ -54,11 +54,11 @@ class Describer:
         """Return the features of a few rows."""
         block = self.read(counts, rows)
         words = block.counts
-        parts = [_unit_rows(with_values(words, np.log1p(words.data) * self.idf[words.indices]))]
+        parts = [unit_rows(with_values(words, np.log1p(words.data) * self.idf[words.indices]))]
         for tree, scale in zip(self.trees, self.scales, strict=True):
             theta = tree.assigner.probabilities(block)
             theta[block.lengths == 0] = 0
-            parts.append(_unit_rows(_leading_topics(theta)) * scale)
+            parts.append(unit_rows(_leading_topics(theta)) * scale)
         return sp.hstack(parts, format="csr")
 
     def main_topics(self, features: Sparse) -> Ints:
@@ -112,6 +112,7 @@ def _leading_topics(theta: Floats) -> Sparse:
     return sp.csr_array((roots.take(cells), columns, ends), shape=roots.shape)
 
 
-def _unit_rows(matrix: Sparse) -> Sparse:
+def unit_rows(matrix: Sparse) -> Sparse:
+    """Scale each row that is not empty to length 1."""
     factors = divide(1.0, np.sqrt(row_sums(matrix, matrix.data**2)))
     return with_values(matrix, matrix.data * per_entry(matrix, factors))

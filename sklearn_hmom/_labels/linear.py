@@ -24,9 +24,12 @@ class Examples(NamedTuple):
     features: Sparse
     labels: Ints
     weights: Floats
+    lengths: Ints  # in distinct words
 
     def take(self, rows: Ints) -> "Examples":
-        return Examples(self.features[rows], self.labels[rows], self.weights[rows])
+        return Examples(
+            self.features[rows], self.labels[rows], self.weights[rows], self.lengths[rows]
+        )
 
 
 class Scorer(NamedTuple):
@@ -45,6 +48,7 @@ class HeldOut(NamedTuple):
     scores: Floats
     labels: Ints
     weights: Floats
+    lengths: Ints
 
 
 def fit_scorer(examples: Examples, n_classes: int, center: Floats) -> tuple[Scorer, HeldOut]:
@@ -58,13 +62,13 @@ def fit_scorer(examples: Examples, n_classes: int, center: Floats) -> tuple[Scor
     is_tested = rank_in_class % 5 == 1  # a class's first row is always learnt from
     tested = examples.take(order[in_trial & is_tested])
     trial = _fit_svm(examples.take(order[in_trial & ~is_tested]), n_classes)
-    held_out = HeldOut(trial.scores(tested.features), tested.labels, tested.weights)
+    held_out = HeldOut(trial.scores(tested.features), *tested[1:])
     return _fit_svm(examples, n_classes), held_out
 
 
 def _fit_ridge(examples: Examples, n_classes: int, center: Floats) -> tuple[Scorer, HeldOut]:
     """Solve in the space of the rows, which gives every leave-one-out score for free."""
-    features, labels, weights = examples
+    features, labels, weights, _ = examples
     offsets = features @ center
     kernel = (features @ features.T).toarray()
     kernel += CONSTANT + center @ center - offsets[:, None]
@@ -80,12 +84,12 @@ def _fit_ridge(examples: Examples, n_classes: int, center: Floats) -> tuple[Scor
     coefficients = features.T @ duals
     coefficients[moved] -= np.outer(center[moved], totals)
     scorer = Scorer(coefficients, CONSTANT * totals - center @ coefficients)
-    return scorer, HeldOut(left_out, labels, weights)
+    return scorer, HeldOut(left_out, *examples[1:])
 
 
 def _fit_svm(examples: Examples, n_classes: int) -> Scorer:
     """Ridge's loss, except that it does not count scores beyond their target."""
-    svm = LinearSVC(C=0.5, dual=True, tol=0.1, random_state=0).fit(*examples)
+    svm = LinearSVC(C=0.5, dual=True, tol=0.1, random_state=0).fit(*examples[:3])
     signs = [-1, 1] if n_classes == 2 else 1
     coefficients = np.ascontiguousarray(svm.coef_.T * signs / 2)
     return Scorer(coefficients, (svm.intercept_ * signs + 1) / 2 - 1 / n_classes)

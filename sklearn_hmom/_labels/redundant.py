@@ -4,7 +4,6 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from .._numeric.sparse import row_sums
 from .._utils.typing import Bools, Floats, Ints
 from .proportions import Proportions
 
@@ -18,8 +17,10 @@ def fingerprints(matrix: Proportions) -> NDArray[np.uint64]:
     bits = np.abs(matrix.data if is_sparse else matrix).view(np.uint64)  # -0.0 is not 0.0 in bits
     bits ^= bits >> np.uint64(32)  # round numbers differ in their high bits only
     if is_sparse:
-        columns = matrix.indices.astype(np.uint64) + np.uint64(1)
-        return np.asarray(row_sums(matrix, bits * _scrambled(columns)), dtype=np.uint64)
+        bits *= _scrambled(matrix.indices.astype(np.uint64) + np.uint64(1))
+        running = np.zeros(len(bits) + 1, dtype=np.uint64)
+        np.cumsum(bits, out=running[1:])
+        return np.asarray(np.diff(running[matrix.indptr]))
     return np.asarray(bits @ _scrambled(np.arange(1, matrix.shape[1] + 1, dtype=np.uint64)))
 
 
