@@ -127,7 +127,7 @@ def learned_weights(usage: Statistics, settings: Settings) -> Floats:
     return informative_weights(
         usage,
         common_share=settings.common_share,
-        least_nats=settings.least_nats,
+        least_information=settings.least_information,
         boost=settings.boost,
     )
 

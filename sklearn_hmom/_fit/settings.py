@@ -24,17 +24,17 @@ class Settings:
     # The most odds of background. Beyond this, scores are linear in the counts and gain no more.
     max_odds: float = 4.0
     # Counts in text are read to this power, since a word's repeats say less than its first use.
-    count_power: float = 0.5
+    count_power: float = 0.7
     # Whether rows are divided by the root of their length, so that long ones do not rule.
     damp: bool = True
     # Whether to ignore words of one document, count a footer as one word, and discount copies.
     lone_words: bool = True
     boilerplate: bool = True
     copies: bool = True
-    # A function word is in over this share of the documents, and gives under this many nats about
-    # their cluster. Rarer words have too few uses to be judged so harshly.
+    # A function word is in over this share of the documents, and says less about their cluster
+    # than this share of what an average word says. Rarer words have too few uses to be so judged.
     common_share: float = 0.03
-    least_nats: float = 0.15
+    least_information: float = 0.5
     # Weights grow with information to this power. More would let a few words decide.
     boost: float = 0.25
     # A cluster with fewer documents than this, and under this share of the mean size, is merged
@@ -53,7 +53,7 @@ class Settings:
     min_confusion: float = 1e-9
     # A pair's overlap is divided by both clusters' total overlap to this power. A half gives a
     # cosine; over all the merges of a tree that lets one branch swallow leaf after leaf.
-    merge_evenness: float = 0.6
+    merge_evenness: float = 0.5
     tree_evenness: float = 0.8
     # The share of all the likelihood to gain that a cluster must earn under "auto". In real text
     # every further split beats chance, so chance alone would give an unreadable tree.

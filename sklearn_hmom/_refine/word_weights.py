@@ -19,24 +19,34 @@ def information(usage: Statistics) -> Floats:
     n_documents = total_by_label(counts.indices, counts.data, n_words)
     prior = per_entry(counts, usage.masses / usage.masses.sum())
     own = np.minimum(counts.data, 1)
-    predicted = (counts.data - own + prior) / (n_documents.take(counts.indices) - own + 1)
+    # By Witten and Bell's rule, the prior weighs as much as the clusters that the word is seen in.
+    spread = total_by_label(counts.indices, own, n_words).take(counts.indices)
+    others = n_documents.take(counts.indices) - own
+    predicted = (counts.data - own + spread * prior) / (others + spread)
     gains = total_by_label(counts.indices, counts.data * np.log(predicted / prior), n_words)
     nats: Floats = np.maximum(divide(gains, n_documents), 0)
     return nats
 
 
 def informative_weights(
-    usage: Statistics, *, common_share: float, least_nats: float, boost: float
+    usage: Statistics, *, common_share: float, least_information: float, boost: float
 ) -> Floats:
     """Return weights around 1 that rise with a word's information, and near 0 for function words.
 
-    Those are in over `common_share` of the documents, and give less than `least_nats`.
+    Those are in over `common_share` of the documents, and give less than `least_information`
+    times the information of an average word.
     """
     nats = information(usage)
     n_documents = total_by_label(usage.counts.indices, usage.counts.data, len(nats))
     shares = (n_documents / usage.sizes.sum()) ** 2
-    emptiness = np.maximum(1 - nats / least_nats, 0) * shares / (shares + common_share**2)
-    believed = nats * n_documents / (n_documents + RARE)
-    relative = divide(believed, np.average(believed, weights=n_documents))
+    commonness = shares / (shares + common_share**2)
+    emptiness = commonness * np.maximum(1 - _relative(nats, n_documents) / least_information, 0)
+    relative = _relative(nats * n_documents / (n_documents + RARE), n_documents)
     weights: Floats = np.maximum(1 - emptiness, MIN_WEIGHT) * ((1 + 2 * relative) / 3) ** boost
     return weights
+
+
+def _relative(nats: Floats, n_documents: Floats) -> Floats:
+    """Divide by the mean over all uses of words. If none tells anything, all are average."""
+    mean = np.average(nats, weights=n_documents)
+    return nats / mean if mean > 1e-9 else np.ones_like(nats)

@@ -1,0 +1,93 @@
+"""The steps of the default recipe, each on data that needs it."""
+
+import numpy as np
+import pytest
+from refining import prose, scipy_docs, tree
+from scipy import sparse
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
+from sklearn_hmom import HierarchicalMoMClustering
+from sklearn_hmom._data import sample
+from sklearn_hmom._fit import search
+from sklearn_hmom.datasets import make_single_topic
+
+
+def planted(shares, n_documents, n_words, length, seed=0):
+    rng = np.random.default_rng(seed)
+    topics = rng.dirichlet(np.ones(n_words), len(shares))
+    target = np.repeat(
+        np.arange(len(shares)), np.rint(np.multiply(shares, n_documents)).astype(int)
+    )
+    sizes = length * np.bincount(target)
+    words = np.concatenate(
+        [rng.choice(n_words, n, p=p) for n, p in zip(sizes, topics, strict=True)]
+    )
+    ends = length * np.arange(len(target) + 1)
+    return sparse.csr_array((np.ones(len(words)), words, ends), (len(target), n_words)), target
+
+
+def test_rounds_go_from_three_times_the_clusters_down(monkeypatch):
+    sizes, reassign = [], search.reassign
+
+    def counted(cleaned, labels, *args, **kwargs):
+        sizes.append(len(set(labels)))
+        return reassign(cleaned, labels, *args, **kwargs)
+
+    monkeypatch.setattr(search, "reassign", counted)
+    tree(8).fit(scipy_docs()[0])
+    assert sizes == sorted(sizes, reverse=True)
+    assert (sizes[0], len(sizes), sizes[-1]) == (24, 4, 8)
+
+
+def test_overgrowth_finds_topics_that_the_first_splits_cut_through():
+    X, target = prose(1200, n_topics=20, length=60)
+    with_it, without = (
+        np.mean([adjusted_rand_score(target, tree(20, s, **more).fit_predict(X)) for s in (0, 1)])
+        for more in ({}, {"overgrowth": 1})
+    )
+    assert with_it > max(without + 0.03, 0.8)
+
+
+def test_a_rare_topic_comes_before_pieces_of_a_large_one():
+    X, target = planted([0.6, 0.3, 0.095, 0.005], 30_000, 2000, 25)
+
+    def purity(labels):
+        return np.mean(target[labels == np.bincount(labels[target == 3]).argmax()] == 3)
+
+    assert purity(tree(4, misfit_share=0).fit_predict(X)) < 0.2
+    assert purity(tree(4).fit_predict(X)) > 0.8
+
+
+def test_words_that_the_sample_missed_count_once_the_whole_corpus_is_read(monkeypatch):
+    monkeypatch.setattr(sample, "SAMPLE_ENTRIES", 4000)
+    monkeypatch.setattr(sample, "SAMPLE_ROWS_PER_CLUSTER", 10)
+    X, target = planted([0.5, 0.5], 6000, 600, 20)
+    labels = tree(2).fit_predict(X)
+    assert adjusted_rand_score(target, labels) > 0.85
+
+
+def test_overlapping_topics_are_not_biased_by_their_hard_clusters():
+    corpus = make_single_topic(
+        40_000, n_words=20, n_topics=2, document_length=5, topic_concentration=2, random_state=0
+    )
+    model = tree(2).fit(corpus.data)
+    hard = np.eye(2)[model.labels_].T @ corpus.data
+
+    def error(topics):
+        return min(np.abs(topics[::step] - corpus.components).sum() for step in (1, -1))
+
+    assert error(model.components_) < error(hard / hard.sum(axis=1, keepdims=True)) / 3
+
+
+def test_raw_text_keeps_its_accuracy():
+    X, target, _ = scipy_docs()
+    scores = [normalized_mutual_info_score(target, tree(8, s).fit_predict(X)) for s in range(3)]
+    assert np.mean(scores) > 0.6
+
+
+@pytest.mark.parametrize("n_documents", [40, 100])
+def test_auto_finds_topics_in_few_documents(n_documents):
+    X, _ = prose(n_documents, n_topics=3, length=150)
+    assert HierarchicalMoMClustering("auto").fit(X).n_clusters_ == 3
+    X, _ = prose(n_documents, n_topics=1, length=150)
+    assert HierarchicalMoMClustering("auto").fit(X[:, :600]).n_clusters_ == 1

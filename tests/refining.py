@@ -1,0 +1,57 @@
+"""Samples and small texts for the tests of refinement."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
+from sklearn_hmom._data.block import Block
+from sklearn_hmom._data.corpus import LocalCorpus
+from sklearn_hmom._data.sample import Sample
+from sklearn_hmom._fit.settings import Settings
+from sklearn_hmom._refine.cleaning import clean
+from sklearn_hmom.datasets import load_scipy_docs
+
+N_TOPIC_WORDS, N_FUNCTION_WORDS = 600, 20
+
+
+def tree(n_clusters, seed=0, **settings):
+    """Return the default tree, with some of its tuned constants changed."""
+    model = HierarchicalMoMClustering(n_clusters, random_state=seed)
+    model._settings = replace(Settings(), **settings)
+    return model
+
+
+def sample_of(X, weights=None):
+    """Return the rows as a sample, in their own order."""
+    X = sparse.csr_array(X, dtype=float)
+    weights = np.ones(X.shape[0]) if weights is None else weights
+    whole = Block(X, weights)
+    return Sample(LocalCorpus(blocks=()).dividing(whole), whole, 1.0)
+
+
+def as_it_is(X):
+    """Return the rows for a search, with nothing set aside."""
+    return clean(sample_of(X), np.ones(X.shape[1]), 0, copies=False)
+
+
+def prose(n_documents=600, n_topics=4, length=25, seed=0):
+    """Return bursty documents and their topics. The last columns are function words.
+
+    Those follow one of two styles, which have nothing to do with the topics.
+    """
+    rng = np.random.default_rng(seed)
+    topics = rng.dirichlet(np.full(N_TOPIC_WORDS, 0.15), n_topics) + 1 / N_TOPIC_WORDS
+    target = np.arange(n_documents) % n_topics
+    content = [rng.multinomial(length, rng.dirichlet(20 * topics[t])) for t in target]
+    styles = rng.dirichlet(np.full(N_FUNCTION_WORDS, 8), 2)[rng.integers(2, size=n_documents)]
+    return np.hstack([content, rng.multinomial(length, styles)]), target
+
+
+@cache
+def scipy_docs():
+    """Return the counts of SciPy's docstrings, their subpackages, and the words."""
+    docs, vectorizer = load_scipy_docs(), TextVectorizer()
+    return vectorizer.fit_transform(docs.data), docs.target, vectorizer.get_feature_names_out()
