@@ -18,7 +18,7 @@ RARE_CLASS, RARE_SHARE, EVEN_LABELS = 1, 0.01, 20
 
 
 def calibration(model, X, y, known):
-    """Return the calibration error, the share of rows above 0.9, and how many of those are right."""
+    """Return the calibration error, the share of rows above 0.9, and of those also right."""
     chances = model.predict_proba(X[known == -1])
     confidence, is_right = (
         chances.max(axis=1),
