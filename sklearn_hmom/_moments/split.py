@@ -38,7 +38,7 @@ class Splitting(NamedTuple):
     scheme: Scheme
     n_passes: int  # reassignments of each split's documents; 0 is the paper's method
     noise: Floats  # a random number per word, to start the eigensolver from
-    max_rows: float = np.inf  # a larger node's rule comes from a sample of about this size
+    max_rows: float = np.inf  # a larger node's moments come from a sample of about this size
 
     @property
     def smoothing(self) -> float:
@@ -51,8 +51,14 @@ def split_level(level: Corpus, columns: Columns, splitting: Splitting) -> Splits
     if splitting.max_rows < np.inf:
         n_rows = level.sum(_count_rows, len(columns.widths))
         sample = level.map(_thin, n_rows, splitting.max_rows).cache()
-    rule = _find_rule(sample, columns, splitting)
+    rule = _moment_rule(sample, columns, splitting)
     counts, sizes = level.sum(_count_sides, rule)
+    for _ in range(splitting.n_passes):
+        background = columns.normalize(counts.sum(axis=0))
+        log_odds = _log_odds(columns.normalize(counts), background, splitting.smoothing)
+        rule = rule._replace(log_odds=log_odds)
+        counts, sizes = level.sum(_count_sides, rule)
+
     masses = columns.sum(counts)
     gains = columns.sum(_entropy_lost(counts)) - _entropy_lost(masses)
     return Splits(rule, np.where(masses.all(axis=0), gains, 0), sizes, masses, counts > 0)
@@ -66,19 +72,14 @@ def _thin(block: LevelBlock, n_rows: Ints, max_rows: float) -> LevelBlock:
     return block.take(np.flatnonzero(block.ranks * n_rows[block.nodes] < max_rows))
 
 
-def _find_rule(level: Corpus, columns: Columns, splitting: Splitting) -> Rule:
+def _moment_rule(level: Corpus, columns: Columns, splitting: Splitting) -> Rule:
     m1, self_pairs = level.sum(first_moment)
     m1 = columns.normalize(m1)
     centers, weights = _pseudo_centers(
         level, columns, splitting.scheme, m1, self_pairs, splitting.noise
     )
     bias = np.diff(np.log(np.maximum(weights, 1e-300)), axis=0)[0] * (not splitting.n_passes)
-    rule = Rule(_log_odds(centers, m1, splitting.smoothing), bias)
-    for _ in range(splitting.n_passes):
-        counts = level.sum(_count_sides, rule)[0]
-        background = columns.normalize(counts.sum(axis=0))
-        rule = Rule(_log_odds(columns.normalize(counts), background, splitting.smoothing), bias)
-    return rule
+    return Rule(_log_odds(centers, m1, splitting.smoothing), bias)
 
 
 def _pseudo_centers(

@@ -17,6 +17,7 @@ def show_config() -> None:
 
     Examples
     --------
+    >>> from sklearn_hmom import show_config
     >>> show_config()  # doctest: +ELLIPSIS
     kernels: ...
     python: 3...

@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from .._utils.typing import Floats, Ints, Sparse
 from .compiled import kernel
-from .sharing import in_parts
+from .sharing import in_parts, share_work
 from .sparse import (
     as_sparse,
     divide,
@@ -28,6 +28,8 @@ from .sparse import (
 
 DENSE_CELLS = 2**22  # a table up to this size is dense, as is one of a few cells per entry
 DENSE_CELLS_PER_ENTRY = 8
+PART_PRODUCTS = 2**21  # entries times clusters that are worth a thread
+PART_SCORES = 2**22  # rows times clusters that are held at once
 RESIDUE = 1e-4  # what is left of a count, as a share of the amount taken from it, is rounding
 
 
@@ -116,7 +118,22 @@ class Judge:
         """Judge some rows. With a factor on the scores of each, find the overlap too."""
         if isinstance(rows, slice):
             rows = np.arange(*rows.indices(len(self.shares)), dtype=np.intc)
-        return Verdict(*_choose(self, rows, tempering))
+        # The parts depend on the data alone, since the overlap is summed over them.
+        n_scores = len(rows) * len(self.masses)
+        n_products = n_scores * self.words.documents.nnz // len(self.shares)
+        for_threads = 2 ** min((n_products // PART_PRODUCTS).bit_length(), 3)
+        n_parts = max(for_threads, n_scores // PART_SCORES + 1)
+
+        def choose_part(part: int) -> tuple[Ints, Floats, Floats, Floats | None]:
+            span = slice(len(rows) * part // n_parts, len(rows) * (part + 1) // n_parts)
+            return _choose(self, rows[span], None if tempering is None else tempering[span])
+
+        by_row, overlap = [], None
+        for best, leads, margins, part in share_work(choose_part, range(n_parts)):
+            by_row.append((best, leads, margins))
+            overlap = part if overlap is None or part is None else overlap + part
+        best, leads, margins = map(np.concatenate, zip(*by_row, strict=True))
+        return Verdict(best, leads, margins, overlap)
 
 
 @kernel

@@ -64,6 +64,7 @@ cdef class Node:
                 self.sides = <char*> allocate(self.X.n_rows)
                 memory = <double*> allocate((N_VECTORS + 1) * n * sizeof(double))
                 self.bias = sampled_rule(&self.X, &settings, start, self.sides, memory, memory + n)
+                reassign(&self.X, &settings, self.sides, memory, memory + n)
                 count_sides(&self.X, memory, self.bias, settings.tie, self.sides, memory + n, sizes)
                 self.gain = gain(memory + n, n, masses, memory + 3 * n)
             self.words, self.log_odds = np.empty(n, np.intc), np.empty(n)
@@ -110,9 +111,9 @@ cdef double sampled_rule(
     const Rows* X, const Settings* settings, const double* noise, char* marks, double* log_odds,
     double* work,
 ) except? -1 nogil:
-    """Like `find_rule`, but from about `max_rows` documents. Other words get log-odds of 0."""
+    """Like `moment_rule`, but from about `max_rows` documents. Other words get log-odds of 0."""
     if X.n_rows <= settings.max_rows:
-        return find_rule(X, settings, noise, marks, log_odds, work)
+        return moment_rule(X, settings, noise, log_odds, work)
     cdef Rows sample
     cdef intp i, found = 0
     cdef double bias
@@ -121,7 +122,7 @@ cdef double sampled_rule(
     sample.documents = NULL
     try:
         select(X, marks, True, &sample)
-        bias = find_rule(&sample, settings, noise, marks, log_odds, work)
+        bias = moment_rule(&sample, settings, noise, log_odds, work)
         memcpy(work, log_odds, sample.n_columns * sizeof(double))
         sample.words[sample.n_columns] = -1
         for i in range(X.n_columns):
@@ -132,29 +133,30 @@ cdef double sampled_rule(
     return bias
 
 
-cdef double find_rule(
-    const Rows* X, const Settings* settings, const double* noise, char* sides, double* log_odds,
-    double* work,
+cdef double moment_rule(
+    const Rows* X, const Settings* settings, const double* noise, double* log_odds, double* work
 ) noexcept nogil:
     """Write the log-odds of each column, and return the bias."""
-    cdef intp n = X.n_columns, i, _
-    cdef double* centers = work
-    cdef double* background = work + 2 * n
+    cdef intp n = X.n_columns
     cdef double weights[2]
+    pseudo_centers(X, settings, noise, work, weights, work + 2 * n, work + 3 * n)
+    fill_log_odds(work, work + 2 * n, n, settings.smoothing, log_odds)
+    return 0 if settings.n_passes else log(max(weights[1], 1e-300)) - log(max(weights[0], 1e-300))
+
+
+cdef void reassign(
+    const Rows* X, const Settings* settings, char* sides, double* log_odds, double* work
+) noexcept nogil:
+    """Replace the log-odds by those of the two sides that they lead to, `n_passes` times."""
+    cdef intp n = X.n_columns, i, _
     cdef double sizes[2]
-    cdef double bias = 0
-    pseudo_centers(X, settings, noise, centers, weights, background, work + 3 * n)
-    fill_log_odds(centers, background, n, settings.smoothing, log_odds)
-    if not settings.n_passes:
-        bias = log(max(weights[1], 1e-300)) - log(max(weights[0], 1e-300))
     for _ in range(settings.n_passes):
-        count_sides(X, log_odds, bias, settings.tie, sides, centers, sizes)
+        count_sides(X, log_odds, 0, settings.tie, sides, work, sizes)
         for i in range(n):
-            background[i] = centers[i] + centers[n + i]
+            work[2 * n + i] = work[i] + work[n + i]
         for i in range(3):
             normalize(work + i * n, n)
-        fill_log_odds(centers, background, n, settings.smoothing, log_odds)
-    return bias
+        fill_log_odds(work, work + 2 * n, n, settings.smoothing, log_odds)
 
 
 cdef void pseudo_centers(

@@ -36,9 +36,17 @@ def per_entry(matrix: Sparse, row_values: np.ndarray) -> np.ndarray:
     return np.repeat(row_values, np.diff(matrix.indptr), axis=0)
 
 
-@kernel
-def row_sums(matrix: Sparse, values: Floats) -> Floats:
+def row_sums(matrix: Sparse, values: np.ndarray) -> np.ndarray:
     """Sum by row `values`, which has an element for every stored entry of `matrix`."""
+    return (_float_row_sums if values.dtype.kind == "f" else _reduce_rows)(matrix, values)
+
+
+@kernel
+def _float_row_sums(matrix: Sparse, values: Floats) -> Floats:
+    return _reduce_rows(matrix, values)
+
+
+def _reduce_rows(matrix: Sparse, values: np.ndarray) -> np.ndarray:
     sums = np.zeros(matrix.shape[0], dtype=values.dtype)
     filled = np.flatnonzero(np.diff(matrix.indptr))
     sums[filled] = np.add.reduceat(values, matrix.indptr[filled])

@@ -5,7 +5,7 @@ include "arrays.pxi"
 from .sparse import padded_zeros, widened
 
 
-def row_sums(matrix, values):
+def _float_row_sums(matrix, values):
     cdef Arrays arrays = Arrays()
     cdef intp n_rows = matrix.shape[0], n = len(values), row, first, size
     cdef const int* ends = arrays.indices(matrix.indptr, n_rows + 1, n + 1)

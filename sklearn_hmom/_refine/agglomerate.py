@@ -11,7 +11,15 @@ from .reassign import Partition
 def agglomerate(
     partition: Partition, max_depth: int | None, evenness: float, min_confusion: float
 ) -> tuple[Partition, Ints]:
-    """Merge all the way, and return the clusters from left to right, and the nodes split.
+    """Merge all the way, and return the clusters from left to right, and the nodes split."""
+    order, split_nodes = merge_order(partition, max_depth, evenness, min_confusion)
+    return partition.take(order), split_nodes
+
+
+def merge_order(
+    partition: Partition, max_depth: int | None, evenness: float, min_confusion: float
+) -> tuple[Ints, Ints]:
+    """Like `agglomerate`, but return the clusters' old numbers.
 
     Splits undo the merges, last first, and the larger side is the left child.
     """
@@ -36,7 +44,7 @@ def agglomerate(
         nodes[a], nodes[b] = 2 * split + 1, 2 * split + 2
     cluster_at = np.empty(2 * len(merges) + 1, dtype=np.intp)
     cluster_at[nodes] = np.arange(len(nodes))
-    return partition.take(cluster_at[leaves_in_order(split_nodes)]), split_nodes
+    return cluster_at[leaves_in_order(split_nodes)], split_nodes
 
 
 def _best_shallow_pair(merger: Merger, heights: Ints, max_depth: int) -> tuple[int, int]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data.block import Block
 from .._model.centers import Centers, background_of, smoothing_of
 from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
@@ -52,11 +51,16 @@ def reassign(
     *,
     n_passes: int,
     contrast: float,
+    border: float = 1e9,
     leave_out: bool = True,
     damp: bool = True,
 ) -> tuple[Ints, Partition]:
-    """Improve a partition. Clusters may vanish, as long as `n_needed` of `min_size` remain."""
-    corpus, sizes = cleaned.sample.corpus, cleaned.sample.weights
+    """Improve a partition. Clusters may vanish, as long as `n_needed` of `min_size` remain.
+
+    The first and last pass judge every document. Those between judge only the ones that have just
+    moved, or whose margin over the next cluster is within the share `border` of their lead.
+    """
+    sizes = cleaned.sample.weights
     emphasis, odds, least_tempering = reading
     block, n_clusters = emphasis.apply(cleaned.block), int(labels.max()) + 1
     values = block.damped if damp else block.counts
@@ -64,35 +68,28 @@ def reassign(
     background = background_of(words.totals(), len(cleaned.words))
     shares = cleaned.shares * leave_out
 
-    sharpness = 1.0
+    rows: Ints
+    everyone = rows = np.arange(len(labels), dtype=np.intc)
+    leads, margins, sharpness = np.zeros(len(labels)), np.zeros(len(labels)), 1.0
     for passes_left in reversed(range(n_passes)):
         judge = Judge(words, smoothing_of(words.masses, odds), background, shares)
         if passes_left:
-            parts, lead = corpus.sum(_choose, judge)
-            sharpness = contrast * block.weights.sum() / max(lead, 1e-9)
+            best, leads[rows], margins[rows], _ = judge.choose(rows)
+            sharpness = contrast * block.weights.sum() / max(block.weights @ leads, 1e-9)
         else:
             tempering = np.maximum(sharpness, divide(least_tempering, block.damping))
-            parts, overlap = corpus.sum(_choose_and_compare, judge, tempering)
-        labels = _spare(labels, np.concatenate(parts), sizes, n_needed, min_size)
-        words.move(labels)
+            best, _, _, overlap = judge.choose(rows := everyone, tempering)
+        chosen = labels.copy()
+        chosen[rows] = best
+        chosen = _spare(labels, chosen, sizes, n_needed, min_size)
+        rows = np.flatnonzero((margins <= border * leads) | (chosen != labels))
+        words.move(labels := chosen)
 
+    assert overlap is not None
     statistics = Statistics(words.counts(), total_by_label(labels, sizes, n_clusters))
     centers = Centers(statistics, odds, sharpness, least_tempering, emphasis)
     remaining, labels = np.unique(labels, return_inverse=True)
     return labels, Partition(centers, overlap + overlap.T).take(remaining)
-
-
-def _choose(block: Block, judge: Judge) -> tuple[list[Ints], float]:
-    """Return the best clusters, and their total lead over the average cluster."""
-    verdict = judge.choose(block.rows)
-    return [verdict.best], float(judge.words.weights[block.rows] @ verdict.leads)
-
-
-def _choose_and_compare(block: Block, judge: Judge, tempering: Floats) -> tuple[list[Ints], Floats]:
-    """Return the best clusters, and the probability that their documents give to each other."""
-    verdict = judge.choose(block.rows, tempering[block.rows])
-    assert verdict.overlap is not None
-    return [verdict.best], verdict.overlap
 
 
 def _spare(old: Ints, new: Ints, weights: Floats, n_needed: int, min_size: float) -> Ints:

@@ -59,13 +59,13 @@ def test_compiled_splits_equal_the_numpy_ones(build, seed, scheme, n_passes, len
 
 
 @pytest.mark.parametrize("build", available_builds())
-def test_a_sample_decides_the_rule_and_every_document_is_counted(build):
+def test_a_sample_decides_the_moments_and_every_document_is_counted(build):
     planted = make_single_topic(3000, n_topics=2, n_words=3000, random_state=0)
     corpus = corpus_of(planted.data, np.ones(3000))
     noise = np.random.default_rng(0).standard_normal(3000)
     with using(build):
         sampled, whole = (
-            open_root(corpus, Splitting(Scheme(True, True), 3, noise, n)) for n in (50, np.inf)
+            open_root(corpus, Splitting(Scheme(True, True), 0, noise, n)) for n in (50, np.inf)
         )
         assert_allclose(np.sort(sampled.split()[1], axis=0), np.sort(whole.split()[1], axis=0))
         assert np.count_nonzero(sampled.rule(0)[1]) < 0.8 * np.count_nonzero(whole.rule(0)[1])

@@ -8,15 +8,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import softmax
 
-from sklearn_hmom._numeric import judge
+from sklearn_hmom._numeric import judge, sharing
 from sklearn_hmom._numeric.compiled import available_builds, using
 from sklearn_hmom._numeric.judge import ClusterWords, Judge
+from sklearn_hmom._numeric.rows import reweighted, row_minima, scaled_singles, taken_rows
 from sklearn_hmom._numeric.sparse import (
+    add_sparse,
     as_sparse,
     gram_product,
     gram_products,
     padded_zeros,
     row_products,
+    row_sums,
     table_product,
     word_totals,
 )
@@ -49,9 +52,52 @@ def test_word_totals(build, partition):
     X, weights, labels, k = partition
     with using(build):
         for labeling, n in (labels, k), (labels % 2, 2):
-            totals = as_sparse(word_totals(X, labeling, weights, n))
+            totals = word_totals(X, labeling, weights, n)
             assert_allclose(totals.toarray(), dense_totals(X, weights, labeling, n))
             assert totals.data.all()
+        total = add_sparse([X, -3 * X, as_sparse(X.toarray()[::-1].astype(np.float32))])
+    assert_array_equal(total.toarray(), X.toarray()[::-1] - 2 * X.toarray())
+
+
+@every_build
+@given(partitions(), st.sampled_from([1, 0.5, 0.7]))
+def test_work_on_rows(build, partition, power):
+    X, factors, labels, k = partition
+    X, rng = X * 20, np.random.default_rng(k)
+    dense, rows = X.toarray(), labels % X.shape[0]
+    weights, table = rng.integers(3, size=X.shape[1]) / 3, rng.random((X.shape[1], 4), np.float32)
+    huge = X.indices.astype(np.uint64) + np.uint64(2**55 + 1)
+    with using(build):
+        assert_allclose(row_sums(X, X.data), dense.sum(axis=1))
+        assert row_sums(X, huge).sum() == huge.sum()
+        assert_allclose(reweighted(X, weights, power).toarray(), dense**power * weights)
+        assert reweighted(X, weights, power).data.all()
+        assert_allclose(scaled_singles(X, factors).toarray(), dense * factors[:, None], rtol=1e-6)
+        assert_array_equal(taken_rows([X[:3], X[3:3], X[3:]], rows).toarray(), dense[rows])
+        minima = np.where(dense[:, :, None] > 0, table, np.inf).min(axis=1)
+        assert_array_equal(row_minima(X, table), minima)
+
+
+@every_build
+@given(partitions())
+def test_threads_change_no_bit(build, partition):
+    X, weights, labels, k = partition
+
+    def results():
+        words = ClusterWords(scaled_singles(reweighted(X, X[:1].sum(axis=0), 0.7), weights), *rest)
+        words.move(labels[::-1])
+        judged = Judge(words, np.ones(k), np.ones(X.shape[1]), weights)
+        matrices = words.counts(), word_totals(X, labels, weights, k), taken_rows([X], labels * 0)
+        return *judged.choose(slice(None), weights), *(matrix.toarray() for matrix in matrices)
+
+    rest = weights, labels, k
+    with using(build), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sharing, "MIN_PART", 1)
+        patch.setattr(judge, "PART_PRODUCTS", 100)
+        alone = results()
+        with sharing.threads(3):
+            for found, expected in zip(results(), alone, strict=True):
+                assert_array_equal(found, expected)
 
 
 @every_build
