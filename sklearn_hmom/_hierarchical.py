@@ -8,20 +8,21 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ._editable import EditableTree
 from ._fit.auto import MAX_AUTO_CLUSTERS, choose_n_clusters
 from ._fit.mixed import fit_mixed_tree
+from ._fit.mixed_auto import choose_n_topics
 from ._fit.paper import fit_paper_tree
 from ._fit.search import MAX_CLUSTERS
 from ._fit.training import Fit, Training
 from ._fit.tree import fit_tree
 from ._model.tree import leaf_paths, linkage
 from ._moments.grow import Limits
+from ._updatable import UpdatableTree
 from ._utils.checks import check_integer, check_real
 from ._utils.typing import Floats, MatrixLike, Seed, Sparse
 
 
-class HierarchicalMoMClustering(EditableTree):
+class HierarchicalMoMClustering(UpdatableTree):
     """Cluster documents into a binary tree of topics, by the method of moments.
 
     Repeated two-way splits by :class:`SIDIWO` propose more leaves than are asked for. Documents
@@ -67,6 +68,8 @@ class HierarchicalMoMClustering(EditableTree):
         it is the cluster's number.
     cluster_names_ : ndarray of shape (`n_clusters_`,), dtype=object
         The names given by :meth:`rename`; None where there is none.
+    new_clusters_ : ndarray of shape (n_new_clusters,)
+        The clusters that the last call of :meth:`partial_fit` opened for new themes.
     labels_ : ndarray of shape (n_documents,)
         Each training document's cluster, as :meth:`predict` gives it. After :meth:`split`,
         :meth:`drop` and :meth:`partial_fit`, those of the X that was passed.
@@ -216,6 +219,8 @@ class HierarchicalMoMClustering(EditableTree):
         if isinstance(self.n_clusters, str):
             search = partial(choose_n_clusters, method=training.method)
             wanted = training.on_sample(search, MAX_AUTO_CLUSTERS // self._settings.overgrowth)
+            if self.alpha0:
+                wanted = choose_n_topics(training, wanted, float(self.alpha0))
         else:
             wanted = int(self.n_clusters)
         max_depth = None if self.max_depth is None else int(self.max_depth)

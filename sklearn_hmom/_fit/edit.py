@@ -27,7 +27,7 @@ def split_cluster(
     """Fit a tree to the cluster's documents, and hang it in the cluster's place."""
     assert model.tree is not None
     inside = corpus.map(_rows_in, model.assigner, cluster).cache()
-    if not inside.sum(_has_words):
+    if not inside.sum(has_words):
         raise ValueError(
             f"No document of X that has words falls in cluster {cluster}, so there is nothing to "
             "divide it by. Pass the documents that the model was fitted on, or others like them."
@@ -63,7 +63,7 @@ def drop_cluster(model: TopicModel, cluster: int, corpus: Corpus) -> Fit:
     assigner = as_edited(model.assigner).redirected(places).simplified()
     labels = corpus.per_row(assigner.labels)
     inside = corpus.map(_rows_in, model.assigner, cluster).cache()
-    if not inside.sum(_has_words):
+    if not inside.sum(has_words):
         # With none of its documents at hand, the cluster's counts go as one document would.
         inside = LocalCorpus(blocks=[Block(model.statistics.counts[[cluster]], np.ones(1))])
     draft = Draft(model.tree)
@@ -75,8 +75,9 @@ def _rows_in(block: Block, assigner: Assigner, cluster: int) -> Block:
     return block.take((assigner.labels(block) == cluster) & (block.weights > 0))
 
 
-def _has_words(block: Block) -> bool:
-    return bool(block.counts.nnz)
+def has_words(block: Block) -> bool:
+    """Tell whether a row of positive weight has a word."""
+    return bool(np.diff(block.counts.indptr)[block.weights > 0].any())
 
 
 def _share_out(
@@ -107,7 +108,7 @@ def _share_out(
     return replace(
         model,
         statistics=shared(model.statistics, found.statistics),
-        usage=None if model.usage is None else shared(model.usage, found.statistics),
+        usage=None if model.usage is None else shared(model.usage, found.usage),
         topics=replace(topics, smoothing=smoothing, background=old.background),
         assigner=assigner,
         tree=measured(tree, moves @ n_rows + _apportion(n_rows[cluster], n_found), topics.counts),

@@ -79,9 +79,3 @@ def sum_columns(values: Floats, groups: Ints) -> Floats:
     order = np.argsort(groups, kind="stable")
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
     return np.add.reduceat(values[:, order], starts, axis=1)
-
-
-def n_scores(assigner: Assigner) -> int:
-    """Return how many scores the assigner holds for each document."""
-    finest = assigner.finer if isinstance(assigner, Grouped) else assigner
-    return int(getattr(finest, "n_scores", finest.shape[0]))

@@ -15,14 +15,13 @@ from .._data.block import Block
 from .._data.vocabulary import Vocabulary
 from .._numeric.ties import TIE
 from .._utils.saving import require, stored
-from .._utils.typing import Floats, Ints
+from .._utils.typing import Bools, Floats, Ints
 from .assigners import Assigner, Descent, Grouped, sum_columns
 from .centers import Centers
 from .emphasized import Emphasized
 
 # A target is a cluster's number, or ~s for stage s. Nothing leads to stage 0, so ~0 is free.
 DROPPED = ~0
-NOT_VISITED = -1
 
 
 @stored("Stage")
@@ -73,20 +72,17 @@ class Edited:
         return len(self._targets)
 
     def labels(self, block: Block) -> Ints:
-        return self.route(block)[0]
-
-    def route(self, block: Block) -> tuple[Ints, Ints]:
-        """Return each document's cluster, and its (n_stages, n_documents) answers on the way."""
-
-        def ask(number: int, rows: Ints) -> Ints:
-            return self.stages[number].answers(block.take(rows) if number else block)
-
-        labels, answers = self._descend(len(block.weights), ask)
+        labels = self._first_choices(block, len(self.stages))
         lost = np.flatnonzero(labels == DROPPED)
         if len(lost):
             best = self._best_open_answers(block.take(lost))
-            labels[lost], answers[:, lost] = self._descend(len(lost), lambda s, rows: best[s, rows])
-        return labels, answers
+            labels[lost] = self._descend(len(lost), len(best), lambda s, rows: best[s, rows])
+        return labels
+
+    def reaches(self, block: Block, number: int) -> Bools:
+        """Find the documents whose first choices lead to a later stage."""
+        found: Bools = self._first_choices(block, number) == ~number
+        return found
 
     def probabilities(self, block: Block) -> Floats:
         """Multiply the probabilities along each way, given that it ends in a cluster."""
@@ -102,16 +98,20 @@ class Edited:
             ends.append(logs[:, stage.targets >= 0])
         return sum_columns(softmax(np.hstack(ends), axis=1), self._targets[self._targets >= 0])
 
-    def _descend(self, n_rows: int, ask: Callable[[int, Ints], Ints]) -> tuple[Ints, Ints]:
-        """Follow the answers. A stage is asked only about the rows that come to it."""
+    def _first_choices(self, block: Block, n_stages: int) -> Ints:
+        def ask(number: int, rows: Ints) -> Ints:
+            return self.stages[number].answers(block.take(rows) if number else block)
+
+        return self._descend(len(block.weights), n_stages, ask)
+
+    def _descend(self, n_rows: int, n_stages: int, ask: Callable[[int, Ints], Ints]) -> Ints:
+        """Return the targets that answers lead to. A stage is asked only about its own rows."""
         places = np.empty(n_rows, dtype=np.intp)
-        answers = np.full((len(self.stages), n_rows), NOT_VISITED)
-        for number, stage in enumerate(self.stages):
+        for number, stage in enumerate(self.stages[:n_stages]):
             rows = np.flatnonzero(places == ~number) if number else np.arange(n_rows)
             if len(rows):
-                answers[number, rows] = ask(number, rows)
-                places[rows] = stage.targets[answers[number, rows]]
-        return places, answers
+                places[rows] = stage.targets[ask(number, rows)]
+        return places
 
     def _best_open_answers(self, block: Block) -> Ints:
         """Return at each stage the answer that leads to a cluster with the least total shortfall.
@@ -125,6 +125,23 @@ class Edited:
             shortfalls[:, goes_on] += totals[~stage.targets[goes_on]].T
             best[number], totals[number] = shortfalls.argmax(axis=1), shortfalls.max(axis=1)
         return best
+
+    def clusters_after(self, number: int) -> Ints:
+        """Return the clusters to which a stage can lead."""
+        reached = {~number}
+        for later, stage in enumerate(self.stages):
+            if ~later in reached:
+                reached.update(stage.targets.tolist())
+        return np.array(sorted(target for target in reached if target >= 0))
+
+    def widened(self, positions: Ints, n_words: int) -> "Edited":
+        """Read documents over more words, with word w at `positions[w]`. New ones are ignored."""
+        stages = []
+        for stage in self.stages:
+            words = positions[stage.vocabulary.words]
+            vocabulary = replace(stage.vocabulary, words=words, n_features=n_words)
+            stages.append(replace(stage, vocabulary=vocabulary))
+        return Edited(tuple(stages))
 
     def redirected(self, targets: Ints) -> "Edited":
         """Send what went to cluster c to `targets[c]`."""

@@ -1,4 +1,6 @@
-"""How far a document is from every cluster."""
+"""How little of a document is typical of any cluster. See docs/method-updates.md."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -6,24 +8,65 @@ from .._data.block import Block
 from .._data.vocabulary import Vocabulary
 from .._numeric.sparse import divide, per_entry, row_sums, with_values
 from .._numeric.word_table import WordTable
-from .._utils.typing import Floats
+from .._utils.typing import Floats, Sparse
 from .statistics import Statistics
+
+MIN_LIFT = 1.5  # a word is typical of a cluster beyond this many times its rate in the others
+FAMILIARITY = 1e-3  # what its other uses count; they decide where clusters hardly differ
+PRIOR_WORDS = 10  # added to each document, so that one lucky word cannot make a short one fit
 
 
 class OutlierScorer:
-    """Scores a document by its angle to the nearest cluster, with rare words counting more."""
+    """Averages over a document's words how typical each is of a cluster."""
 
-    def __init__(self, vocabulary: Vocabulary, statistics: Statistics) -> None:
-        counts, n_documents = statistics.counts, statistics.sizes.sum()
-        self.vocabulary = vocabulary
-        self.rarity = np.log1p(n_documents / (1 + counts.sum(axis=0)))
-        values = counts.data * self.rarity.take(counts.indices)
-        values *= per_entry(counts, divide(1.0, np.sqrt(row_sums(counts, values**2))))
-        self.profiles = WordTable(with_values(counts, values))
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        statistics: Statistics,
+        usage: Statistics,
+        word_weights: Floats | None,
+    ) -> None:
+        self.vocabulary = replace(vocabulary, has_counts=True)
+        one_document = min(float(np.median(usage.counts.data)), 1)
+        n_documents, n_users = usage.sizes.sum(), usage.counts.sum(axis=0)
+        self.unknown_weight = np.log1p(n_documents / one_document)
+        self.weights = np.log1p(n_documents / np.maximum(n_users, one_document))
+        if word_weights is not None:
+            self.weights *= np.where(n_users < 2 * one_document, 1, word_weights)
+        self.prior = PRIOR_WORDS * (self.weights @ n_users) / n_users.sum()
+
+        profiles = _profiles(statistics.counts, usage, one_document)
+        self.profiles = WordTable(profiles)
+        own = profiles.multiply(usage.counts) @ self.weights
+        self.usual_fit = own.sum() / (self.weights @ n_users + self.prior * n_documents)
 
     def scores(self, block: Block) -> Floats:
-        """Score documents that still have all their columns."""
-        known = self.vocabulary.encode(block).counts
-        values = np.sqrt(known.data) * self.rarity.take(known.indices)
-        nearest = self.profiles.product(with_values(known, values)).max(axis=1)
-        return 1 - divide(nearest, np.sqrt(row_sums(known, values**2)))
+        """Score documents that still have all their columns: unknown words count against them."""
+        X = block.counts
+        # Relative to the row's mean, so that counts and tf-idf of any scale read alike.
+        roots = np.sqrt(X.data * per_entry(X, divide(np.diff(X.indptr), block.lengths)))
+        known = self.vocabulary.encode(block.with_counts(with_values(X, roots)))
+        values = known.counts.data * self.weights.take(known.counts.indices)
+        unknown = np.maximum(row_sums(X, roots) - known.lengths, 0)
+        total = row_sums(known.counts, values) + self.unknown_weight * unknown + self.prior
+        # The norm over clusters credits a document that lies between two.
+        fits = np.linalg.norm(self.profiles.product(with_values(known.counts, values)), axis=1)
+        return 1 / (1 + divide(fits, total * self.usual_fit))
+
+
+def _profiles(counts: Sparse, usage: Statistics, one_document: float) -> Sparse:
+    """Return how typical each word is of each cluster."""
+    users, sizes = usage.counts, usage.sizes
+    # Documents are counted, except where nearly all use a word and only its repeats tell.
+    saturation = with_values(users, divide(users.data, per_entry(users, sizes)) ** 4)
+    uses = users + (counts - users).multiply(saturation)
+    masses, elsewhere = uses.sum(axis=1), uses.sum(axis=0).take(uses.indices) - uses.data
+    expected = elsewhere * per_entry(uses, divide(masses, masses.sum() - masses))
+    # One document is left out, or a stray would find its own words in its cluster.
+    excess = np.maximum(uses.data - one_document - MIN_LIFT * expected, 0)
+    values = np.sqrt((excess + FAMILIARITY * np.abs(uses.data)) / per_entry(uses, sizes))
+    # Strays of a kind may have gathered in a small cluster, so those count for less.
+    support = sizes / (sizes + sizes.mean())
+    # A cluster with many typical words is easier to fit, which this partly makes up for.
+    scale = divide(support, row_sums(uses, values**2) ** 0.125)
+    return with_values(uses, values * per_entry(uses, scale))

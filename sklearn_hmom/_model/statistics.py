@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
-from .._numeric.sparse import row_sums, sum_by_label, total_by_label
+from .._numeric.sparse import row_sums, sum_by_label, total_by_label, with_values
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
 
@@ -26,9 +27,33 @@ class Statistics:
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(self.counts + other.counts, self.sizes + other.sizes)
 
+    def __mul__(self, factor: float) -> "Statistics":
+        if factor == 1:
+            return self
+        return Statistics(with_values(self.counts, self.counts.data * factor), self.sizes * factor)
+
     def take(self, clusters: Ints) -> "Statistics":
         """Return these clusters only, in the order given."""
         return Statistics(self.counts[clusters], self.sizes[clusters])
+
+    def widened(self, positions: Ints, n_words: int) -> "Statistics":
+        """Return these over more words, with word w at `positions[w]`."""
+        counts = self.counts
+        if n_words > counts.shape[1]:
+            indices = positions.astype(counts.indices.dtype).take(counts.indices)
+            counts = sparse.csr_array(
+                (counts.data, indices, counts.indptr), (len(self.sizes), n_words)
+            )
+        return Statistics(counts, self.sizes)
+
+    def padded(self, n_clusters: int) -> "Statistics":
+        """Return these with empty clusters appended, to make at least `n_clusters`."""
+        counts, n_more = self.counts, n_clusters - len(self.sizes)
+        if n_more <= 0:
+            return self
+        parts = counts.data, counts.indices, np.pad(counts.indptr, (0, n_more), mode="edge")
+        counts = sparse.csr_array(parts, (n_clusters, counts.shape[1]))
+        return Statistics(counts, np.pad(self.sizes, (0, n_more)))
 
     def grouped(self, groups: Ints) -> "Statistics":
         """Return the statistics in which the clusters of each group are one."""

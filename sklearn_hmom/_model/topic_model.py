@@ -7,7 +7,7 @@ import numpy as np
 
 from .._data.block import Block
 from .._data.vocabulary import Vocabulary
-from .._numeric.sparse import total_by_label
+from .._numeric.sparse import divide, per_entry, total_by_label, with_values
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints
 from .admixture import Admixture
@@ -51,9 +51,21 @@ class TopicModel:
             return self.assigner.n_scores
         return len(self.assigner.groups) if isinstance(self.assigner, Grouped) else self.n_clusters
 
+    @property
+    def document_counts(self) -> Statistics:
+        """`usage`, or else what it would be if words fell on a cluster's documents at random."""
+        if self.usage is not None:
+            return self.usage
+        counts, sizes = self.statistics.counts, self.statistics.sizes
+        n_documents = per_entry(counts, sizes)
+        users = n_documents * -np.expm1(-divide(counts.data, n_documents))
+        return Statistics(with_values(counts, users), sizes)
+
     @cached_property
     def outliers(self) -> OutlierScorer:
-        return OutlierScorer(self.vocabulary, self.statistics)
+        return OutlierScorer(
+            self.vocabulary, self.statistics, self.document_counts, self.word_weights
+        )
 
     def scores(self, block: Block) -> Floats:
         """Return each document's log-likelihood gain over a single topic."""
