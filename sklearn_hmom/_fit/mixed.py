@@ -28,6 +28,8 @@ from .tree import fit_tree
 
 MAX_TOPICS = 500  # every word of every document is weighed against every topic
 MAX_TABLE_VALUES = 2**27  # topics times words in use; several such arrays are held at once
+# Passes over a corpus that is larger than its sample. The first only learns of the rarer words.
+N_PASSES_BEYOND_SAMPLE = 3
 
 
 def fit_mixed_flat(training: Training, n_components: int, alpha0: float, refine: bool) -> Fit:
@@ -96,13 +98,14 @@ def _by_moments(training: Training, n_topics: int, alpha0: float) -> Admixture:
 def _by_em(training: Training, limits: Limits, alpha0: float) -> tuple[Estimate, Floats | None]:
     """Turn clusters into mixed topics by EM; return them, and the clusters' word weights.
 
-    EM reads a sample until it settles, and then the whole corpus once.
+    EM reads a sample until it settles, and then the whole corpus.
     """
     clusters = fit_tree(training, limits).model
     start = weighted_admixture(clusters.topics, alpha0, clusters.word_weights)
     estimate, unit = training.on_sample(partial(_em_and_unit, start=start), clusters.n_clusters)
-    unit *= training.sampled_share(clusters.n_clusters)
-    model = recount(training.corpus, estimate.model, unit)
+    model, share = estimate.model, training.sampled_share(clusters.n_clusters)
+    for _ in range(1 if share == 1 else N_PASSES_BEYOND_SAMPLE):
+        model = recount(training.corpus, model, unit * share)
     return Estimate(model, estimate.overlap), clusters.word_weights
 
 
@@ -158,5 +161,5 @@ def _without_small(
 def _as_topic_model(
     training: Training, model: Admixture, assigned: Assignment, word_weights: Floats | None
 ) -> TopicModel:
-    vocabulary = training.survey.vocabulary
-    return TopicModel(vocabulary, assigned.statistics, model.topics, model, None, word_weights)
+    vocabulary, (_, statistics, usage, _) = training.survey.vocabulary, assigned
+    return TopicModel(vocabulary, statistics, model.topics, model, None, word_weights, usage)
