@@ -16,7 +16,7 @@ from .._model.tree import build_tree
 from .._moments.flat import moment_topics
 from .._moments.grow import Limits
 from .._numeric.sparse import with_values
-from .._refine.agglomerate import agglomerate
+from .._refine.agglomerate import merge_order
 from .._refine.assign import Assignment, assign
 from .._refine.merge import Merger
 from .._refine.reassign import Partition
@@ -140,13 +140,11 @@ def _arrange(
     estimate: Estimate, max_depth: int | None, settings: Settings
 ) -> tuple[Estimate, Ints]:
     """Merge the topics all the way; return them from left to right, and the nodes split."""
-    # Distinct sizes tell the topics apart once they are reordered.
-    weights = estimate.model.topics.weights.round(9) - 1e-13 * np.arange(len(estimate.overlap))
-    partition, split_nodes = agglomerate(
-        as_partition(estimate, weights), max_depth, settings.tree_evenness, settings.min_confusion
+    partition = as_partition(estimate, estimate.model.topics.weights.round(12))
+    order, split_nodes = merge_order(
+        partition, max_depth, settings.tree_evenness, settings.min_confusion
     )
-    places = (weights[:, None] == partition.statistics.sizes).argmax(axis=1)
-    return estimate.grouped(places), split_nodes
+    return estimate.grouped(np.argsort(order)), split_nodes
 
 
 def _without_small(
