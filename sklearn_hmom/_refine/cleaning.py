@@ -30,8 +30,7 @@ class Cleaned(NamedTuple):
     @property
     def shares(self) -> Floats:
         """The weight to leave out with each row. A short answer's repeats still support it."""
-        is_discounted = self.block.weights < self.sample.weights
-        return np.where(is_discounted, self.block.weights, np.minimum(self.block.weights, 1))
+        return np.minimum(self.block.weights, 1)
 
     def start_corpus(self) -> Corpus:
         """Return the documents for the moments, which need whole counts: footers are cut off."""

@@ -15,11 +15,12 @@ N_TRIES = 2  # each finds a pair of likeness s with chance s²; `row_minima` is 
 
 
 def discounted_weights(block: Block, rng: np.random.Generator) -> Floats:
-    """Return weights under which m copies of a document count as 1 + log(m) documents."""
+    """Return weights under which exact copies count once, and m near-copies 1 + log(m) times."""
     is_long = np.diff(block.counts.indptr) >= MIN_WORDS
     groups = copy_groups(block.counts, np.flatnonzero(is_long), rng)
-    copies = np.maximum(total_by_label(groups, block.weights), 1)[groups]
-    weights: Floats = block.weights * np.where(is_long, (1 + np.log(copies)) / copies, 1)
+    once = np.minimum(block.weights, 1)
+    copies = np.maximum(total_by_label(groups, once), 1)[groups]
+    weights: Floats = np.where(is_long, once * (1 + np.log(copies)) / copies, block.weights)
     return weights
 
 

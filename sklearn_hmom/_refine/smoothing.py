@@ -61,6 +61,7 @@ def _repeats(
     others[others < 1e-3 * share] = 0  # rounding
 
     draws = divide(np.maximum(block.lengths - 1, 0), masses[own] - left_out * block.lengths)
-    per_word = block.weights * block.damping**2
-    observed = with_values(X, X.data * np.maximum(X.data - 1, 0)).T @ per_word
-    return observed, with_values(X, X.data * others).T @ (per_word * draws)
+    # Rates per pair of words, so that a few long documents cannot speak for all.
+    per_pair = np.minimum(block.weights, 1) * block.damping**4
+    observed = with_values(X, X.data * np.maximum(X.data - 1, 0)).T @ per_pair
+    return observed, with_values(X, X.data * others).T @ (per_pair * draws)

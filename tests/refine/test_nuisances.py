@@ -49,13 +49,13 @@ def test_a_footer_takes_no_leaf():
     assert agreement(data, boilerplate=False) < 0.7 < 0.9 < agreement(data)
 
 
-def test_copies_count_by_their_logarithm_but_short_answers_in_full():
+def test_copies_count_once_near_copies_by_their_logarithm_and_short_answers_in_full():
     counts = sparse.csr_array(np.vstack([with_near_copies(19), np.eye(X.shape[1])[:1]]))
     weights = np.ones(counts.shape[0])
     weights[[1, -1]] = 30
     found = discounted_weights(Block(counts, weights), np.random.default_rng(0))
     assert found[0] + found[len(X) : -1].sum() == pytest.approx(1 + np.log(20), abs=1)
-    assert found[1] == pytest.approx(1 + np.log(30))
+    assert found[1] == 1
     assert_allclose(found[2 : len(X)], 1)
     assert found[-1] == 30
 
