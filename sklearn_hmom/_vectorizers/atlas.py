@@ -1,74 +1,86 @@
-"""Place landmarks among vectors, and count the nearest ones."""
+"""Landmarks at two scales, and the counts of those nearest to a vector."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
-from .._utils.saving import stored
+from .._numeric.sparse import divide
+from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
 
-MAX_LANDMARKS = 2048
-ROWS_PER_LANDMARK = 3
-N_AXES = 128
-N_STEPS = 3
-LEVELS = (1, 8), (8, 4)  # how many times fewer landmarks, and how many of them a row counts
 # Points are rounded to integers on a sphere of this radius. Their dot products then stay below
 # 2**24, so single precision sums them exactly, in whatever order a batch's size makes BLAS take.
 RADIUS = 4000
 
 
-@stored("Atlas")
+@stored("LandmarkLevel")
+@dataclass(frozen=True, eq=False)
+class Level:
+    """Landmarks of one scale, on a sphere over the first few axes."""
+
+    landmarks: Floats
+    # How far above the center the vectors lie when they are projected on the sphere. At 0 only
+    # their direction from the center matters, which is noise for those close to it.
+    height: float
+    reaches: Ints  # for each n here, a vector counts its n nearest landmarks once
+
+    def count(self, coordinates: Floats) -> Sparse:
+        points = on_sphere(coordinates[:, : self.landmarks.shape[1] - 1], self.height)
+        closeness = points @ self.landmarks.T
+        most = self.reaches.max()
+        best = np.sort(np.partition(closeness, -most, axis=1)[:, -most:], axis=1)
+        # Ties all count, since which of them a partition picks depends on the processor.
+        rows, columns = np.divmod(np.flatnonzero(closeness >= best[:, :1]), closeness.shape[1])
+        counts = (closeness[rows, columns][:, None] >= best[:, -self.reaches][rows]).sum(axis=1)
+        positions = rows.astype(np.int32), columns.astype(np.int32)
+        return sparse.csr_array((counts.astype(np.int32), positions), closeness.shape)
+
+
+@stored("LandmarkAtlas")
 @dataclass(frozen=True, eq=False)
 class Atlas:
-    """Landmarks at several scales, on the sphere of directions from the vectors' center."""
+    """The principal axes of the training vectors, and the landmarks along them."""
 
+    by_direction: bool  # whether vectors are first scaled to unit length
     center: Floats
     axes: Floats
-    landmarks: Floats
-    level_ends: Ints
-    n_nearest: Ints
+    fine: Level
+    broad: Level
+
+    @property
+    def n_landmarks(self) -> int:
+        return len(self.fine.landmarks) + len(self.broad.landmarks)
 
     def count(self, vectors: Floats) -> Sparse:
         """Return a row of counts per vector, which is empty for a zero vector."""
-        closeness = _to_sphere((normalize(vectors) - self.center) @ self.axes) @ self.landmarks.T
-        levels = np.split(closeness, self.level_ends[:-1], axis=1)
-        near = np.hstack(
-            [
-                level >= np.partition(level, -n, axis=1)[:, [-n]]
-                for level, n in zip(levels, self.n_nearest, strict=True)
-            ]
+        coordinates = ((unit(vectors) if self.by_direction else vectors) - self.center) @ self.axes
+        parts = [level.count(coordinates) for level in (self.fine, self.broad)]
+        counts = sparse.hstack(parts, format="csr")
+        counts.data *= np.repeat(vectors.any(axis=1), np.diff(counts.indptr))
+        counts.eliminate_zeros()
+        return counts
+
+    def check(self) -> None:
+        fits = len(self.center) == len(self.axes) and all(
+            level.reaches.max() <= len(level.landmarks)
+            and level.landmarks.shape[1] - 1 <= self.axes.shape[1]
+            for level in (self.fine, self.broad)
         )
-        near[~vectors.any(axis=1)] = False
-        return sparse.csr_array(near, dtype=np.int32)
+        require(fits, "its landmarks and axes disagree")
 
 
-def place_landmarks(vectors: Floats) -> Atlas:
-    """Fit an atlas to distinct vectors in random order."""
-    directions = normalize(vectors)
-    center = directions.mean(axis=0)
-    directions -= center
-    axes = np.linalg.eigh(directions.T @ directions)[1][:, ::-1][:, :N_AXES].copy()
-    points = _to_sphere(directions @ axes)
-    finest = min(len(points) // ROWS_PER_LANDMARK, MAX_LANDMARKS)
-    levels = [_k_means(points, max(finest // fewer, 2)) for fewer, _ in LEVELS]
-    sizes = np.array([len(level) for level in levels])
-    n_nearest = np.clip(sizes // 4, 1, [n for _, n in LEVELS])
-    return Atlas(center, axes, np.vstack(levels), np.cumsum(sizes), n_nearest)
+def unit(vectors: Floats) -> Floats:
+    """Scale rows to length 1, and leave zeros alone."""
+    return divide(vectors, np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None])
 
 
-def _to_sphere(points: Floats) -> Floats:
-    rounded: Floats = np.rint(normalize(points) * RADIUS).astype(np.float32)
-    return rounded
+def on_sphere(coordinates: Floats, height: float) -> Floats:
+    """Append the height to each row, and project it on the sphere."""
+    return rounded(np.column_stack([coordinates, np.full(len(coordinates), height)]))
 
 
-def _k_means(points: Floats, n_landmarks: int) -> Floats:
-    landmarks = points[:n_landmarks]
-    for _ in range(N_STEPS):
-        nearest = (points @ landmarks.T).argmax(axis=1)
-        members = sparse.csr_array(
-            (np.ones(len(points)), (nearest, np.arange(len(points)))), (len(landmarks), len(points))
-        )
-        landmarks = _to_sphere(members @ points + landmarks * 1e-3)
-    return landmarks
+def rounded(points: Floats) -> Floats:
+    """Return the integer points on the sphere that have these directions."""
+    integers: Floats = np.rint(unit(points) * RADIUS).astype(np.float32)
+    return integers

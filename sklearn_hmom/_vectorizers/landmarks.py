@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils.estimator import Estimator
 from .._utils.typing import Floats, Sparse
-from .atlas import Atlas, place_landmarks
+from .atlas import Atlas
+from .placement import place_landmarks
 from .sampling import VectorSample, draw_sample
 from .vectors import encode_texts, read_vectors, vector_table
 
@@ -137,7 +138,7 @@ class LandmarkVectorizer(
 
     @property
     def _n_features_out(self) -> int:
-        return len(self._atlas.landmarks)
+        return self._atlas.n_landmarks
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of the columns: landmarkvectorizer0, landmarkvectorizer1, and so on.

@@ -1,0 +1,94 @@
+"""Place landmarks among a sample of vectors.
+
+Fine landmarks are each near a few vectors, and tell narrow classes apart. Broad ones are each near
+a fifth of them or more, and hold a broad class together across the gaps between its parts.
+"""
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import kmeans_plusplus
+
+from .._utils.typing import Floats
+from .atlas import Atlas, Level, on_sphere, rounded, unit
+from .vectors import BLOCK_ROWS
+
+# Vectors with up to this many values are positions, as from UMAP. Longer ones are embeddings, of
+# which only the direction counts.
+MAX_POSITION_DIMENSIONS = 16
+
+FINE_AXES = 128  # more are slower and no better
+FINE_STEPS = 3  # of k-means
+ROWS_PER_LANDMARK = 3
+MIN_LANDMARKS = 100  # or every vector, so that the classes of a small corpus all get some
+MAX_LANDMARKS = 2048  # time grows with them
+MAX_POSITION_LANDMARKS = 200  # in few dimensions, more cut a class into tiles that barely overlap
+N_NEAREST = 5  # more would drown the words of a short text, and fewer break classes into pieces
+
+BROAD_AXES = 32  # broad classes differ along the first axes
+BROAD_STEPS = 8
+MIN_BROAD_LANDMARKS, MAX_BROAD_LANDMARKS = 4, 48
+# Per dimension that the vectors spread over. In few dimensions the fine landmarks already link a
+# class up, and broad ones blur its borders.
+BROAD_PER_DIMENSION = 0.6
+
+
+def place_landmarks(vectors: Floats) -> Atlas:
+    """Fit an atlas to distinct vectors in random order."""
+    if vectors.any():
+        vectors = vectors[vectors.any(axis=1)]
+    by_direction = vectors.shape[1] > MAX_POSITION_DIMENSIONS
+    vectors = unit(vectors) if by_direction else vectors
+    center = vectors.mean(axis=0)
+    vectors = vectors - center
+    variances, axes = _principal_axes(vectors)
+    coordinates = vectors @ axes
+    most = MAX_LANDMARKS if by_direction else MAX_POSITION_LANDMARKS
+    fine = _fine_level(
+        coordinates, min(max(len(vectors) // ROWS_PER_LANDMARK, MIN_LANDMARKS), most)
+    )
+    broad = _broad_level(coordinates[:, :BROAD_AXES], _n_broad(variances, len(vectors)))
+    return Atlas(by_direction, center, axes, fine, broad)
+
+
+def _principal_axes(centered: Floats) -> tuple[Floats, Floats]:
+    """Return the variances along all axes, and the first axes as columns."""
+    if len(centered) < centered.shape[1]:
+        _, spreads, rows = np.linalg.svd(centered, full_matrices=False)
+        return spreads**2, rows[:FINE_AXES].T.copy()
+    variances, axes = np.linalg.eigh(centered.T @ centered)
+    return variances, axes[:, ::-1][:, :FINE_AXES].copy()
+
+
+def _fine_level(coordinates: Floats, n_landmarks: int) -> Level:
+    height = float(np.median(np.linalg.norm(coordinates, axis=1))) or 1.0
+    points = on_sphere(coordinates, height)
+    landmarks = _k_means(points, points[:n_landmarks], FINE_STEPS)
+    # Among few landmarks, a vector's fifth nearest is in another class.
+    reach = int(np.clip(np.sqrt(len(landmarks)) - 1, 1, N_NEAREST))
+    return Level(landmarks, height, reaches=np.array([1, reach]))
+
+
+def _n_broad(variances: Floats, n_rows: int) -> int:
+    n_dimensions = variances.sum() ** 2 / (variances @ variances) if variances.any() else 0
+    wanted = min(BROAD_PER_DIMENSION * n_dimensions, n_rows / (2 * ROWS_PER_LANDMARK))
+    return min(round(np.clip(wanted, MIN_BROAD_LANDMARKS, MAX_BROAD_LANDMARKS)), n_rows)
+
+
+def _broad_level(coordinates: Floats, n_landmarks: int) -> Level:
+    points = on_sphere(coordinates, 0.0)
+    # Spread out from the start, so that a small group far from the rest gets a landmark.
+    start = kmeans_plusplus(points.astype(float), n_landmarks, random_state=0)[1]
+    landmarks = _k_means(points, points[start], BROAD_STEPS)
+    reach = max(min(round(np.sqrt(2 * len(landmarks))), len(landmarks) // 2), 1)
+    return Level(landmarks, 0.0, reaches=np.array([reach]))
+
+
+def _k_means(points: Floats, landmarks: Floats, n_steps: int) -> Floats:
+    """Return distinct centers. Unlike KMeans, this sums exactly, and so alike on any threads."""
+    rows = np.arange(len(points))
+    blocks = np.split(points, rows[BLOCK_ROWS::BLOCK_ROWS])
+    for _ in range(n_steps):
+        nearest = np.concatenate([(block @ landmarks.T).argmax(axis=1) for block in blocks])
+        groups = np.unique(nearest, return_inverse=True)[1]
+        landmarks = rounded(sparse.csr_array((np.ones(len(rows)), (groups, rows))) @ points)
+    return landmarks
