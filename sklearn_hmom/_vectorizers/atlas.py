@@ -20,13 +20,14 @@ class Level:
     """Landmarks of one scale, on a sphere over the first few axes."""
 
     landmarks: Floats
+    scales: Floats  # a factor for each of those axes
     # How far above the center the vectors lie when they are projected on the sphere. At 0 only
     # their direction from the center matters, which is noise for those close to it.
     height: float
     reaches: Ints  # for each n here, a vector counts its n nearest landmarks once
 
     def count(self, coordinates: Floats) -> Sparse:
-        points = on_sphere(coordinates[:, : self.landmarks.shape[1] - 1], self.height)
+        points = on_sphere(coordinates[:, : len(self.scales)] * self.scales, self.height)
         closeness = points @ self.landmarks.T
         most = self.reaches.max()
         best = np.sort(np.partition(closeness, -most, axis=1)[:, -most:], axis=1)
@@ -64,7 +65,7 @@ class Atlas:
     def check(self) -> None:
         fits = len(self.center) == len(self.axes) and all(
             level.reaches.max() <= len(level.landmarks)
-            and level.landmarks.shape[1] - 1 <= self.axes.shape[1]
+            and level.landmarks.shape[1] - 1 == len(level.scales) <= self.axes.shape[1]
             for level in (self.fine, self.broad)
         )
         require(fits, "its landmarks and axes disagree")

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.cluster import kmeans_plusplus
 
+from .._numeric.sparse import divide
 from .._utils.typing import Floats
 from .atlas import Atlas, Level, on_sphere, rounded, unit
 from .vectors import BLOCK_ROWS
@@ -17,12 +18,13 @@ from .vectors import BLOCK_ROWS
 MAX_POSITION_DIMENSIONS = 16
 
 FINE_AXES = 128  # more are slower and no better
+MAX_AXIS_SHARE = 0.05  # of the variance, so that no single axis decides who is a neighbor
 FINE_STEPS = 3  # of k-means
 ROWS_PER_LANDMARK = 3
 MIN_LANDMARKS = 100  # or every vector, so that the classes of a small corpus all get some
 MAX_LANDMARKS = 2048  # time grows with them
 MAX_POSITION_LANDMARKS = 200  # in few dimensions, more cut a class into tiles that barely overlap
-N_NEAREST = 5  # more would drown the words of a short text, and fewer break classes into pieces
+N_NEAREST = 6  # more would drown the words of a short text, and fewer break classes into pieces
 
 BROAD_AXES = 32  # broad classes differ along the first axes
 BROAD_STEPS = 8
@@ -40,36 +42,40 @@ def place_landmarks(vectors: Floats) -> Atlas:
     vectors = unit(vectors) if by_direction else vectors
     center = vectors.mean(axis=0)
     vectors = vectors - center
-    variances, axes = _principal_axes(vectors)
+    shares, axes = _principal_axes(vectors)
     coordinates = vectors @ axes
-    most = MAX_LANDMARKS if by_direction else MAX_POSITION_LANDMARKS
-    fine = _fine_level(
-        coordinates, min(max(len(vectors) // ROWS_PER_LANDMARK, MIN_LANDMARKS), most)
-    )
-    broad = _broad_level(coordinates[:, :BROAD_AXES], _n_broad(variances, len(vectors)))
+    n_fine = max(len(vectors) // ROWS_PER_LANDMARK, MIN_LANDMARKS)
+    if by_direction:
+        scales = np.maximum(shares[:FINE_AXES] / MAX_AXIS_SHARE, 1) ** -0.5
+        fine = _fine_level(coordinates, scales, min(n_fine, MAX_LANDMARKS))
+    else:
+        fine = _fine_level(coordinates, np.ones(axes.shape[1]), min(n_fine, MAX_POSITION_LANDMARKS))
+    broad = _broad_level(coordinates[:, :BROAD_AXES], _n_broad(shares, len(vectors)))
     return Atlas(by_direction, center, axes, fine, broad)
 
 
 def _principal_axes(centered: Floats) -> tuple[Floats, Floats]:
-    """Return the variances along all axes, and the first axes as columns."""
+    """Return every axis's share of the variance, and the first axes as columns."""
     if len(centered) < centered.shape[1]:
         _, spreads, rows = np.linalg.svd(centered, full_matrices=False)
-        return spreads**2, rows[:FINE_AXES].T.copy()
-    variances, axes = np.linalg.eigh(centered.T @ centered)
-    return variances, axes[:, ::-1][:, :FINE_AXES].copy()
+        variances, axes = spreads**2, rows.T
+    else:
+        variances, axes = (part[..., ::-1] for part in np.linalg.eigh(centered.T @ centered))
+    return divide(variances, variances.sum()), axes[:, :FINE_AXES].copy()
 
 
-def _fine_level(coordinates: Floats, n_landmarks: int) -> Level:
+def _fine_level(coordinates: Floats, scales: Floats, n_landmarks: int) -> Level:
+    coordinates = coordinates * scales
     height = float(np.median(np.linalg.norm(coordinates, axis=1))) or 1.0
     points = on_sphere(coordinates, height)
     landmarks = _k_means(points, points[:n_landmarks], FINE_STEPS)
-    # Among few landmarks, a vector's fifth nearest is in another class.
+    # Among few landmarks, a vector's sixth nearest is in another class.
     reach = int(np.clip(np.sqrt(len(landmarks)) - 1, 1, N_NEAREST))
-    return Level(landmarks, height, reaches=np.array([1, reach]))
+    return Level(landmarks, scales, height, reaches=np.array([1, reach]))
 
 
-def _n_broad(variances: Floats, n_rows: int) -> int:
-    n_dimensions = variances.sum() ** 2 / (variances @ variances) if variances.any() else 0
+def _n_broad(shares: Floats, n_rows: int) -> int:
+    n_dimensions = 1 / (shares @ shares) if shares.any() else 0
     wanted = min(BROAD_PER_DIMENSION * n_dimensions, n_rows / (2 * ROWS_PER_LANDMARK))
     return min(round(np.clip(wanted, MIN_BROAD_LANDMARKS, MAX_BROAD_LANDMARKS)), n_rows)
 
@@ -80,7 +86,7 @@ def _broad_level(coordinates: Floats, n_landmarks: int) -> Level:
     start = kmeans_plusplus(points.astype(float), n_landmarks, random_state=0)[1]
     landmarks = _k_means(points, points[start], BROAD_STEPS)
     reach = max(min(round(np.sqrt(2 * len(landmarks))), len(landmarks) // 2), 1)
-    return Level(landmarks, 0.0, reaches=np.array([reach]))
+    return Level(landmarks, np.ones(coordinates.shape[1]), 0.0, reaches=np.array([reach]))
 
 
 def _k_means(points: Floats, landmarks: Floats, n_steps: int) -> Floats:

@@ -29,7 +29,7 @@ def agreement(vectors, y, score=adjusted_rand_score):
     return score(y, pipe.fit_predict(vectors))
 
 
-def test_a_vector_counts_five_fine_landmarks_the_nearest_twice_and_ten_broad_ones():
+def test_a_vector_counts_six_fine_landmarks_the_nearest_twice_and_ten_broad_ones():
     vectorizer = LandmarkVectorizer()
     X = vectorizer.fit_transform(NOISE).toarray()
     assert X.shape == (600, 200 + 48)
@@ -38,7 +38,7 @@ def test_a_vector_counts_five_fine_landmarks_the_nearest_twice_and_ten_broad_one
     closeness = np.c_[points, np.full(600, atlas.fine.height)] @ atlas.fine.landmarks.T
     ranked = np.take_along_axis(X[:, :200], np.argsort(-closeness), axis=1)
     # Rounding may swap two landmarks that are all but equally near.
-    assert np.mean((ranked == [2, 1, 1, 1, 1] + [0] * 195).all(axis=1)) > 0.95
+    assert np.mean((ranked == [2, 1, 1, 1, 1, 1] + [0] * 194).all(axis=1)) > 0.95
     assert np.median(X[:, 200:].sum(axis=1)) == 10
 
 
@@ -83,6 +83,12 @@ def test_broad_landmarks_hold_a_class_of_many_parts_together():
     assert agreement(vectors, part) > 0.9
 
 
+def test_one_loud_dimension_does_not_choose_the_neighbors():
+    vectors = NOISE[np.arange(600) % 30, :64] + 0.7 * NOISE[:, 64:128]
+    vectors[:, 0] = 15 * NOISE[:, -1]
+    assert agreement(vectors, np.arange(600) % 30) > 0.9
+
+
 def test_digits():
     assert agreement(*load_digits(return_X_y=True), normalized_mutual_info_score) > 0.84
 
@@ -108,8 +114,9 @@ def both():
 @pytest.mark.parametrize("n_words", [5, 300])
 @pytest.mark.parametrize("model", [HierarchicalMoMClustering, SIDIWO])
 def test_neither_words_nor_landmarks_drown_the_other(model, n_words):
-    pipe = make_pipeline(both(), model(4)).fit(crossed_table(n_words))
-    assert adjusted_rand_score(THEMES, pipe[-1].labels_) > 0.95
+    rows = THEMES < 3  # the fourth is a linear combination of these, which moments cannot separate
+    pipe = make_pipeline(both(), model(3)).fit(crossed_table(n_words)[rows])
+    assert adjusted_rand_score(THEMES[rows], pipe[-1].labels_) > 0.95
     assert {word[:4] for words in top_words(pipe) for word in words} == {"goal", "moon"}
 
 
