@@ -77,7 +77,7 @@ def _fine_level(coordinates: Floats, scales: Floats, n_landmarks: int) -> Level:
 def _n_broad(shares: Floats, n_rows: int) -> int:
     n_dimensions = 1 / (shares @ shares) if shares.any() else 0
     wanted = min(BROAD_PER_DIMENSION * n_dimensions, n_rows / (2 * ROWS_PER_LANDMARK))
-    return min(round(np.clip(wanted, MIN_BROAD_LANDMARKS, MAX_BROAD_LANDMARKS)), n_rows)
+    return min(max(round(float(wanted)), MIN_BROAD_LANDMARKS), MAX_BROAD_LANDMARKS, n_rows)
 
 
 def _broad_level(coordinates: Floats, n_landmarks: int) -> Level:
