@@ -1,16 +1,16 @@
 """Print the topic tree of SciPy's docstrings. Nothing is downloaded."""
 
-from sklearn.feature_extraction.text import CountVectorizer
+import sys
+
 from sklearn.pipeline import make_pipeline
 
-from sklearn_hmom import HierarchicalMoMClustering, export_text
+from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer, export_text
 from sklearn_hmom.datasets import load_scipy_docs
 
+sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows cannot take the tree's lines otherwise
+
 texts = load_scipy_docs().data
-pipe = make_pipeline(
-    CountVectorizer(stop_words="english", max_df=0.5, min_df=2),
-    HierarchicalMoMClustering(8),
-).fit(texts)
+pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering()).fit(texts)
 
 print(f"The topics of {len(texts):,} SciPy docstrings, with the number of documents in each:\n")
 print(export_text(pipe))

@@ -1,68 +1,77 @@
-"""Mean NMI and ARI of the tree with each departure from the paper switched off in turn.
-
-Most of the switches are not parameters, so this script patches the package's internals.
-"""
+"""Mean NMI of the tree with each of its steps switched off in turn, and what "auto" picks."""
 
 import argparse
 import warnings
-from contextlib import ExitStack
-from unittest.mock import patch
 
 import numpy as np
-from corpora import load_corpora
+from corpora import load_corpora, load_texts
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from sklearn.metrics import normalized_mutual_info_score
 
-from sklearn_hmom import HierarchicalMoMClustering
+from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
+from sklearn_hmom._fit.settings import Settings
 
-# Each variant has the estimator's parameters, and replacements for names inside the package.
+# Each variant has the estimator's parameters, and changes to the tuned constants.
 VARIANTS = {
     "The paper": ({"weighting": "pooled", "refine": False}, {}),
     "Balanced moments, no refinement": ({"refine": False}, {}),
     "The defaults": ({}, {}),
+    "with a random start": ({}, {"start_from_moments": False}),
     "with pooled moments": ({"weighting": "pooled"}, {}),
-    "without two-way reassignment": ({}, {"_split.N_REASSIGNMENTS": 0}),
-    "without overgrowth and merging": ({}, {"_search.OVERGROWTH": 1}),
-    "without leaving the document out": ({}, {"_reassign.own_share": lambda block: 0}),
-    "with light smoothing": ({}, {"_smoothing.ODDS_PER_NOVELTY": (3, 3)}),
-    "without overlap in the merge cost": ({}, {"_merge.MIN_CONFUSION": 1e9}),
-    "without damping by length": (
-        {},
-        {"_documents.Documents.damping": property(lambda block: np.sign(block.lengths))},
-    ),
+    "without two-way reassignment": ({}, {"n_split_passes": 0}),
+    "without overgrowth and merging": ({}, {"overgrowth": 1}),
+    "without leaving the document out": ({}, {"leave_out": False}),
+    "with light smoothing": ({}, {"odds_per_novelty": (3, 3)}),
+    "without overlap in the merge cost": ({}, {"min_confusion": 1e9}),
+    "without damping by length": ({}, {"damp": False}),
+    "without word weights": ({"word_weights": None}, {}),
+    "with repeats counted in full": ({}, {"count_power": 1}),
+    "with the words of one document": ({}, {"lone_words": False}),
+    "with copies and footers in full": ({}, {"copies": False, "boilerplate": False}),
+    "without a cluster for misfits": ({}, {"misfit_share": 0}),
 }
+
+
+def mean_nmi(corpora, seed, parameters, changes):
+    scores = []
+    for _, X, y, k in corpora:
+        model = HierarchicalMoMClustering(k, random_state=seed, **parameters)
+        model._settings = Settings(**changes)
+        scores.append(normalized_mutual_info_score(y, model.fit_predict(X)))
+    return np.mean(scores)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", help="of .npz corpora; by default, 20 Newsgroups")
+    parser.add_argument("matrices", help="a folder of .npz corpora")
+    parser.add_argument("texts", help="a folder of .jsonl.gz corpora")
     parser.add_argument("--seeds", type=int, default=3)
     args = parser.parse_args()
-    corpora = list(load_corpora(args.folder))
+    matrices = list(load_corpora(args.matrices))
+    texts = [
+        (c.name, TextVectorizer().fit_transform(c.texts), c.y, c.y.max() + 1)
+        for c in load_texts(args.texts)
+    ]
     warnings.simplefilter("ignore", ConvergenceWarning)
 
-    print("| Variant | NMI | Range over seeds | ARI |\n|---|---|---|---|")
-    for name, (parameters, replacements) in VARIANTS.items():
-        with ExitStack() as stack:
-            for target, value in replacements.items():
-                stack.enter_context(patch(f"sklearn_hmom.{target}", value))
-            nmi, ari = np.transpose([run(corpora, seed, parameters) for seed in range(args.seeds)])
-        spread = f"{nmi.min():.3f} to {nmi.max():.3f}"
-        print(f"| {name} | {nmi.mean():.3f} | {spread} | {ari.mean():.3f} |", flush=True)
+    print(
+        "| Variant | Raw text | Range over seeds | Cleaned | Range over seeds |"
+        + "\n|---"
+        + "|---" * 4
+        + "|"
+    )
+    for name, variant in VARIANTS.items():
+        cells = []
+        for corpora in (texts, matrices):
+            nmi = [mean_nmi(corpora, seed, *variant) for seed in range(args.seeds)]
+            cells += [f"{np.mean(nmi):.3f}", f"{min(nmi):.3f} to {max(nmi):.3f}"]
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
-    print('\n| Corpus | Classes | `"auto"` picks | NMI |\n|---|---|---|---|')
-    for name, X, y, k in corpora:
+    print('\n| Raw corpus | Classes | `"auto"` picks | NMI |\n|---|---|---|---|')
+    for name, X, y, k in texts:
         model = HierarchicalMoMClustering("auto").fit(X)
         nmi = normalized_mutual_info_score(y, model.labels_)
         print(f"| {name} | {k} | {model.n_clusters_} | {nmi:.3f} |", flush=True)
-
-
-def run(corpora, seed, parameters):
-    scores = []
-    for _, X, y, k in corpora:
-        labels = HierarchicalMoMClustering(k, random_state=seed, **parameters).fit_predict(X)
-        scores.append([normalized_mutual_info_score(y, labels), adjusted_rand_score(y, labels)])
-    return np.mean(scores, axis=0)
 
 
 if __name__ == "__main__":
