@@ -1,29 +1,49 @@
 """Time and memory beside scikit-learn's clusterers, as ratios within one run on all processors."""
 
 import argparse
-import time
+import cProfile
+import pstats
 import timeit
 import tracemalloc
+from functools import partial
 
 import numpy as np
-from corpora import load_corpora
+from corpora import load_corpora, load_texts
 from peers import bisecting, lsa_kmeans, tfidf
 from planted import draw_documents, nested_topics
+from sklearn.cluster import KMeans
 from sklearn.decomposition import NMF
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
+from tables import print_table
 
-from sklearn_hmom import SIDIWO, HierarchicalMoMClustering
+from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, show_config
+from sklearn_hmom._numeric.compiled import available_builds, using
+
+default = partial(HierarchicalMoMClustering, n_jobs=-1)
+paper = partial(default, weighting="pooled", refine=False)
+
+# The functions of a default fit whose time counts toward each stage.
+STAGES = {
+    "Read": ["prepare"],
+    "Sample": ["_join"],
+    "Clean": ["clean"],
+    "Moments": ["moment_leaves"],
+    "Weigh": ["measure_misfit", "choose_reading"],
+    "Reassign": ["reassign"],
+    "Assign": ["assign", "recenter", "unmix"],
+}
 
 
-def seconds(model, X, repeats=1):
-    return min(timeit.repeat(lambda: model.fit(X), number=1, repeat=repeats))
+def seconds(work, *args, repeats=3):
+    return min(timeit.repeat(lambda: work(*args), number=1, repeat=repeats))
 
 
 def product_seconds(X):
-    """The unit of cost: one Xᵀ(X v) on one thread."""
+    """The unit of cost: one Xᵀ(X v) in SciPy."""
     X, v = X.astype(float), np.ones(X.shape[1])
-    return min(timeit.repeat(lambda: X.T @ (X @ v), number=1, repeat=5))
+    return seconds(lambda: X.T @ (X @ v), repeats=9)
 
 
 def peak_bytes(model, X):
@@ -34,51 +54,91 @@ def peak_bytes(model, X):
     return peak
 
 
-def on_corpora(folder):
-    print("| Corpus | Paper | BisectingKMeans | Defaults | LSA + KMeans |", end="")
-    print(" Paper, products | Defaults, products |\n" + "|---" * 7 + "|")
+def corpora(args):
     rows = {}
-    for name, X, _, k in load_corpora(folder):
-        paper = HierarchicalMoMClustering(k, weighting="pooled", refine=False, n_jobs=-1)
-        models = paper, bisecting(k), HierarchicalMoMClustering(k, n_jobs=-1), lsa_kmeans(k)
-        rows[name] = [*(seconds(model, X, 2) for model in models), product_seconds(X)]
-    rows["All"] = np.sum(list(rows.values()), axis=0)
-    for name, (*times, unit) in rows.items():
-        cells = *(f"{t:.2f} s" for t in times), f"{times[0] / unit:.0f}", f"{times[2] / unit:.0f}"
-        print(f"| {name} |", " | ".join(cells), "|")
-    paper, bisect, default, lsa, _ = rows["All"]
-    print(f"\npaper / BisectingKMeans {paper / bisect:.2f}; defaults / LSA {default / lsa:.2f}\n")
+    for name, X, _, k in load_corpora(args.folder):
+        rows[name] = [seconds(make(k).fit, X) for make in (paper, default, bisecting)]
+        rows[name].append(seconds(lsa_kmeans(k).fit, X, repeats=1))
+    print_table("Seconds", ["Paper", "Defaults", "BisectingKMeans", "LSA + KMeans"], rows)
+    plain, ours, bisect, lsa = np.sum(list(rows.values()), axis=0)
+    print(f"\nOver BisectingKMeans: paper {plain / bisect:.2f}, defaults {ours / bisect:.2f}.")
+    print(f"Defaults over LSA + KMeans: {ours / lsa:.2f}.")
 
 
-def many_components(folder):
-    name, X, _, _ = next(load_corpora(folder))
-    ours = SIDIWO(100, n_jobs=-1)
-    nmf = make_pipeline(tfidf(), NMF(100, random_state=0))
-    print(f"{name}: SIDIWO(100) {seconds(ours, X):.1f} s and {peak_bytes(ours, X) / 1e6:.0f} MB;")
-    print(f"NMF(100) {seconds(nmf, X):.1f} s\n")
+def stages(args):
+    rows = {}
+    for name, X, _, k in load_corpora(args.folder):
+        model, profile = default(k, n_jobs=1).fit(X), cProfile.Profile()
+        profile.runcall(model.fit, X)
+        calls = pstats.Stats(profile).get_stats_profile().func_profiles
+        times = [sum(calls[f].cumtime for f in names if f in calls) for names in STAGES.values()]
+        total, plain = seconds(model.fit, X), seconds(paper(k, n_jobs=1).fit, X)
+        # Profiling slows the fit a little, so the stages are scaled to the time without it.
+        times = np.array(times) * total / calls["fit"].cumtime
+        rows[name] = np.array([*times, total - times.sum(), total, plain]) / product_seconds(X)
+    print_table("Products", [*STAGES, "Merge and rest", "Defaults", "Paper"], rows, decimals=0)
 
 
-def at_scale(n_documents):
-    print("| Documents | Method | Time | Products | ARI | Extra memory / input |")
+def kernels(args):
+    name, X, _, k = next(load_corpora(args.folder))
+    print(f"\n| {name} | Defaults, one thread | Two threads | Paper, one thread | Two threads |")
+    print("|---" * 5 + "|")
+    for build in available_builds():
+        with using(build):
+            models = [make(k, n_jobs=n) for make in (default, paper) for n in (1, 2)]
+            times = [
+                seconds(model.fit, X, repeats=2 if build == "numpy" else 5) for model in models
+            ]
+        print(f"| {build} |", " | ".join(f"{time:.2f} s" for time in times), "|", flush=True)
+
+
+def texts(args):
+    rows = {}
+    for corpus in load_texts(args.texts):
+        unspaced = {"analyzer": "char", "ngram_range": (1, 2)} if corpus.name[:3] == "zh_" else {}
+        k, vectorizer = min(corpus.y.max() + 1, 20), CountVectorizer(**unspaced)
+        counting = seconds(vectorizer.fit_transform, corpus.texts, repeats=2)
+        X, model, peer = vectorizer.transform(corpus.texts), default(k), KMeans(k, max_iter=2)
+        rows[corpus.name] = [counting, seconds(model.fit, X, repeats=2)]
+        weigher = tfidf().fit(X)
+        for steps in [model], [weigher, peer.fit(weigher.transform(X))]:
+            predict = make_pipeline(vectorizer, *steps).predict
+            rows[corpus.name].append(1e3 * seconds(predict, corpus.texts[:1], repeats=50))
+    columns = ["CountVectorizer, s", "Fit, s", "One document, ms", "With tf-idf + KMeans, ms"]
+    print_table("Raw text", columns, rows, decimals=2)
+
+
+def flat(args):
+    name, X, _, _ = next(load_corpora(args.folder))
+    ours, nmf = SIDIWO(100, n_jobs=-1), make_pipeline(tfidf(), NMF(100, random_state=0))
+    time, megabytes = seconds(ours.fit, X, repeats=1), peak_bytes(ours, X) / 1e6
+    print(f"\n{name}: SIDIWO(100) {time:.1f} s and {megabytes:.0f} MB;", flush=True)
+    print(f"NMF(100) {seconds(nmf.fit, X, repeats=1):.1f} s")
+
+
+def scale(args):
+    print("\n| Documents | Method | Time | Products | ARI | Extra memory / input |")
     print("|---" * 6 + "|")
-    for size in (n_documents // 10, n_documents):
+    for size in (args.documents // 10, args.documents):
         X, y = draw_documents(nested_topics(), size, seed=0)
-        models = {"Defaults": HierarchicalMoMClustering(32, n_jobs=-1), "Bisecting": bisecting(32)}
-        for name, model in models.items():
-            start = time.perf_counter()
-            labels = model.fit_predict(X)
-            elapsed = time.perf_counter() - start
+        for name, model in {"Defaults": default(32), "BisectingKMeans": bisecting(32)}.items():
+            time = seconds(model.fit, X, repeats=1)
             extra = peak_bytes(model, X) / (X.data.nbytes + X.indices.nbytes)
-            cost = f"{elapsed:.1f} s | {elapsed / product_seconds(X):.0f}"
-            print(f"| {size:,} | {name} | {cost} | {adjusted_rand_score(y, labels):.3f} |", end="")
-            print(f" {extra:.2f} |", flush=True)
+            ari = adjusted_rand_score(y, (model if name == "Defaults" else model[-1]).labels_)
+            cost = f"{time:.1f} s | {time / product_seconds(X):.0f}"
+            print(f"| {size:,} | {name} | {cost} | {ari:.3f} | {extra:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
+    tables = {table.__name__: table for table in (corpora, stages, kernels, texts, flat, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", help="of .npz corpora; by default, 20 Newsgroups")
+    parser.add_argument("--texts", help="a folder of .jsonl.gz corpora, for the table of raw text")
     parser.add_argument("--documents", type=int, default=1_000_000, help="in the planted corpus")
+    parser.add_argument("--tables", nargs="+", choices=tables, help="by default, all")
     args = parser.parse_args()
-    on_corpora(args.folder)
-    many_components(args.folder)
-    at_scale(args.documents)
+    if "texts" in (args.tables or []) and not args.texts:
+        parser.error("The table of raw text needs --texts FOLDER.")
+    show_config()
+    for name in args.tables or [name for name in tables if name != "texts" or args.texts]:
+        tables[name](args)
