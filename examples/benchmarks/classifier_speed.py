@@ -4,6 +4,7 @@ import argparse
 import resource
 import sys
 import time
+from itertools import chain
 
 import numpy as np
 import peers
@@ -12,7 +13,7 @@ from sklearn.svm import LinearSVC
 from sklearn_hmom import HierarchicalMoMClustering, TopicClassifier, suggest_documents
 from sklearn_hmom.datasets import make_single_topic
 
-N_CLASSES = 20
+N_CLASSES = 10
 
 
 def seconds(work):
@@ -24,7 +25,12 @@ def seconds(work):
 def corpus(n_rows):
     """Planted topics that overlap, so that no classifier is always right."""
     planted = make_single_topic(
-        n_rows, n_words=20_000, n_topics=N_CLASSES, topic_concentration=2, random_state=0
+        n_rows,
+        n_words=20_000,
+        n_topics=N_CLASSES,
+        document_length=30,
+        topic_concentration=0.3,
+        random_state=0,
     )
     return planted.data, planted.target
 
@@ -49,7 +55,8 @@ def time_a_full_fit(n_rows):
     tree = HierarchicalMoMClustering(2 * N_CLASSES)
     yield f"`fit`, {n_rows:,} rows, all labelled", seconds(lambda: TopicClassifier().fit(X, y))
     yield f"the tree of {tree.n_clusters} leaves on those rows", seconds(lambda: tree.fit(X))
-    svm = seconds(lambda: LinearSVC().fit(peers.tfidf().fit_transform(X), y))
+    # On text the dual solver is several times faster than the one LinearSVC would choose.
+    svm = seconds(lambda: LinearSVC(dual=True).fit(peers.tfidf().fit_transform(X), y))
     yield "tf-idf + LinearSVC on those rows", svm
 
 
@@ -58,8 +65,8 @@ def main():
     parser.add_argument("--rows", type=int, default=200_000)
     n_rows = parser.parse_args().rows
     print("| Task | Seconds |\n|---|---|")
-    for task, duration in (*time_the_loop(), *time_a_full_fit(n_rows)):
-        print(f"| {task} | {duration:.2f} |")
+    for task, duration in chain(time_the_loop(), time_a_full_fit(n_rows)):
+        print(f"| {task} | {duration:.2f} |", flush=True)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"\nPeak memory: {peak / (1e9 if sys.platform == 'darwin' else 1e9 / 1024):.2f} GB")
 

@@ -14,7 +14,7 @@ from tables import print_table
 from sklearn_hmom import TextVectorizer, TopicClassifier, TopicLabelEstimator
 
 LABELS_PER_CLASS = 2, 5, 10, 20, 40, 80
-SEEDS = range(3)
+SEEDS = range(2)
 MAX_DOCUMENTS = 10_000
 
 

@@ -61,11 +61,9 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
           classes when documents mix topics.
         - ``"threshold"``: like ``"counts"``, but ``?`` until a topic has about a hundred labels
           (see :func:`required_samples`). With `topic_feedback`, it counts only the rows that
-          have some, and the chance that it gives any topic a wrong label is at most `delta`.
+          have some, and has the guarantee that the labelling guide states.
     margin : float, default=0.5
-        For ``"threshold"``: the share of a topic's labels that must agree, in (0, 0.5]. The
-        guarantee assumes that a topic causes its own label with probability at least
-        ``2 * margin``, and each other label with at most ``margin / 2``.
+        For ``"threshold"``: the share of a topic's labels that must agree, in (0, 0.5].
     delta : float, default=0.05
         For ``"threshold"``: the accepted chance of an error, in (0, 1).
     unlabeled : str, number or None, default=None
@@ -80,14 +78,11 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
     classes_ : ndarray of shape (n_classes,)
         The labels of the rows with positive weight, with `null_label` if it is among them.
     topic_labels_ : ndarray of shape (n_topics,), dtype=object
-        Each topic's label, or `null_label` for ``?``. A topic that makes up less than half a
-        document in all the labelled rows together is always ``?``.
+        Each topic's label, or `null_label` for ``?``.
     label_matrix_ : ndarray of shape (n_classes, n_topics)
-        The probability of each class given each topic; `predict_proba` multiplies by it. A
-        topic left ``?`` for lack of evidence goes to `null_label` if that is a class, and is
-        otherwise spread by the class frequencies; ``"mle"`` spreads it over the classes whose
-        documents rank it highly, if any do. The other columns are `topic_labels_` as 0 and 1,
-        except that ``"mle"`` keeps the distributions from which its search for labels began.
+        The probability of each class given each topic; `predict_proba` multiplies by it. It is
+        `topic_labels_` as 0 and 1, except that ``"mle"`` keeps the distributions from which its
+        search for labels began. The labelling guide says where the ``?`` topics go.
     topic_counts_ : ndarray of shape (n_topics, n_classes)
         How often each topic caused each label: counted for rows with `topic_feedback`, and
         shared out by the proportions for the rest (which ``"threshold"`` then leaves out).
@@ -98,6 +93,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
 
     See Also
     --------
+    TopicClassifier : Learn from counts, by topics and by words.
     suggest_documents : Choose the rows to label.
     LabeledKFold : Cross-validate with unlabelled rows.
 

@@ -26,8 +26,9 @@ def check_unscaled(X: MatrixLike, estimator: BaseEstimator | None, *, reset: boo
     X = computed(X)
     if holds_text(X):
         raise ValueError(
-            "X holds text, but topic proportions are needed. Put CountVectorizer and a topic "
-            "model first: make_pipeline(CountVectorizer(), HierarchicalMoMClustering(), ...)."
+            "X holds text, but topic proportions are needed. Put CountVectorizer or "
+            "TextVectorizer and a topic model first: make_pipeline(TextVectorizer(), "
+            "HierarchicalMoMClustering(), ...)."
         )
     theta = check_matrix(X)
     if estimator is not None:
