@@ -5,7 +5,7 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 
 from .._utils.typing import Floats
-from .linear import HeldOut
+from .linear import Examples, HeldOut
 
 # Scores count in full up to about this size, and by their logarithm beyond it: a large score
 # often comes from a single topic, whose label may be wrong.
@@ -52,6 +52,16 @@ def fit_sharpness(held_out: HeldOut, short: float) -> float:
 
     low, high = -20.0, 5.0
     return float(np.exp(high if slope(high) >= 0 else brentq(slope, low, high, xtol=1e-12)))
+
+
+def guessed_share(examples: Examples) -> float:
+    """Return the part of each probability that is spread evenly, for classes seen only once.
+
+    Nothing can check such a label, and by Good and Turing's rule their share of the labels is
+    that of the documents whose class is yet unseen. Half is taken: it may have been chosen so.
+    """
+    sizes = np.bincount(examples.labels[examples.lengths > 0])
+    return float(np.sum(sizes == 1) / max(2 * sizes.sum(), 1))
 
 
 def weak_lead(held_out: HeldOut, scores: Floats) -> float:

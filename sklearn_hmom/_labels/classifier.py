@@ -308,7 +308,7 @@ def _warn_of_wordless_rows(classes: NDArray[Any], labeled: Documents, is_known: 
         rows = np.sort(labeled.rows[~is_known]).tolist()
         warnings.warn(
             f"Labelled rows of class {_first_few(names)} have no word that another document uses, "
-            f"so they teach nothing: row {_first_few(rows)}. If they are keywords, check their "
+            f"so they teach little: row {_first_few(rows)}. If they are keywords, check their "
             "spelling, and that the vectorizer keeps them.",
             stacklevel=4,
         )

@@ -7,7 +7,7 @@ import numpy as np
 from .._numeric.sparse import divide
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
-from .calibration import fit_boosts, fit_sharpness, leads, probabilities, weak_lead
+from .calibration import fit_boosts, fit_sharpness, guessed_share, leads, probabilities, weak_lead
 from .documents import NO_LABEL
 from .familiarity import Familiarity, measure_familiarity
 from .linear import Examples, Scorer, fit_scorer
@@ -28,6 +28,7 @@ class Decider:
     intercepts: Floats
     sharpness: float
     weak_lead: float
+    guessed_share: float
     boosts: Floats
     shares: Floats  # of the classes in the corpus
     familiarity: Familiarity
@@ -39,6 +40,7 @@ class Decider:
         if self.weak_lead > 0:
             trust = np.minimum(trust, leads(scores) / self.weak_lead)
         chances = probabilities(scores, self.sharpness, self.boosts, np.maximum(trust, MIN_TRUST))
+        chances += self.guessed_share * (1 / len(self.shares) - chances)
         # A document with no known word gets the commonest class, and never with confidence.
         chances[np.diff(features.indptr) == 0] = (self.shares + 1 / len(self.shares)) / 2
         return chances
@@ -65,7 +67,7 @@ def learn(
     boosts: Floats = np.ones(n_classes)
     if n_classes == 1:
         nothing = Scorer(np.zeros((features.shape[1], 1)), np.zeros(1))
-        return Decider(*nothing, 1.0, 0.0, boosts, boosts, familiarity), np.ones_like(beliefs)
+        return Decider(*nothing, 1.0, 0.0, 0.0, boosts, boosts, familiarity), np.ones_like(beliefs)
 
     center = weights @ features / weights.sum()
     center[:n_words] = 0
@@ -82,9 +84,8 @@ def learn(
         weight = SELF_TAUGHT_WEIGHT * np.sqrt(n_classes / len(examples.labels)) * is_open.mean()
         scorer = _blend(scorer, scores, taught, taught.scores(features)[is_open], weight)
 
-    decider = Decider(
-        *scorer, sharpness, lead, boosts, np.full(n_classes, 1 / n_classes), familiarity
-    )
+    guessed, even = guessed_share(examples), np.full(n_classes, 1 / n_classes)
+    decider = Decider(*scorer, sharpness, lead, guessed, boosts, even, familiarity)
     beliefs[is_open] = decider.probabilities(features)[is_open]
     return replace(decider, shares=np.average(beliefs, 0, weights)), beliefs
 
@@ -94,9 +95,8 @@ def _teach_words(corpus: Sparse, beliefs: Floats, n_words: int) -> Scorer:
 
     This reaches the words that no labelled document uses.
     """
-    directions = corpus.T @ (
-        beliefs - np.outer(beliefs.sum(axis=1), beliefs.sum(0) / beliefs.sum())
-    )
+    shares = beliefs.sum(axis=0) / beliefs.sum()
+    directions = corpus.T @ (beliefs - np.outer(beliefs.sum(axis=1), shares))
     directions[n_words:] = 0
     directions *= divide(1.0, np.sqrt(np.einsum("ij,ij->j", directions, directions)))
     return Scorer(directions, np.zeros(beliefs.shape[1]))

@@ -182,3 +182,12 @@ def test_a_theme_that_no_label_reaches_has_no_class_and_no_confidence():
     by_row = model.topic_labels_[model.clusterer_.labels_]
     assert list(by_row) == [0, 1, 2, None] * 100
     assert model.predict_proba(planted(y, 30, seed=1, purity=1)[y == 3]).max() < 0.5
+
+
+def test_one_label_per_class_is_never_sure():
+    y = np.arange(200) % 2
+    X = planted(y, 30, purity=1)
+    model = TopicClassifier(unlabeled=-1).fit(X, only(y, [0, 1]))
+    assert model.score(X, y) == 1
+    assert model.predict_proba(X).max() == pytest.approx(0.75, abs=0.01)
+    assert model.refit_labels(X, only(y, range(4))).predict_proba(X).max() > 0.9
