@@ -69,6 +69,15 @@ def test_an_edited_tree_is_reported_by_its_present_numbers():
     assert rows["cluster"][clusters["row"]].tolist() == [0, 1, 2, 3]
 
 
+def test_sizes_and_words_cover_every_batch(texts):
+    pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering(2)).fit(texts)
+    later = [f"{text} comet" for text in texts[12:]]
+    pipe[-1].partial_fit(pipe[0].partial_fit(later).transform(later))
+    clusters = topic_info(pipe).sort_values("size")
+    assert clusters["size"].tolist() == [12, 16]
+    assert ["comet" in words for words in clusters["words"]] == [False, True]
+
+
 def test_documents_keep_their_index(texts):
     pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering(2)).fit(texts)
     column = pd.Series(texts, index=list("ab") * 10, name="text")
