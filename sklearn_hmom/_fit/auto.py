@@ -12,7 +12,8 @@ from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
 from .._refine.merge import Merger
 from .._utils.typing import Bools, Floats
-from .search import cleaned_sample, moment_leaves, rounds
+from .search import rounds
+from .start import cleaned_sample, moment_leaves
 from .training import Method
 
 MAX_AUTO_CLUSTERS = 128
@@ -55,7 +56,8 @@ def _scores_by_size(training: Sample, test: Sample, method: Method) -> Iterator[
     cleaned = cleaned_sample(training, method)
     known = Vocabulary(cleaned.words, training.n_words, has_counts=True)
     n_at_first = min(MAX_AUTO_CLUSTERS, max(len(training.weights) // START_SIZE, 2))
-    for partition in rounds(cleaned, moment_leaves(cleaned, n_at_first, method), 2, 0.0, settings):
+    labels = moment_leaves(cleaned, n_at_first, method)
+    for _, partition in rounds(cleaned, labels, 2, 0.0, settings):
         centers = partition.centers
         n_tokens = cleaned.block.weights @ centers.read(cleaned.block).lengths
         counts, sizes = centers.statistics.counts, centers.statistics.sizes

@@ -12,7 +12,8 @@ from .._refine.assign import assign, mend
 from .._refine.em import unmix
 from .._refine.reassign import Partition
 from .._utils.typing import Ints
-from .search import cleaned_sample, consolidate, on_whole_corpus, with_one_word_clusters
+from .search import consolidate, on_whole_corpus
+from .start import cleaned_sample, with_one_word_clusters
 from .training import Fit, Method, Training, fit_of
 
 MAX_EXTRA_COMPONENTS = 32  # joint diagonalization is cubic in the number of components

@@ -1,79 +1,47 @@
-"""The steps that the recipes share in searching a sample for clusters."""
+"""The rounds of a search: weigh the words, reassign the documents, merge some clusters."""
 
 from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from .._data.block import presence
-from .._data.sample import Sample
 from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
-from .._moments.grow import Limits, grow
 from .._numeric.sparse import as_sparse, total_by_label, word_totals
 from .._refine.assign import recenter
-from .._refine.cleaning import Cleaned, clean
+from .._refine.cleaning import Cleaned
 from .._refine.merge import Merger
 from .._refine.reassign import Partition, Reading, reassign
 from .._refine.reseed import with_misfit_cluster
 from .._refine.smoothing import choose_odds, measure_misfit
 from .._refine.word_weights import informative_weights
-from .._utils.typing import Floats, Ints
+from .._utils.typing import Floats, Ints, Sparse
 from .settings import Settings
-from .training import Method, Training
+from .training import Training
 
 MAX_CLUSTERS = 5000  # merging compares every pair
-
-
-def cleaned_sample(sample: Sample, method: Method) -> Cleaned:
-    """Set aside copies, footers and the words of a single document."""
-    settings = method.settings
-    return clean(
-        sample,
-        method.word_weights,
-        method.seed,
-        lone_words=settings.lone_words,
-        boilerplate=settings.boilerplate,
-        copies=settings.copies,
-    )
-
-
-def moment_leaves(cleaned: Cleaned, n_leaves: int, method: Method) -> Ints:
-    """Return each document's leaf in a tree of two-way splits."""
-    settings, n_words = method.settings, len(cleaned.words)
-    if not settings.start_from_moments:
-        return np.random.default_rng(method.seed).integers(n_leaves, size=len(cleaned.shares))
-    corpus, limits = cleaned.start_corpus(), Limits(n_leaves)
-    router = grow(corpus, n_words, limits, method.scheme, settings.n_split_passes, method.seed)
-    return with_one_word_clusters(cleaned, corpus.per_row(router.labels), n_leaves)
-
-
-def with_one_word_clusters(cleaned: Cleaned, labels: Ints, n_wanted: int) -> Ints:
-    """Give the commonest one-word documents clusters, since the moments see only pairs of words."""
-    counts, weights = cleaned.block.counts, cleaned.block.weights
-    rows = np.flatnonzero(np.diff(counts.indptr) == 1)
-    word = np.unique(counts.indices[counts.indptr[rows]], return_inverse=True)[1]
-    sizes = total_by_label(word, weights[rows])
-    n_large = int((sizes >= weights.sum() / n_wanted).sum())
-    rank = np.argsort(np.argsort(-sizes, kind="stable"))[word]
-    chosen = rank < max(n_large, n_wanted - len(np.unique(labels)))
-    labels = labels.copy()
-    labels[rows[chosen]] = labels.max() + 1 + rank[chosen]
-    return labels
 
 
 def consolidate(
     cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
 ) -> Partition:
     """Reassign and merge in turns, until at most `n_clusters` are left."""
-    last = deque(rounds(cleaned, labels, n_clusters, min_size, settings), maxlen=1).pop()
+    _, last = last_round(cleaned, labels, n_clusters, min_size, settings)
     return last._replace(centers=cleaned.restore(last.centers))
+
+
+def last_round(
+    cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
+) -> tuple[Ints, Partition]:
+    return deque(rounds(cleaned, labels, n_clusters, min_size, settings), maxlen=1).pop()
 
 
 def rounds(
     cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
-) -> Iterator[Partition]:
-    """Yield the partition after each round of reassignment; each has fewer clusters."""
+) -> Iterator[tuple[Ints, Partition]]:
+    """Yield the clusters after each round of reassignment; each round has fewer."""
     n_at_first, misfit = max(int(labels.max()) + 1, n_clusters + 1), 0.0
     mean_size = cleaned.block.weights.sum() / n_clusters
     min_support = min(settings.stray_documents, settings.stray_share * mean_size)
@@ -93,7 +61,7 @@ def rounds(
             leave_out=settings.leave_out,
             damp=settings.damp,
         )
-        yield partition
+        yield labels, partition
         n_now, smallest = partition.n_clusters, partition.statistics.sizes.min()
         if n_now == 1 or (n_now <= n_clusters and smallest >= min_size):
             return
@@ -107,6 +75,34 @@ def rounds(
         if is_first and not is_last:
             labels = with_misfit_cluster(cleaned, labels, partition.centers, settings.misfit_share)
         is_first = False
+
+
+def coarse_memberships(
+    cleaned: Cleaned, leaves: Ints, partition: Partition, settings: Settings
+) -> Sparse:
+    """Go on merging and reassigning down to two clusters, and count where each leaf's rows go.
+
+    Merging alone cannot undo an early mistake; reassignment can, at every level.
+    """
+    centers, labels, n_leaves = partition.centers, leaves, partition.n_clusters
+    assert centers.emphasis is not None
+    reading = Reading(centers.emphasis, centers.odds, centers.least_tempering)
+    levels = [sparse.csr_array((n_leaves, 0))]
+    while (n_next := round(settings.coarse_shrinkage * partition.n_clusters)) > 1:
+        merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
+        merger.merge_down(n_next, 0.0, settings.stray_documents, strict=False)
+        labels = np.unique(merger.group, return_inverse=True)[1][labels]
+        labels, partition = reassign(
+            cleaned,
+            labels,
+            reading,
+            n_next,
+            0.0,
+            n_passes=settings.n_coarse_passes,
+            contrast=settings.contrast,
+        )
+        levels.append(sparse.csr_array((cleaned.block.weights, (leaves, labels))))
+    return sparse.hstack(levels, format="csr")
 
 
 def choose_reading(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Reading:

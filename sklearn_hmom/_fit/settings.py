@@ -16,6 +16,9 @@ class Settings:
     shrinkage: float = 0.69
     # Reassignments between two rounds of merging. Few documents move after that many.
     n_passes: int = 4
+    # The same two for the rounds below the clusters asked for, which only shape the tree.
+    coarse_shrinkage: float = 0.4
+    n_coarse_passes: int = 3
     # Whether a document is left out of its own cluster, where its rare words would hold it.
     leave_out: bool = True
     # Odds of background per share of new words: where documents are independent draws from their
@@ -54,7 +57,7 @@ class Settings:
     # A pair's overlap is divided by both clusters' total overlap to this power. A half gives a
     # cosine; over all the merges of a tree that lets one branch swallow leaf after leaf.
     merge_evenness: float = 0.5
-    tree_evenness: float = 0.8
+    tree_evenness: float = 1.0
     # The share of all the likelihood to gain that a cluster must earn under "auto". In real text
     # every further split beats chance, so chance alone would give an unreadable tree.
     cluster_price: float = 1 / 200

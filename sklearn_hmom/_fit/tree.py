@@ -9,7 +9,8 @@ from .._refine.agglomerate import agglomerate
 from .._refine.assign import assign, mend
 from .._refine.em import unmix
 from .._refine.reassign import Partition
-from .search import MAX_CLUSTERS, cleaned_sample, consolidate, moment_leaves, on_whole_corpus
+from .search import MAX_CLUSTERS, coarse_memberships, last_round, on_whole_corpus
+from .start import cleaned_sample, moment_leaves
 from .training import Fit, Method, Training, fit_of
 
 
@@ -42,4 +43,8 @@ def find_leaves(sample: Sample, n_clusters: int, min_size: float, method: Method
     n_at_first = min(method.settings.overgrowth * n_clusters, MAX_CLUSTERS)
     cleaned = cleaned_sample(sample, method)
     labels = moment_leaves(cleaned, n_at_first, method)
-    return consolidate(cleaned, labels, n_clusters, min_size / sample.unit, method.settings)
+    labels, leaves = last_round(
+        cleaned, labels, n_clusters, min_size / sample.unit, method.settings
+    )
+    memberships = coarse_memberships(cleaned, labels, leaves, method.settings)
+    return Partition(cleaned.restore(leaves.centers), leaves.overlap, memberships)

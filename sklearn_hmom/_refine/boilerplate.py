@@ -6,7 +6,7 @@ from .._data.block import presence
 from .._numeric.sparse import per_entry, row_sums, sum_by_label
 from .._utils.typing import Floats, Ints, Sparse
 
-MIN_RUN = 8  # words; names and set phrases are shorter
+MIN_RUN = 4  # words; most names and set phrases are shorter
 MIN_DOCUMENTS = 5  # fewer cannot hold a cluster
 MIN_AGREEMENT = 0.8  # the share of their documents that the words of a run have in common
 MAX_REPEATS = 1.5  # per document; a topic's words that are never missing are also repeated

@@ -22,6 +22,13 @@ class Merger:
         counts = partition.statistics.counts
         roots = with_values(counts, np.sqrt(counts.data * per_entry(counts, self.masses)))
         self.products = row_products(roots)
+        if partition.memberships is not None and partition.memberships.nnz:
+            shares = partition.memberships / partition.memberships.sum(axis=1)[:, None]
+            self.products += (
+                E.get("lw", 1)
+                * row_products(shares.tocsr().sqrt())
+                * np.outer(self.masses, self.masses)
+            )
         self.supports = partition.overlap.sum(axis=1) / 2  # documents, with copies discounted
         self.overlap = partition.overlap / partition.overlap.sum()
         self.reach = self.overlap.sum(axis=1) + 1e-100

@@ -10,7 +10,7 @@ from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
 from .._numeric.judge import ClusterWords, Judge
 from .._numeric.sparse import divide, total_by_label
-from .._utils.typing import Floats, Ints
+from .._utils.typing import Floats, Ints, Sparse
 from .cleaning import Cleaned
 
 
@@ -27,6 +27,7 @@ class Partition(NamedTuple):
 
     centers: Centers
     overlap: Floats  # [a, b]: the probability that the documents of a give to b, and back
+    memberships: Sparse | None = None  # [a, c]: the documents of a in each coarser cluster c
 
     @property
     def statistics(self) -> Statistics:
@@ -39,7 +40,8 @@ class Partition(NamedTuple):
     def take(self, clusters: Ints) -> "Partition":
         """Return these clusters only, in the order given."""
         centers = replace(self.centers, statistics=self.statistics.take(clusters))
-        return Partition(centers, self.overlap[np.ix_(clusters, clusters)])
+        memberships = None if self.memberships is None else self.memberships[clusters]
+        return Partition(centers, self.overlap[np.ix_(clusters, clusters)], memberships)
 
 
 def reassign(

@@ -38,13 +38,13 @@ def test_documents_of_zero_one_and_two_words_ride_along(make):
     assert_allclose(model.transform(data[-1:])[0], model.weights_, atol=1e-8)
 
 
-@each_model("paper-tree", "paper-flat", "lda")
+@each_model("paper-tree", "paper-flat")
 def test_one_word_documents_have_no_pairs_to_learn_from(make):
     model = fit_with_one_warning(make(2), np.tile(np.eye(4), (5, 1)))
     assert_allclose(model.components_, 0.25)
 
 
-@each_model("tree", "flat")
+@each_model("tree", "flat", "lda")
 def test_one_word_answers_are_told_apart_commonest_first(make):
     words = np.eye(12, dtype=int)
     answers = np.repeat(words, [30, 25, 20, *[1] * 7, 0, 0], axis=0)
