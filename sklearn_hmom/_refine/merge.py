@@ -6,6 +6,9 @@ from .._numeric.sparse import per_entry, row_products, with_values
 from .._utils.typing import Bools, Floats, Ints
 from .reassign import Partition
 
+# Against the words, which mostly break ties between leaves of one coarser cluster.
+MEMBERSHIP_WEIGHT = 3.0
+
 
 class Merger:
     """Merges the pair whose words differ least for how often their documents are confused.
@@ -13,6 +16,7 @@ class Merger:
     The difference is Ward's cost on the square roots of the word distributions. Alone it favors
     even sizes, and would sooner join two small classes than the halves of a large one. The halves
     have many documents on their common border, and dividing by that overlap tells the cases apart.
+    If the partition has memberships in coarser clusters, those count like a second set of words.
     """
 
     def __init__(self, partition: Partition, evenness: float, min_confusion: float) -> None:
@@ -24,11 +28,8 @@ class Merger:
         self.products = row_products(roots)
         if partition.memberships is not None and partition.memberships.nnz:
             shares = partition.memberships / partition.memberships.sum(axis=1)[:, None]
-            self.products += (
-                E.get("lw", 1)
-                * row_products(shares.tocsr().sqrt())
-                * np.outer(self.masses, self.masses)
-            )
+            kinship = row_products(shares.tocsr().sqrt()) * np.outer(self.masses, self.masses)
+            self.products += MEMBERSHIP_WEIGHT * kinship
         self.supports = partition.overlap.sum(axis=1) / 2  # documents, with copies discounted
         self.overlap = partition.overlap / partition.overlap.sum()
         self.reach = self.overlap.sum(axis=1) + 1e-100

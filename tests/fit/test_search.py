@@ -9,7 +9,8 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._data import sample
 from sklearn_hmom._fit import search
-from sklearn_hmom.datasets import make_single_topic
+from sklearn_hmom._refine.agglomerate import agglomerate
+from sklearn_hmom.datasets import make_nested_topics, make_single_topic
 
 
 def planted(shares, n_documents, n_words, length, seed=0):
@@ -36,7 +37,20 @@ def test_rounds_go_from_three_times_the_clusters_down(monkeypatch):
     monkeypatch.setattr(search, "reassign", counted)
     tree(8).fit(scipy_docs()[0])
     assert sizes == sorted(sizes, reverse=True)
-    assert (sizes[0], len(sizes), sizes[-1]) == (24, 4, 8)
+    assert (sizes[0], sizes[3:]) == (24, [8, 3])  # the last is a coarse round
+
+
+def test_the_tree_is_merged_by_where_the_leaves_go_in_coarser_rounds(monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        "sklearn_hmom._fit.tree.agglomerate",
+        lambda *args: seen.append(args[0]) or agglomerate(*args),
+    )
+    corpus = make_nested_topics(random_state=0)
+    tree(8).fit(corpus.data)
+    memberships = seen[0].memberships.toarray()
+    assert memberships.shape == (8, 3)
+    assert (memberships.max(axis=1) > 0.9 * memberships.sum(axis=1)).all()
 
 
 def test_overgrowth_finds_topics_that_the_first_splits_cut_through():

@@ -59,3 +59,10 @@ def test_a_stray_that_nothing_is_confused_with_goes_first():
     merger = Merger(partition_of(counts, overlap), 0.5, 1e-9)
     assert 2 not in merger.best_pair()
     assert 2 in merger.best_pair(min_support=10)
+
+
+def test_coarser_memberships_outweigh_a_small_difference_in_words():
+    partition = partition_of(np.array([[60, 40], [55, 45], [45, 55]]), 1 + 9 * np.eye(3))
+    assert set(Merger(partition, 1, 1e-9).best_pair()) == {0, 1}
+    memberships = sparse.csr_array([[9.0, 1], [1, 9], [2, 8]])
+    assert set(Merger(partition._replace(memberships=memberships), 1, 1e-9).best_pair()) == {1, 2}

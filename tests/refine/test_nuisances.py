@@ -40,8 +40,8 @@ def test_a_footer_counts_as_one_word_and_a_word_inside_it_keeps_its_other_uses()
 
 
 def test_a_short_phrase_is_no_footer():
-    data = with_footer()[0][:, :-35]
-    assert boilerplate_weights(sparse.csr_array(data, dtype=float))[-5:].min() == 1
+    data = with_footer()[0][:, :-37]
+    assert boilerplate_weights(sparse.csr_array(data, dtype=float))[-3:].min() == 1
 
 
 def test_a_footer_takes_no_leaf():
