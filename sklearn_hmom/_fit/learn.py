@@ -11,7 +11,7 @@ from .._data.vocabulary import Vocabulary
 from .._model.centers import Centers
 from .._model.edited import Edited, Stage
 from .._model.statistics import Statistics
-from .._numeric.sparse import as_sparse, divide, total_by_label, with_values, word_totals
+from .._numeric.sparse import as_sparse, divide, per_entry, total_by_label, with_values, word_totals
 from .._refine.batch import reassign_batch
 from .._refine.boilerplate import boilerplate_weights
 from .._refine.copies import discounted_weights
@@ -21,9 +21,13 @@ from .subthemes import Separator
 from .themes import NO_THEME, find_themes
 from .training import Method, Training
 
-# Earlier counts are multiplied by their share of all documents to this power, since they were
-# assigned by poorer centers. More would move too many documents that were already assigned.
-FADING = 1 / 3
+# Earlier counts were assigned by poorer centers, so they fade to their share of all documents.
+# Below this factor, too many earlier documents would change clusters.
+LEAST_KEPT = 0.8
+# A large batch is first reassigned with earlier counts at this weight, to find its own borders.
+LOOSENED = 0.2
+# A new center starts at this weight, or it would draw in the borders of its neighbors.
+NEW_CENTER = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,9 @@ class Lesson:
             counts, sizes = training.corpus.sum(_assigned_sums, provisional)
             if (earlier.statistics.sizes + sizes).all():  # else a new center would be empty
                 added = Statistics(as_sparse(counts), sizes)
-        return self._with(earlier, added)
+        factors = np.where(np.arange(len(added.sizes)) < n_centers, 1, NEW_CENTER)
+        counts = with_values(added.counts, added.counts.data * per_entry(added.counts, factors))
+        return self._with(earlier, replace(added, counts=counts))
 
     def _with(self, earlier: Centers, added: Statistics) -> Edited:
         """Return the assigner in which the stage has these centers. New ones get clusters."""
@@ -85,9 +91,10 @@ class Lesson:
 
         centers = self._earlier(block, unit, boilerplate * self._informative(block, unit, clusters))
         centers = replace(centers, statistics=centers.statistics.padded(int(labels.max()) + 1))
-        labels = reassign_batch(
-            block, labels, centers, unit, movable, self.method.settings.n_passes
-        )
+        n_passes = self.method.settings.n_passes
+        if unit * block.weights.sum() > LOOSENED * centers.statistics.sizes.sum():
+            labels = reassign_batch(block, labels, centers, unit / LOOSENED, movable, n_passes)
+        labels = reassign_batch(block, labels, centers, unit, movable, n_passes)
         counts, sizes = _sums(block, labels, centers)
         return centers, Statistics(as_sparse(counts), sizes) * unit
 
@@ -130,7 +137,7 @@ class Lesson:
         """Return the earlier centers, faded, and as if they had always had the new word weights."""
         centers, statistics = self._centers, self._centers.statistics
         n_earlier = statistics.sizes.sum()
-        kept = (n_earlier / (n_earlier + unit * block.weights.sum())) ** FADING
+        kept = max(n_earlier / (n_earlier + unit * block.weights.sum()), LEAST_KEPT)
         factors, emphasis = np.full(centers.shape[1], kept), centers.emphasis
         if emphasis is not None:
             weights = self._word_weights(emphasis.weights, block, unit, suggested)

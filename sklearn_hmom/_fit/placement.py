@@ -3,17 +3,16 @@
 import numpy as np
 
 from .._model.reshape import Draft
+from .._model.statistics import Statistics
 from .._model.tree import Tree, leaf_paths
 from .._numeric.sparse import divide, row_sums, with_values
 from .._utils.typing import Floats, Sparse
 
 
-def with_new_leaves(tree: Tree, counts: Sparse, word_weights: Floats | None) -> Tree:
-    """Give a leaf to each row of `counts` that comes after the tree's own clusters."""
+def with_new_leaves(tree: Tree, usage: Statistics, word_weights: Floats | None) -> Tree:
+    """Give a leaf to each cluster of `usage` that comes after the tree's own."""
     n_old = len(tree.leaves)
-    if n_old == counts.shape[0]:
-        return tree
-    cosines = similarities(counts, word_weights)
+    cosines = similarities(usage.counts, word_weights, usage.one_document)
     for cluster in range(n_old, len(cosines)):
         draft = Draft(tree)
         draft.add_beside(_sibling(tree, cosines[: cluster + 1, :cluster]))
@@ -21,11 +20,11 @@ def with_new_leaves(tree: Tree, counts: Sparse, word_weights: Floats | None) -> 
     return tree
 
 
-def similarities(counts: Sparse, word_weights: Floats | None, one_document: float = 0) -> Floats:
-    """Return the cosines between rows of counts, with each word divided by the root of its total.
+def similarities(counts: Sparse, word_weights: Floats | None, one_document: float) -> Floats:
+    """Return the cosines between rows of document counts, each word over the root of its total.
 
-    Given what one document counts, no document is compared with itself in a row's norm. That
-    removes the noise which makes small clusters look unlike everything.
+    No document is compared with itself in a row's norm. That removes the noise which makes small
+    clusters look unlike everything.
     """
     factors = divide(1.0, np.sqrt(counts.sum(axis=0) + one_document))
     factors = (factors if word_weights is None else factors * word_weights).take(counts.indices)

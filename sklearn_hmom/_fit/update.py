@@ -17,7 +17,7 @@ from .._model.topic_model import TopicModel
 from .._model.tree import Tree, measured
 from .._moments.products import Scheme
 from .._refine.assign import Assignment, assign
-from .._utils.typing import Floats, Ints, Sparse
+from .._utils.typing import Floats, Ints
 from .edit import has_words
 from .learn import Lesson
 from .placement import with_new_leaves
@@ -84,17 +84,16 @@ def update(
         sizes = model.topics.weights * model.statistics.sizes.sum()
         corrected = with_batch(Statistics(model.topics.counts, sizes))
     emphasis = getattr(edited.stages[0].assigner, "emphasis", None)
-    word_weights = None if emphasis is None else emphasis.weights
     updated = TopicModel(
         vocabulary,
         statistics,
         estimate_mixture(corrected),
         assigner,
-        _grown_tree(model, corrected.counts, word_weights, found.labels),
-        word_weights,
-        None if model.usage is None else usage.padded(assigner.shape[0]) + found.usage,
+        word_weights=None if emphasis is None else emphasis.weights,
+        usage=None if model.usage is None else usage.padded(assigner.shape[0]) + found.usage,
     )
-    return Fit(updated, found.labels)
+    assert model.tree is not None
+    return Fit(replace(updated, tree=_grown(model.tree, updated, found.labels)), found.labels)
 
 
 def _assign_all(corpus: Corpus, edited: Edited, n_old: int) -> tuple[Assigner, Assignment]:
@@ -113,11 +112,11 @@ def _visitors(block: Block, edited: Edited, number: int) -> Block:
     return block.take(edited.reaches(block, number))
 
 
-def _grown_tree(
-    model: TopicModel, counts: Sparse, word_weights: Floats | None, labels: Ints
-) -> Tree:
-    assert model.tree is not None
-    n_rows = np.bincount(labels, minlength=counts.shape[0])
-    n_rows[: model.n_clusters] += model.tree.n_node_samples[model.tree.leaves]
-    tree = measured(with_new_leaves(model.tree, counts, word_weights), n_rows, counts)
-    return replace(tree, new_ids=tuple(tree.ids[model.n_clusters :].tolist()))
+def _grown(tree: Tree, updated: TopicModel, labels: Ints) -> Tree:
+    """Return the tree with the batch's rows, and with a leaf for each new cluster."""
+    n_old, n_rows = len(tree.leaves), np.bincount(labels, minlength=updated.n_clusters)
+    n_rows[:n_old] += tree.n_node_samples[tree.leaves]
+    if updated.n_clusters > n_old:
+        tree = with_new_leaves(tree, updated.document_counts, updated.word_weights)
+    tree = measured(tree, n_rows, updated.topics.counts)
+    return replace(tree, new_ids=tuple(tree.ids[n_old:].tolist()))

@@ -27,7 +27,7 @@ class OutlierScorer:
         word_weights: Floats | None,
     ) -> None:
         self.vocabulary = replace(vocabulary, has_counts=True)
-        one_document = min(float(np.median(usage.counts.data)), 1)
+        one_document = usage.one_document
         n_documents, n_users = usage.sizes.sum(), usage.counts.sum(axis=0)
         self.unknown_weight = np.log1p(n_documents / one_document)
         self.weights = np.log1p(n_documents / np.maximum(n_users, one_document))
@@ -35,7 +35,7 @@ class OutlierScorer:
             self.weights *= np.where(n_users < 2 * one_document, 1, word_weights)
         self.prior = PRIOR_WORDS * (self.weights @ n_users) / n_users.sum()
 
-        profiles = _profiles(statistics.counts, usage, one_document)
+        profiles = _profiles(statistics.counts, usage)
         self.profiles = WordTable(profiles)
         own = profiles.multiply(usage.counts) @ self.weights
         self.usual_fit = own.sum() / (self.weights @ n_users + self.prior * n_documents)
@@ -54,7 +54,7 @@ class OutlierScorer:
         return 1 / (1 + divide(fits, total * self.usual_fit))
 
 
-def _profiles(counts: Sparse, usage: Statistics, one_document: float) -> Sparse:
+def _profiles(counts: Sparse, usage: Statistics) -> Sparse:
     """Return how typical each word is of each cluster."""
     users, sizes = usage.counts, usage.sizes
     # Documents are counted, except where nearly all use a word and only its repeats tell.
@@ -63,7 +63,7 @@ def _profiles(counts: Sparse, usage: Statistics, one_document: float) -> Sparse:
     masses, elsewhere = uses.sum(axis=1), uses.sum(axis=0).take(uses.indices) - uses.data
     expected = elsewhere * per_entry(uses, divide(masses, masses.sum() - masses))
     # One document is left out, or a stray would find its own words in its cluster.
-    excess = np.maximum(uses.data - one_document - MIN_LIFT * expected, 0)
+    excess = np.maximum(uses.data - usage.one_document - MIN_LIFT * expected, 0)
     values = np.sqrt((excess + FAMILIARITY * np.abs(uses.data)) / per_entry(uses, sizes))
     # Strays of a kind may have gathered in a small cluster, so those count for less.
     support = sizes / (sizes + sizes.mean())

@@ -24,6 +24,11 @@ class Statistics:
         """Each cluster's total count."""
         return row_sums(self.counts, self.counts.data)
 
+    @cached_property
+    def one_document(self) -> float:
+        """Where these count documents, what one adds: 1, unless most have a smaller weight."""
+        return min(float(np.median(self.counts.data)), 1)
+
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(self.counts + other.counts, self.sizes + other.sizes)
 

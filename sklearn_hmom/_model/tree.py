@@ -79,12 +79,23 @@ def bare_tree(left: Ints, right: Ints, leaves: Ints) -> Tree:
 def measured(tree: Tree, leaf_sizes: Ints, leaf_counts: Sparse) -> Tree:
     """Return the tree with the sizes and gains that these rows and word counts give."""
     below = leaf_paths(tree).T.tocsr()
-    counts = below @ leaf_counts
-    masses = row_sums(counts, counts.data)
-    likelihood = row_sums(counts, counts.data * np.log(counts.data)) - xlogy(masses, masses)
+    likelihood = _likelihoods(below, leaf_counts)
     gain = likelihood[tree.children_left] + likelihood[tree.children_right] - likelihood
     gain = np.where(tree.children_left >= 0, np.maximum(gain, 0), 0)
     return replace(tree, n_node_samples=below @ leaf_sizes, gain=gain)
+
+
+def _likelihoods(below: Sparse, leaf_counts: Sparse) -> Floats:
+    """Return the log-likelihood of each node's words under their own frequencies."""
+    if np.prod(leaf_counts.shape) > 2 * leaf_counts.nnz:
+        counts = below @ leaf_counts
+        terms = row_sums(counts, counts.data * np.log(counts.data))
+    else:  # dense sums are several times faster, and here no larger
+        rows, tiny = below @ leaf_counts.toarray(), np.finfo(float).tiny
+        terms = np.array([(row * np.log(row + tiny)).sum() for row in rows])
+    masses = below @ row_sums(leaf_counts, leaf_counts.data)
+    likelihoods: Floats = terms - xlogy(masses, masses)
+    return likelihoods
 
 
 def _children(split_nodes: Ints) -> tuple[Ints, Ints]:

@@ -17,6 +17,7 @@ from test_saving import load
 
 from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
 from sklearn_hmom._model import format_1
+from sklearn_hmom._refine.batch import reassign_batch
 from sklearn_hmom._utils.saving import TAG
 from sklearn_hmom.datasets import load_scipy_docs, make_single_topic
 
@@ -114,10 +115,23 @@ def test_given_word_weights_stay_and_new_columns_get_1():
     assert_array_equal(model.word_weights_[used], np.append(given, [1, 1])[used])
 
 
-def test_earlier_counts_fade_by_the_share_of_the_batch(model):
+@pytest.mark.parametrize(("step", "kept"), [(1, 0.8), (9, 0.9)])
+def test_earlier_counts_fade_to_their_share_but_not_far(model, step, kept):
     before = model._model.assigner.statistics.masses.sum()
-    after = model.partial_fit(EARLY)._model.assigner.statistics.masses.sum()
-    assert_allclose(after / before, 1 + 0.5 ** (1 / 3), rtol=0.02)
+    after = model.partial_fit(EARLY[::step])._model.assigner.statistics.masses.sum()
+    assert_allclose(after / before, kept + 1 / step, rtol=0.02)
+
+
+def test_a_new_center_starts_at_half_weight(model):
+    centers = model.partial_fit(X[TARGET == 5], grow=True)._model.assigner.statistics
+    per_document = centers.masses / centers.sizes
+    assert_allclose(per_document[4] / per_document[:4].mean(), 0.5 / 0.8, rtol=0.05)
+
+
+def test_only_a_large_batch_is_first_reassigned_under_loosened_centers(model):
+    with patch("sklearn_hmom._fit.learn.reassign_batch", wraps=reassign_batch) as spy:
+        model.partial_fit(USUAL).partial_fit(USUAL[:50])
+    assert [call.args[3] for call in spy.call_args_list] == [5, 1, 1]
 
 
 def test_a_batch_beyond_the_sample_counts_in_full(model, monkeypatch):
