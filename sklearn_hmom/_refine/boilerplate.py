@@ -8,6 +8,7 @@ from .._utils.typing import Floats, Ints, Sparse
 
 MIN_RUN = 4  # words; most names and set phrases are shorter
 MIN_DOCUMENTS = 5  # fewer cannot hold a cluster
+MANY_DOCUMENTS = 30  # a run in this many is worth a closer look as soon as two words agree
 MIN_AGREEMENT = 0.8  # the share of their documents that the words of a run have in common
 MAX_REPEATS = 1.5  # per document; a topic's words that are never missing are also repeated
 SKETCH = 4  # documents by which words are first compared
@@ -22,11 +23,13 @@ def boilerplate_weights(counts: Sparse) -> Floats:
     n_documents = np.diff(by_word.indptr)
     is_single = row_sums(by_word, by_word.data) < MAX_REPEATS * n_documents
     candidates = np.flatnonzero(is_single & (n_documents >= MIN_DOCUMENTS))
+    n_needed = np.where(n_documents[candidates] >= MANY_DOCUMENTS, 2, MIN_RUN)
 
     weights = np.ones(counts.shape[1])
     # The first few documents of a word are a random sample of them, and so are the last few.
     for starts in (by_word.indptr[candidates], by_word.indptr[candidates + 1] - SKETCH):
-        words, runs = _same_sketch(candidates, by_word.indices[starts[:, None] + np.arange(SKETCH)])
+        sketches = by_word.indices[starts[:, None] + np.arange(SKETCH)]
+        words, runs = _same_sketch(candidates, sketches, n_needed)
         if not len(words):
             continue
         hits = sum_by_label(presence(by_word[words]), runs, np.ones(len(runs)), runs.max() + 1)
@@ -37,11 +40,12 @@ def boilerplate_weights(counts: Sparse) -> Floats:
     return weights
 
 
-def _same_sketch(words: Ints, sketches: Ints) -> tuple[Ints, Ints]:
+def _same_sketch(words: Ints, sketches: Ints, n_needed: Ints) -> tuple[Ints, Ints]:
     """Return the words that share their sketch with enough others, and a number for each sketch."""
     keys = sketches @ np.sqrt([2, 3, 5, 7])
     _, sketch, n_words = np.unique(keys, return_inverse=True, return_counts=True)
-    is_shared = n_words[sketch] >= MIN_RUN
+    is_shared = n_words[sketch] >= n_needed
+    is_shared &= np.bincount(sketch, is_shared)[sketch] > 1
     return words[is_shared], np.unique(sketch[is_shared], return_inverse=True)[1]
 
 
@@ -50,6 +54,7 @@ def _remaining_weights(carriers: Sparse, counts: Sparse, n_documents: Ints) -> t
     uses = carriers @ presence(counts)
     is_member = uses.data >= MIN_AGREEMENT * per_entry(uses, np.diff(carriers.indptr))
     inside = uses.data / n_documents[uses.indices]
-    length = per_entry(uses, row_sums(uses, 1.0 * (is_member & (inside >= MIN_AGREEMENT))))
-    chosen = is_member & (length >= MIN_RUN)
+    n_own = per_entry(uses, row_sums(uses, 1.0 * (is_member & (inside >= MIN_AGREEMENT))))
+    chosen = is_member & (n_own >= MIN_RUN)
+    length = per_entry(uses, row_sums(uses, inside * is_member))
     return uses.indices[chosen], 1 - inside[chosen] * (1 - 1 / length[chosen])

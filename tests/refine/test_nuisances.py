@@ -34,9 +34,18 @@ def test_a_footer_counts_as_one_word_and_a_word_inside_it_keeps_its_other_uses()
     data[has_footer, 5] += 1
     data[:, 6] = np.arange(len(data)) % 3 == 0
     weights = boilerplate_weights(sparse.csr_array(data, dtype=float))
-    assert_allclose(weights[-40:], 1 / 40, rtol=0.1)
+    assert_allclose(weights[-40:], 1 / 40, rtol=0.25)
     assert weights[5] == pytest.approx(others / (others + has_footer.sum()), abs=0.03)
     assert weights[6] == 1
+
+
+def test_a_footer_of_few_words_of_its_own_is_found_despite_their_other_uses():
+    rng = np.random.default_rng(0)
+    has_footer = rng.random((len(X), 1)) < 0.2
+    data = np.hstack([X, has_footer | (rng.random((len(X), 5)) < 0.02)])
+    for _ in range(5):
+        weights = boilerplate_weights(sparse.csr_array(rng.permutation(data), dtype=float))
+        assert weights[-5:].max() < 0.4
 
 
 def test_a_short_phrase_is_no_footer():

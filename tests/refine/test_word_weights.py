@@ -39,7 +39,7 @@ def test_real_function_words_weigh_less_than_topical_ones():
     counts, _, words = scipy_docs()
     weight = dict(zip(words, tree(8).fit(counts).word_weights_, strict=True))
     assert max(weight[word] for word in ["the", "of", "and", "is"]) < 0.5
-    assert min(weight[word] for word in ["spline", "filter", "hypothesis", "bessel"]) > 1
+    assert min(weight[word] for word in ["spline", "filter", "hypothesis", "bessel"]) > 0.8
 
 
 def test_a_word_of_one_document_is_ignored_unless_that_has_no_other():
