@@ -19,6 +19,7 @@ MIN_COVERAGE = 0.04
 # Function words are those that other documents use too. Below this share of them, none is one.
 RARE = 0.005
 LEAST_RARITY = 0.5  # in nats. Over a small vocabulary, even telling words are in every document
+MAX_REPEATS = 10  # times the usual count in a document; more comes from a table or encoded data
 # Keeps each factor positive, so that words which all fail one test are ordered by the others.
 FLOOR = 0.01
 
@@ -85,7 +86,10 @@ class _Text(NamedTuple):
 
     def shares(self) -> Floats:
         """Damp bursts, by the geometric mean of counts and uses. A mixed topic may lack uses."""
-        damped = np.sqrt(self.counts * np.maximum(self.uses, FLOOR**2 * self.counts))
+        uses = np.where(self.uses > 0, self.uses, FLOOR**2 * self.counts)
+        is_used = (self.counts > 0) & (self.uses > 0)
+        usual = np.median(self.counts[is_used] / uses[is_used]) if is_used.any() else 1
+        damped = np.sqrt(uses * np.minimum(self.counts, MAX_REPEATS * usual * uses))
         return divide(damped, damped.sum())
 
     def without(self, part: "_Text") -> "_Text":

@@ -51,8 +51,12 @@ def test_a_word_that_is_repeated_in_a_document_counts_for_less(plant):
     assert first_word(plant, [[300, 200], [0, 0]], [[60, 200], [0, 0]]) == ["x1"]
 
 
+def test_thousands_of_repeats_count_no_more_than_dozens(plant):
+    assert first_word(plant, [[10**6, 400], [0, 0]], [[40, 400], [0, 0]]) == ["x1"]
+
+
 def test_a_word_in_few_of_the_nodes_documents_ranks_lower(plant):
-    assert first_word(plant, [[9000, 60], [0, 0]], [[5, 60], [0, 0]]) == ["x1"]
+    assert first_word(plant, [[900, 50], [0, 0]], [[20, 50], [0, 0]]) == ["x1"]
 
 
 def test_a_word_without_weight_ranks_last(plant):
