@@ -10,10 +10,9 @@ import json
 from pathlib import Path
 
 from sklearn.datasets import fetch_20newsgroups
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from sklearn.pipeline import make_pipeline
 
-from sklearn_hmom import HierarchicalMoMClustering, TopicTreeDisplay, export_text
+from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer, TopicTreeDisplay, export_text
 
 
 def read_posts(path: Path | None) -> list[str]:
@@ -29,20 +28,15 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default="docs", help="a folder (default: docs)")
     arguments = parser.parse_args()
 
-    # A few posts are encoded images, in which "max" occurs thousands of times.
-    vectorizer = CountVectorizer(
-        token_pattern=r"\b[a-z]{3,}\b", stop_words=[*ENGLISH_STOP_WORDS, "max"], min_df=5
-    )
-    # The size limit keeps signatures and score tables from taking leaves of their own.
-    tree = HierarchicalMoMClustering(20, min_cluster_size=200)
-    pipe = make_pipeline(vectorizer, tree).fit(read_posts(arguments.posts))
+    pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering(20))
+    pipe.fit(read_posts(arguments.posts))
 
     text = export_text(pipe, n_words=5)
-    print(text)
     arguments.output.mkdir(parents=True, exist_ok=True)
     (arguments.output / "newsgroups_tree.txt").write_text(text + "\n", encoding="utf-8")
     display = TopicTreeDisplay.from_estimator(pipe, n_words=5)
     display.figure_.savefig(arguments.output / "newsgroups_tree.png", dpi=130)
+    print(f"Wrote newsgroups_tree.txt and newsgroups_tree.png to {arguments.output}")
 
 
 if __name__ == "__main__":
