@@ -34,6 +34,9 @@ class Settings:
     lone_words: bool = True
     boilerplate: bool = True
     copies: bool = True
+    # Beyond this many median lengths a document adds no more to its center. A few huge ones would
+    # otherwise crowd the rest out of whichever cluster they join.
+    max_length: float = 4.0
     # A function word is in over this share of the documents, and says less about their cluster
     # than this share of what an average word says. Rarer words have too few uses to be so judged.
     common_share: float = 0.03

@@ -20,6 +20,7 @@ def cleaned_sample(sample: Sample, method: Method) -> Cleaned:
         lone_words=settings.lone_words,
         boilerplate=settings.boilerplate,
         copies=settings.copies,
+        max_length=settings.max_length,
     )
 
 

@@ -64,6 +64,7 @@ def clean(
     lone_words: bool = True,
     boilerplate: bool = True,
     copies: bool = True,
+    max_length: float = np.inf,
 ) -> Cleaned:
     """Prepare a sample under the user's word weights, or under those that it suggests itself."""
     block = sample.whole
@@ -83,6 +84,9 @@ def clean(
         weights = boilerplate_weights(block.counts) if boilerplate else np.ones(len(words))
     if copies:
         block = replace(block, weights=discounted_weights(block, np.random.default_rng(seed)))
+    # Damping leaves a document the root of its length, so this caps its mass.
+    excess = np.maximum(block.lengths / (max_length * np.median(block.lengths)), 1)
+    block = replace(block, weights=block.weights / np.sqrt(excess))
     return Cleaned(sample, block, words, weights, word_weights is None)
 
 

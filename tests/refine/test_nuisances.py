@@ -80,3 +80,15 @@ def test_a_few_junk_documents_take_no_leaf():
     junk = np.random.default_rng(0).poisson(20, (4, 300))
     data = sparse.block_diag([X, junk], format="csr")
     assert agreement(data, stray_documents=0) < 0.8 < 0.9 < agreement(data)
+
+
+def test_a_huge_document_adds_no_more_than_twice_the_median_mass():
+    data = np.vstack([X, 400 * X[0, ::-1]])
+
+    def mass_added(**settings):
+        model = tree(4, count_power=1, **settings).set_params(word_weights=None)
+        after, before = (model.fit(rows)._model.assigner.statistics.masses for rows in (data, X))
+        return (after.sum() - before.sum()) / np.sqrt(X[0].sum())
+
+    assert mass_added() == pytest.approx(2, rel=0.01)
+    assert mass_added(max_length=np.inf) == pytest.approx(20, rel=0.01)
