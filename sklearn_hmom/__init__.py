@@ -3,22 +3,40 @@
 from . import datasets
 from ._flat import SIDIWO
 from ._hierarchical import HierarchicalMoMClustering
-from ._labels import *  # noqa: F403
+from ._labels import (
+    LabeledKFold,
+    TopicClassifier,
+    TopicLabelEstimator,
+    required_samples,
+    suggest_documents,
+    with_keywords,
+)
 from ._moments.explicit import sidiwo
 from ._numeric.config import show_config
-from ._vectorizers import *  # noqa: F403
-from ._views import *  # noqa: F403
+from ._vectorizers import LandmarkVectorizer, TextVectorizer
+from ._views import (
+    TopicTreeDisplay,
+    document_info,
+    export_html,
+    export_text,
+    top_words,
+    topic_info,
+    typical_documents,
+)
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
-# ruff: noqa: F405
 __all__ = [
     "SIDIWO",
     "HierarchicalMoMClustering",
     "LabeledKFold",
+    "LandmarkVectorizer",
+    "TextVectorizer",
+    "TopicClassifier",
     "TopicLabelEstimator",
     "TopicTreeDisplay",
     "datasets",
+    "document_info",
     "export_html",
     "export_text",
     "required_samples",
@@ -26,5 +44,7 @@ __all__ = [
     "sidiwo",
     "suggest_documents",
     "top_words",
+    "topic_info",
     "typical_documents",
+    "with_keywords",
 ]
