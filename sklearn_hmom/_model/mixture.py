@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -40,13 +39,9 @@ class Mixture:
 
     @cached_property
     def _log_table(self) -> WordTable:
-        return self.log_table(np.float64)
-
-    def log_table(self, dtype: Any) -> WordTable:
-        """Return log(1 + count / pseudo-count), the sparse term of log(p / background)."""
+        """log(1 + count / pseudo-count), the sparse term of log(p / background)."""
         pseudo = per_entry(self.counts, self.smoothing) * self.background.take(self.counts.indices)
-        relative = (self.counts.data / pseudo).astype(dtype)
-        return WordTable(with_values(self.counts, np.log(1 + relative)), dtype)
+        return WordTable(with_values(self.counts, np.log(1 + self.counts.data / pseudo)))
 
     def distributions(self) -> Floats:
         """Return p as a dense array."""

@@ -164,10 +164,28 @@ def widened(columns: Floats) -> Floats:
     return table
 
 
-@kernel
 def table_product(counts: Sparse, table: Floats, n_kept: int) -> Floats:
     """Return the first columns of `counts @ table`, for a float64 table from `padded_zeros`."""
-    return np.ascontiguousarray((counts @ table)[:, :n_kept])
+    product = np.empty((counts.shape[0], n_kept))
+    in_parts(partial(_multiply_rows, counts, table, product), len(product), len(counts.data))
+    return product
+
+
+@kernel
+def _multiply_rows(counts: Sparse, table: Floats, out: Floats, start: int, stop: int) -> None:
+    out[start:stop] = (row_range(counts, start, stop) @ table)[:, : out.shape[1]]
+
+
+def transposed_table(matrix: Sparse) -> Floats:
+    """Return the transpose of a CSR array as a float64 table from `padded_zeros`."""
+    table = padded_zeros(matrix.shape[1], matrix.shape[0], np.float64)
+    in_parts(partial(_transpose_columns, matrix, table), len(table), table.size // 2)
+    return table
+
+
+@kernel
+def _transpose_columns(matrix: Sparse, table: Floats, start: int, stop: int) -> None:
+    table[start:stop, : matrix.shape[0]] = matrix[:, start:stop].T.toarray()
 
 
 @kernel

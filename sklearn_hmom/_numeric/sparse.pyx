@@ -120,25 +120,36 @@ cdef inline void append_row(Cells cells, const cython.floating* row, intp width)
     cells.n, cells.n_rows = cells.n + n, cells.n_rows + 1
 
 
-def table_product(counts, table, intp n_kept):
+def _multiply_rows(counts, table, out, intp start, intp stop):
     cdef Arrays arrays = Arrays()
-    cdef Pattern X = arrays.pattern(counts)
-    cdef intp width = table.shape[1], row, first
-    if width % LANES or not 0 <= n_kept <= width:
+    cdef Pattern X = arrays.pattern(counts, start, stop)
+    cdef intp width = table.shape[1], n_kept = out.shape[1], row, first
+    if width % LANES or n_kept > width:
         raise ValueError("The table must come from `padded_zeros`.")
     cdef const double* values = arrays.doubles(counts.data, X.n_entries)
     cdef const double* cells = arrays.doubles(table, X.n_columns * width)
     cdef double* sums = <double*> arrays.scratch(np.float64, width)
-    product = np.empty((X.n_rows, n_kept))
-    cdef double* out = <double*> address(product)
+    cdef double* product = <double*> arrays.write(out, np.float64, X.n_rows * n_kept)
     with nogil:
-        for row in range(X.n_rows):
+        for row in range(start, stop):
             first = X.ends[row]
             mix_doubles(
                 cells, width, X.columns + first, values + first, X.ends[row + 1] - first, sums
             )
-            memcpy(out + row * n_kept, sums, n_kept * sizeof(double))
-    return product
+            memcpy(product + row * n_kept, sums, n_kept * sizeof(double))
+
+
+def _transpose_columns(matrix, table, intp start, intp stop):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(matrix)
+    cdef intp width = table.shape[1], row, entry
+    cdef const double* values = arrays.doubles(matrix.data, X.n_entries)
+    cdef double* cells = <double*> arrays.write(table, np.float64, X.n_columns * width)
+    with nogil:
+        for row in range(min(X.n_rows, width)):
+            for entry in range(X.ends[row], X.ends[row + 1]):
+                if start <= X.columns[entry] < stop:
+                    cells[X.columns[entry] * width + row] = values[entry]
 
 
 def gram_product(counts, weights, vector):
