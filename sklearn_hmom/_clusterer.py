@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._data.block import Block
 from ._data.corpus import Corpus, LocalCorpus, answer_rows
+from ._data.doubts import warn_if_mostly_blank, warn_if_weights_are_small
 from ._data.memory import check_memory
 from ._data.threads import thread_pool
 from ._data.validation import check_matrix, check_sample_weight
@@ -94,6 +95,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                     column_weights=column_weights,
                     cache=X.size <= MAX_CACHED_ENTRIES,
                 )
+                survey = training.survey
+                warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows, stacklevel=2)
+                warn_if_weights_are_small(survey.weight / survey.n_rows, stacklevel=2)
                 (self._model, self.labels_), expected = self._fit(training)
             if self._n_features_out < expected:
                 warnings.warn(
@@ -345,20 +349,26 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     ) -> Any:
         """Return `answer`, which has the given shape and type per row, for all rows of X."""
         X = self._check_input(X, reset=False)
+        n_blank: list[int] = []
         if known_words_only:
-            answer = partial(_on_known_words, self._model.vocabulary, answer)
+            answer = partial(_on_known_words, self._model.vocabulary, answer, n_blank)
         width = self._model.n_scores
         if _is_dask(X):
             from ._data.dask import map_chunks
 
             return map_chunks(X, answer, width, shape, dtype)
-        return answer_rows(X, answer, width, shape, dtype, self.n_jobs)
+        answers = answer_rows(X, answer, width, shape, dtype, self.n_jobs)
+        warn_if_mostly_blank(sum(n_blank), len(answers), stacklevel=3)
+        return answers
 
 
 def _on_known_words(
-    vocabulary: Vocabulary, answer: Callable[[Block], np.ndarray], block: Block
+    vocabulary: Vocabulary, answer: Callable[[Block], np.ndarray], n_blank: list[int], block: Block
 ) -> np.ndarray:
-    return answer(vocabulary.encode(block))
+    block = vocabulary.encode(block)
+    ends = block.counts.indptr
+    n_blank.append(int(np.count_nonzero(ends[1:] == ends[:-1])))
+    return answer(block)
 
 
 def _is_dask(X: MatrixLike) -> bool:

@@ -29,8 +29,9 @@ class SIDIWO(Clusterer):
         ``"balanced"`` gives every document the same weight in the moments and evens out frequent
         and rare words. ``"pooled"`` is the paper's estimate.
     refine : bool, default=True
-        Improve the moment solution: by reassigning documents, or with `alpha0` above 0 by
-        variational EM. ``weighting="pooled", refine=False`` is the paper's method.
+        Improve the moment solution: by reassigning documents, and with `alpha0` above 0 by
+        variational EM that starts from those clusters. ``weighting="pooled", refine=False`` is
+        the paper's method.
     alpha0 : float, default=0.0
         At 0, each document has one topic. Above 0, documents mix topics as in latent Dirichlet
         allocation with this total concentration, and :meth:`transform` gives their proportions.

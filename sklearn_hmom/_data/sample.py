@@ -29,6 +29,7 @@ class Survey(NamedTuple):
     n_rows: int
     n_entries: int
     weight: float
+    n_blank: int  # rows with a positive weight and no word
 
     def sample_size(self, n_clusters: int) -> float:
         """How many rows a search for this many clusters reads."""
@@ -39,22 +40,24 @@ class Survey(NamedTuple):
 
 def survey_corpus(corpus: Corpus) -> Survey:
     """Check every value and find the words in use."""
-    used, n_fractional, n_rows, n_entries, weight = corpus.sum(_survey_block)
+    used, n_fractional, n_rows, n_entries, weight, n_blank = corpus.sum(_survey_block)
     if not n_entries:
         raise ValueError(
             "X holds no words: every row is all zeros or has weight 0. Check the vectorizer's "
             "stop_words, min_df and max_df, and sample_weight."
         )
     vocabulary = Vocabulary(used.words, used.n_features, not n_fractional)
-    return Survey(vocabulary, n_rows, n_entries, weight)
+    return Survey(vocabulary, n_rows, n_entries, weight, n_blank)
 
 
-def _survey_block(block: Block) -> tuple[UsedColumns, bool, int, int, float]:
+def _survey_block(block: Block) -> tuple[UsedColumns, bool, int, int, float, int]:
     visible = (block.weights > 0) & (np.diff(block.counts.indptr) > 0)
     counts = (block if block.weights.all() else block.take(visible)).counts
     used = UsedColumns.of(counts)
     fractional = bool((counts.data != np.rint(counts.data)).any())
-    return used, fractional, int(visible.sum()), counts.nnz, float(block.weights[visible].sum())
+    n_rows, weight = int(visible.sum()), float(block.weights[visible].sum())
+    n_blank = int(np.count_nonzero(block.weights)) - n_rows
+    return used, fractional, n_rows, counts.nnz, weight, n_blank
 
 
 class Sample(NamedTuple):

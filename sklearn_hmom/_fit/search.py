@@ -9,7 +9,7 @@ from scipy import sparse
 from .._data.block import presence
 from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
-from .._numeric.sparse import as_sparse, total_by_label, word_totals
+from .._numeric.sparse import total_by_label, word_totals
 from .._refine.assign import recenter
 from .._refine.cleaning import Cleaned
 from .._refine.merge import Merger
@@ -58,6 +58,7 @@ def rounds(
             min_size,
             n_passes=settings.n_passes,
             contrast=settings.contrast,
+            border=settings.border,
             leave_out=settings.leave_out,
             damp=settings.damp,
         )
@@ -100,6 +101,7 @@ def coarse_memberships(
             0.0,
             n_passes=settings.n_coarse_passes,
             contrast=settings.contrast,
+            border=settings.border,
         )
         levels.append(sparse.csr_array((cleaned.block.weights, (leaves, labels))))
     return sparse.hstack(levels, format="csr")
@@ -108,7 +110,7 @@ def coarse_memberships(
 def choose_reading(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Reading:
     """Go from the plain likelihood, at no misfit, to roots, word weights and heavy smoothing."""
     block, n_clusters = cleaned.block, int(labels.max()) + 1
-    uses = as_sparse(word_totals(presence(block.counts), labels, block.weights, n_clusters))
+    uses = word_totals(presence(block.counts), labels, block.weights, n_clusters)
     usage = Statistics(uses, total_by_label(labels, block.weights, n_clusters))
     weights = cleaned.word_weights
     if cleaned.learns_weights:

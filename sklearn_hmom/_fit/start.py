@@ -30,7 +30,11 @@ def moment_leaves(cleaned: Cleaned, n_leaves: int, method: Method) -> Ints:
     if not settings.start_from_moments:
         return np.random.default_rng(method.seed).integers(n_leaves, size=len(cleaned.shares))
     corpus, limits = cleaned.start_corpus(), Limits(n_leaves)
-    router = grow(corpus, n_words, limits, method.scheme, settings.n_split_passes, method.seed)
+    rows_per_entry = len(cleaned.shares) / cleaned.block.counts.nnz
+    max_rows = max(settings.split_entries * rows_per_entry, settings.split_rows)
+    router = grow(
+        corpus, n_words, limits, method.scheme, settings.n_split_passes, method.seed, max_rows
+    )
     return with_one_word_clusters(cleaned, corpus.per_row(router.labels), n_leaves)
 
 

@@ -11,7 +11,7 @@ from .._data.corpus import Corpus
 from .._model.centers import Centers
 from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
-from .._numeric.sparse import as_sparse, total_by_label, word_totals
+from .._numeric.sparse import total_by_label, word_totals
 from .._utils.typing import Floats, Ints, MatrixLike
 from .reassign import Partition
 from .smoothing import MIN_ODDS
@@ -33,9 +33,8 @@ def assign(corpus: Corpus, choose: Choose, n_clusters: int, *, damp: bool = True
     corpus.report("labelling", 0)
     totals = corpus.sum(_assign_block, choose, n_clusters, damp)
     parts, counts, uses, filled, sizes, n_tokens = totals
-    counts = as_sparse(counts)
     counts = counts * (n_tokens / (counts.data.sum() or 1))
-    statistics, usage = Statistics(counts, filled), Statistics(as_sparse(uses), filled)
+    statistics, usage = Statistics(counts, filled), Statistics(uses, filled)
     return Assignment(np.concatenate(parts), statistics, usage, sizes)
 
 
@@ -72,7 +71,7 @@ def recenter(
     """Estimate from the whole corpus the centers that were found on a share of it."""
     centers = partition.centers
     counts, sizes = corpus.sum(_center_sums, centers, emphasis)
-    statistics = Statistics(as_sparse(counts), sizes)
+    statistics = Statistics(counts, sizes)
     # By Heaps' law, the share of new words falls about as the square root of the size.
     odds = max(centers.odds * sampled_share**0.5, MIN_ODDS)
     centers = replace(centers, statistics=statistics, odds=odds, emphasis=emphasis)

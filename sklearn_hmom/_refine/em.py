@@ -26,7 +26,7 @@ def unmix(corpus: Corpus, topics: Mixture, overlap: Floats) -> Mixture:
     for _ in range(MAX_EM_PASSES):
         corpus.report("labelling", 0.5)
         counts, sizes = corpus.sum(_expected_counts, topics)
-        counts = as_sparse(counts) * (topics.masses.sum() / counts.sum())
+        counts = counts * (topics.masses.sum() / counts.sum())
         step, both = counts - topics.counts, counts + topics.counts
         chi_square = 2 * step.multiply(step).multiply(with_values(both, 1 / both.data)).sum()
         if chi_square < noise or not sizes.all():

@@ -53,7 +53,7 @@ def reassign(
     *,
     n_passes: int,
     contrast: float,
-    border: float = 1e9,
+    border: float = np.inf,
     leave_out: bool = True,
     damp: bool = True,
 ) -> tuple[Ints, Partition]:
@@ -84,7 +84,7 @@ def reassign(
         chosen = labels.copy()
         chosen[rows] = best
         chosen = _spare(labels, chosen, sizes, n_needed, min_size)
-        rows = np.flatnonzero((margins <= border * leads) | (chosen != labels))
+        rows = np.flatnonzero((margins / border <= leads) | (chosen != labels))
         words.move(labels := chosen)
 
     assert overlap is not None

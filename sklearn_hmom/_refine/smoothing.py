@@ -16,9 +16,9 @@ from .._data.block import Block
 from .._data.sample import Sample
 from .._model.centers import Centers
 from .._model.statistics import Statistics
-from .._numeric.sparse import as_sparse, divide, per_entry, total_by_label, with_values, word_totals
+from .._numeric.sparse import divide, per_entry, total_by_label, with_values, word_totals
 from .._numeric.word_table import WordTable
-from .._utils.typing import Floats, Ints, MatrixLike
+from .._utils.typing import Floats, Ints
 
 MIN_ODDS = 0.01  # keeps a word that a cluster lacks from ruling that cluster out
 
@@ -35,8 +35,8 @@ def choose_odds(
 
 def measure_misfit(sample: Sample, labels: Ints) -> float:
     """Return 0 if documents repeat words as independent draws from their cluster would, up to 1."""
-    n_clusters = int(labels.max()) + 1
-    counts = as_sparse(sample.corpus.sum(_count_words, labels, n_clusters))
+    whole, n_clusters = sample.whole, int(labels.max()) + 1
+    counts = word_totals(whole.counts, labels, whole.weights * whole.damping, n_clusters)
     statistics = Statistics(counts, total_by_label(labels, sample.weights, n_clusters))
     repeats = sample.corpus.sum(_repeats, labels, statistics.masses, WordTable(counts))
     # Repeats are counted twice: plainly, and weighted by the rarity of the word.
@@ -44,10 +44,6 @@ def measure_misfit(sample: Sample, labels: Ints) -> float:
     observed, expected = np.array(repeats) @ np.column_stack([np.ones_like(rarity), rarity])
     ratios = divide(np.minimum(observed, expected), np.maximum(observed, expected))
     return float(-np.log2(max(ratios.min(), 0.5)))
-
-
-def _count_words(block: Block, labels: Ints, n_clusters: int) -> MatrixLike:
-    return word_totals(block.counts, labels[block.rows], block.weights * block.damping, n_clusters)
 
 
 def _repeats(

@@ -36,6 +36,12 @@ def widened(matrix, factor):
     return sparse.csr_array((matrix.data, columns, matrix.indptr), shape)
 
 
+def test_unused_columns_cost_nothing():
+    wide, model = widened(X, 2**24), HierarchicalMoMClustering(5)
+    assert peak_bytes(lambda: model.fit(wide).predict(wide[:1])) < 2e7
+    assert_array_equal(model.labels_, HierarchicalMoMClustering(5).fit_predict(X))
+
+
 def test_a_notebook_does_not_build_the_dense_components():
     wide = HierarchicalMoMClustering(5).fit(widened(X, 2**12))
     assert peak_bytes(lambda: inspect.getmembers(wide)) < 1e6
@@ -45,9 +51,9 @@ def test_a_notebook_does_not_build_the_dense_components():
 
 def test_transform_needs_little_beyond_its_result():
     model = HierarchicalMoMClustering(100, refine=False).fit(X)
-    many = sparse.vstack([X[:, :20], sparse.csr_array((50_000, 20))], format="csr")
-    many.resize(50_400, X.shape[1])
-    assert peak_bytes(lambda: model.transform(many)) < 1.3 * 8 * 50_400 * 100
+    words = np.arange(50_000) % X.shape[1]
+    many = sparse.csr_array((np.ones(50_000), words, np.arange(50_001)), (50_000, X.shape[1]))
+    assert peak_bytes(lambda: model.transform(many)) < 1.3 * 8 * 50_000 * 100
 
 
 def test_work_beyond_the_memory_is_refused_with_a_remedy(monkeypatch):

@@ -90,3 +90,16 @@ def test_unknown_words_are_dropped_at_any_width(build, spacing):
     with using(build):
         encoded = vocabulary.encode(Block(wide, np.ones(9)))
     assert_array_equal(encoded.counts.toarray(), dense[:, [1, 2, 5]])
+
+
+def test_mostly_blank_rows_warn_in_fitting_and_predicting():
+    padded = sparse.hstack([X, sparse.csr_array((60, 1))], format="csr")
+    blank = sparse.vstack([padded, sparse.csr_array((61, padded.shape[1]))], format="csr")
+    with pytest.warns(UserWarning, match="61 of the 121 rows"):
+        HierarchicalMoMClustering(2).fit(blank)
+    model = HierarchicalMoMClustering(2).fit(blank, sample_weight=np.arange(121) < 120)
+    unknown = np.tile(np.eye(padded.shape[1])[-1], (20, 1))
+    for answer in model.predict, model.transform:
+        answer(unknown[:19])
+        with pytest.warns(UserWarning, match="20 of the 20 rows.*TextVectorizer"):
+            answer(unknown)

@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 import warnings
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -102,7 +103,8 @@ def test_low_rank_in_a_wide_vocabulary_gives_fewer_components(make, factor):
 @each_model()
 @pytest.mark.parametrize("weight", [1e-12, 1 / 90, 1e12])
 def test_the_scale_of_the_weights_does_not_change_the_labels(make, weight):
-    labels = make(3).fit_predict(X, sample_weight=np.full(90, weight))
+    with pytest.warns(UserWarning, match="mean of 1") if weight < 1 else nullcontext():
+        labels = make(3).fit_predict(X, sample_weight=np.full(90, weight))
     assert_array_equal(labels, make(3).fit_predict(X))
 
 

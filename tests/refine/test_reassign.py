@@ -8,14 +8,15 @@ from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom._fit.settings import Settings
 from sklearn_hmom._model.emphasis import Emphasis
+from sklearn_hmom._numeric.judge import Judge
 from sklearn_hmom._refine.reassign import Reading, reassign
 
 ODDS = 2.0
 
 
-def reassigned(X, labels, n_passes):
+def reassigned(X, labels, n_passes, **options):
     reading = Reading(Emphasis(np.ones(X.shape[1])), ODDS, 0.0)
-    return reassign(as_it_is(X), labels, reading, 1, 0, n_passes=n_passes, contrast=6)
+    return reassign(as_it_is(X), labels, reading, 1, 0, n_passes=n_passes, contrast=6, **options)
 
 
 def corpus(n_documents):
@@ -86,3 +87,17 @@ def test_a_typical_document_leads_its_average_cluster_by_six_nats():
     X = scipy_docs()[0]
     logs = np.log(tree(8).fit(X).transform(X))
     assert 6 < np.mean(logs.max(axis=1) - logs.mean(axis=1)) < 8  # a little more, once fitted
+
+
+def test_middle_passes_skip_settled_documents_and_end_in_the_same_place(monkeypatch):
+    X, target = corpus(600)
+    start = np.where(np.arange(600) % 4, target, np.roll(target, 1))
+    expected, judged, choose = reassigned(X, start, 4)[0], [], Judge.choose
+    monkeypatch.setattr(
+        Judge,
+        "choose",
+        lambda self, rows, *rest: judged.append(len(rows)) or choose(self, rows, *rest),
+    )
+    assert adjusted_rand_score(expected, reassigned(X, start, 4, border=Settings.border)[0]) > 0.98
+    assert judged[0] == judged[3] == 600
+    assert max(judged[1:3]) < 300
