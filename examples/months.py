@@ -37,10 +37,13 @@ def cluster_of(text):
 
 # Correct the tree, and name what is recognized. Each edit returns a new estimator.
 tree = tree.split(np.bincount(tree.labels_).argmax(), X)
-tree = tree.merge(np.argsort(tree.weights_)[:2])
+distributions = cluster_of("the probability density of a continuous random variable")
+tests = cluster_of("the p-value of a test of the null hypothesis")
+if distributions != tests:
+    tree = tree.merge([distributions, tests])
 tree = tree.rename(
     {
-        cluster_of("the probability density of a continuous random variable"): "Distributions",
+        min(distributions, tests): "Statistics",
         cluster_of("design a digital filter with a cutoff frequency"): "Filters",
         cluster_of("the eigenvalues of a triangular matrix"): "Matrices",
     }

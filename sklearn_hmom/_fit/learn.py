@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from .._data.block import Block, presence, stack
+from .._data.block import Block, presence
 from .._data.sample import Sample
 from .._data.vocabulary import Vocabulary
 from .._model.centers import Centers
 from .._model.edited import Edited, Stage
 from .._model.statistics import Statistics
-from .._numeric.sparse import as_sparse, divide, per_entry, total_by_label, with_values, word_totals
+from .._numeric.sparse import divide, per_entry, total_by_label, with_values, word_totals
 from .._refine.batch import reassign_batch
 from .._refine.boilerplate import boilerplate_weights
 from .._refine.copies import discounted_weights
-from .._utils.typing import Floats, Ints, MatrixLike
+from .._utils.typing import Floats, Ints, Sparse
 from .search import learned_weights
 from .subthemes import Separator
 from .themes import NO_THEME, find_themes
@@ -48,7 +48,7 @@ class Lesson:
             provisional = replace(earlier, statistics=earlier.statistics + added)
             counts, sizes = training.corpus.sum(_assigned_sums, provisional)
             if (earlier.statistics.sizes + sizes).all():  # else a new center would be empty
-                added = Statistics(as_sparse(counts), sizes)
+                added = Statistics(counts, sizes)
         factors = np.where(np.arange(len(added.sizes)) < n_centers, 1, NEW_CENTER)
         counts = with_values(added.counts, added.counts.data * per_entry(added.counts, factors))
         return self._with(earlier, replace(added, counts=counts))
@@ -73,7 +73,7 @@ class Lesson:
 
     def _learn(self, sample: Sample) -> tuple[Centers, Statistics]:
         """Return the earlier centers as they are to be added to, and the sample's sums."""
-        block, unit = stack(sample.corpus.blocks), sample.unit
+        block, unit = sample.whole, sample.unit
         rng = np.random.default_rng(self.method.seed)
         block = replace(block, weights=discounted_weights(block, rng))
         # A dropped center goes on learning, which keeps its documents from changing the others.
@@ -96,7 +96,7 @@ class Lesson:
             labels = reassign_batch(block, labels, centers, unit / LOOSENED, movable, n_passes)
         labels = reassign_batch(block, labels, centers, unit, movable, n_passes)
         counts, sizes = _sums(block, labels, centers)
-        return centers, Statistics(as_sparse(counts), sizes) * unit
+        return centers, Statistics(counts, sizes) * unit
 
     def _themes(self, sample: Sample, block: Block, clusters: Ints, boilerplate: Floats) -> Ints:
         if self.min_theme_size is None:
@@ -129,7 +129,7 @@ class Lesson:
         usage = (self.usage * (1 / unit)).padded(int(clusters.max()) + 1)
         n_clusters = len(usage.sizes)
         uses = word_totals(presence(block.counts), clusters, block.weights, n_clusters)
-        usage += Statistics(as_sparse(uses), total_by_label(clusters, block.weights, n_clusters))
+        usage += Statistics(uses, total_by_label(clusters, block.weights, n_clusters))
         weights = learned_weights(self._of_stage(usage), self.method.settings)
         return weights ** (1 - self._centers.least_tempering)
 
@@ -160,11 +160,11 @@ class Lesson:
         return weights
 
 
-def _sums(block: Block, labels: Ints, centers: Centers) -> tuple[MatrixLike, Floats]:
+def _sums(block: Block, labels: Ints, centers: Centers) -> tuple[Sparse, Floats]:
     block, n_centers = centers.read(block), centers.shape[0]
     counts = word_totals(block.counts, labels, block.weights * block.damping, n_centers)
     return counts, total_by_label(labels, block.weights * (block.lengths > 0), n_centers)
 
 
-def _assigned_sums(block: Block, centers: Centers) -> tuple[MatrixLike, Floats]:
+def _assigned_sums(block: Block, centers: Centers) -> tuple[Sparse, Floats]:
     return _sums(block, centers.labels(block), centers)

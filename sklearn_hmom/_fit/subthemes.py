@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from .._data.block import presence, stack
+from .._data.block import presence
 from .._data.sample import Sample
 from .._model.statistics import Statistics
 from .._numeric.sparse import sum_by_label, total_by_label
@@ -40,7 +40,7 @@ class Separator:
         return themes
 
     def _halves(self, members: Sample) -> Ints | None:
-        block = stack(members.corpus.blocks)
+        block = members.whole
         halves = find_leaves(members, 2, 0.0, self.method).centers.labels(block)
         n_rows, sizes = np.bincount(halves, minlength=2), total_by_label(halves, block.weights, 2)
         if n_rows.min() < MIN_PART or sizes.min() < self.min_size:

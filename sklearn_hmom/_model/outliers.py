@@ -11,8 +11,9 @@ from .._numeric.word_table import WordTable
 from .._utils.typing import Floats, Sparse
 from .statistics import Statistics
 
-MIN_LIFT = 1.5  # a word is typical of a cluster beyond this many times its rate in the others
+MIN_LIFT = 2.0  # a word is typical of a cluster beyond this many times its rate in the others
 FAMILIARITY = 1e-3  # what its other uses count; they decide where clusters hardly differ
+UNKNOWN = 2.0  # the word weight of an unknown word: that of the most telling ones
 PRIOR_WORDS = 10  # added to each document, so that one lucky word cannot make a short one fit
 
 
@@ -29,10 +30,11 @@ class OutlierScorer:
         self.vocabulary = replace(vocabulary, has_counts=True)
         one_document = usage.one_document
         n_documents, n_users = usage.sizes.sum(), usage.counts.sum(axis=0)
-        self.unknown_weight = np.log1p(n_documents / one_document)
-        self.weights = np.log1p(n_documents / np.maximum(n_users, one_document))
-        if word_weights is not None:
-            self.weights *= np.where(n_users < 2 * one_document, 1, word_weights)
+        self.unknown_weight = UNKNOWN * np.log1p(n_documents / one_document)
+        shared = np.log1p(divide(n_documents, n_users))
+        shared *= 1 if word_weights is None else word_weights
+        # A word of one document is as good as unknown, so that fitted and new rows score alike.
+        self.weights = np.where(n_users < 2 * one_document, self.unknown_weight, shared)
         self.prior = PRIOR_WORDS * (self.weights @ n_users) / n_users.sum()
 
         profiles = _profiles(statistics.counts, usage)
@@ -63,10 +65,11 @@ def _profiles(counts: Sparse, usage: Statistics) -> Sparse:
     masses, elsewhere = uses.sum(axis=1), uses.sum(axis=0).take(uses.indices) - uses.data
     expected = elsewhere * per_entry(uses, divide(masses, masses.sum() - masses))
     # One document is left out, or a stray would find its own words in its cluster.
-    excess = np.maximum(uses.data - usage.one_document - MIN_LIFT * expected, 0)
-    values = np.sqrt((excess + FAMILIARITY * np.abs(uses.data)) / per_entry(uses, sizes))
+    others = np.maximum(uses.data - usage.one_document, 0)
+    typical = np.maximum(others - MIN_LIFT * expected, 0) + FAMILIARITY * others
+    values = np.sqrt(divide(typical, per_entry(uses, sizes)))
     # Strays of a kind may have gathered in a small cluster, so those count for less.
-    support = sizes / (sizes + sizes.mean())
+    support = (sizes / (sizes + sizes.mean())) ** 1.5
     # A cluster with many typical words is easier to fit, which this partly makes up for.
     scale = divide(support, row_sums(uses, values**2) ** 0.125)
     return with_values(uses, values * per_entry(uses, scale))

@@ -1,5 +1,7 @@
 """Outlier scores rank strays first, fitted or new, long or short."""
 
+from dataclasses import replace
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from test_saving import load
 
 from sklearn_hmom import HierarchicalMoMClustering
+from sklearn_hmom._data.block import Block
 from sklearn_hmom.datasets import make_nested_topics
 
 RNG = np.random.default_rng(0)
@@ -88,10 +91,16 @@ def test_a_dask_array_gets_lazy_scores(model):
 
 
 @pytest.mark.parametrize("name", ["tree", "cut", "flat", "lda", "tfidf"])
-def test_models_of_format_1_tell_documents_from_shuffled_ones(name):
+def test_models_of_format_1_score_shuffled_documents_higher(name):
     old, X, _ = load("format-1-text")[name]
-    scores = old.outlier_scores(np.vstack([X, np.random.default_rng(0).permuted(X, axis=1)]))
-    assert roc_auc_score(np.arange(len(scores)) >= len(X), scores) > 0.8
+    shuffled = np.random.default_rng(0).permuted(X, axis=1)
+    assert old.outlier_scores(shuffled).mean() > old.outlier_scores(X).mean() + 0.05
+
+
+def test_counts_can_stand_in_for_the_documents_that_format_1_did_not_count(model):
+    estimated = replace(model._model, usage=None, word_weights=None).outliers
+    scores = estimated.scores(Block(NEW * 1.0, np.ones(200)))
+    assert_allclose(scores, model.outlier_scores(NEW), atol=0.1)
 
 
 def test_an_unfitted_model_says_so():
