@@ -36,15 +36,18 @@ def timed(work, *args, **options):
     return time.perf_counter() - start
 
 
-def streamed(model, X):
+def streamed(model, X, n_steps=1):
     """Return each document's cluster after all the batches, and the seconds that they took."""
     batches = [X[rows] for rows in np.array_split(np.arange(X.shape[0]), N_BATCHES)]
-    seconds = sum(timed(model.partial_fit, batch) for batch in batches)
+    seconds = sum(timed(model.partial_fit, batch) for batch in batches for _ in range(n_steps))
     return model.predict(X) if hasattr(model, "predict") else model.transform(X).argmax(1), seconds
 
 
 def stream(folder):
-    """The peers get help that a stream would lack: cleaning and idf from the whole corpus."""
+    """The peers get help that a stream would lack: cleaning and idf from the whole corpus.
+
+    A call of k-means is a single step, so it gets ten on each batch.
+    """
     scores, times = {}, {}
     for corpus in load_texts(folder, 10_000):
         X, y, k = counted(corpus), corpus.groups, corpus.groups.max() + 1
@@ -55,7 +58,7 @@ def stream(folder):
         runs = [
             (whole.labels_, seconds),
             streamed(Tree(k), X),
-            streamed(kmeans, TfidfTransformer(sublinear_tf=True).fit_transform(cleaned)),
+            streamed(kmeans, TfidfTransformer(sublinear_tf=True).fit_transform(cleaned), 10),
             streamed(lda, cleaned),
         ]
         scores[corpus.name] = [nmi(y, labels) for labels, _ in runs]
