@@ -77,7 +77,7 @@ def test_copies_take_no_leaf_and_still_count_in_the_weights(data):
 
 
 def test_a_few_junk_documents_take_no_leaf():
-    junk = np.random.default_rng(0).poisson(3, (5, 60))
+    junk = np.random.default_rng(0).poisson(1, (5, 100))
     data = sparse.block_diag([X, junk], format="csr")
     assert agreement(data, stray_documents=0) < 0.8 < 0.9 < agreement(data)
 
