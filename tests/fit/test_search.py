@@ -6,7 +6,7 @@ from refining import prose, scipy_docs, tree
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from sklearn_hmom import HierarchicalMoMClustering
+from sklearn_hmom import SIDIWO, HierarchicalMoMClustering
 from sklearn_hmom._data import sample
 from sklearn_hmom._fit import search
 from sklearn_hmom._refine.agglomerate import agglomerate
@@ -60,6 +60,20 @@ def test_overgrowth_finds_topics_that_the_first_splits_cut_through():
         for more in ({}, {"overgrowth": 1})
     )
     assert with_it > max(without + 0.03, 0.8)
+
+
+@pytest.mark.parametrize("estimator", [HierarchicalMoMClustering, SIDIWO])
+def test_scaling_words_lets_topics_show_through_a_few_frequent_ones(estimator):
+    rng = np.random.default_rng(0)
+    target, style = rng.integers(2, size=(2, 600))
+    frequent = rng.multinomial(30, np.array([[0.65, 0.35], [0.35, 0.65]])[style])
+    X = np.hstack([frequent, rng.multinomial(20, np.eye(2).repeat(50, axis=1)[target] / 50)])
+    # Documents are equally long, so the two weightings differ only in scaling the words.
+    scaled, plain = (
+        adjusted_rand_score(target, estimator(2, weighting=weighting, refine=False).fit_predict(X))
+        for weighting in ("balanced", "pooled")
+    )
+    assert plain < 0.5 < 0.95 < scaled
 
 
 def test_a_rare_topic_comes_before_pieces_of_a_large_one():
