@@ -1,6 +1,5 @@
 """Turn dense vectors, such as sentence embeddings, into counts."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any, Self
@@ -12,6 +11,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._clusterer import _is_dask
 from .._utils.estimator import Estimator
 from .._utils.typing import Floats, Sparse
 from .atlas import Atlas
@@ -216,8 +216,3 @@ class LandmarkVectorizer(
                 f"{self.n_features_in_} features as input. Make new vectors with the encoder that "
                 "made the training vectors, or fit again."
             )
-
-
-def _is_dask(X: Any) -> bool:
-    module = sys.modules.get("dask.array")
-    return module is not None and isinstance(X, module.Array)

@@ -49,8 +49,9 @@ _EMOJI = (
 
 
 def _word_pattern(first: str, later: str) -> str:
-    """Letters or digits, with inner apostrophes and underscores, and the tail of C++ or C#."""
-    return rf"{first}{later}*+(?:['_\u200c]{later}++)*+(?:(?:\+\+|#)(?!\w))?"
+    """Letters or digits, joined as in didn't, wp_query, 3.5 or 1,000, and the tail of C++ or C#."""
+    joint = r"(?:['_\u200c]|[.,:](?<=[0-9].)(?=[0-9]))"
+    return rf"{first}{later}*+(?:{joint}{later}++)*+(?:(?:\+\+|#)(?!\w))?"
 
 
 _ASCII_WORD = re.compile(_word_pattern("[a-zA-Z0-9]", "[a-zA-Z0-9]"))

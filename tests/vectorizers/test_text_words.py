@@ -30,6 +30,7 @@ def words(text, **options):
         ("ｆｕｌｌ１２ ﬁle 𝐛𝐨𝐥𝐝 Acme™", "full12 file bold acme"),
         ("re\xadfund \ufeffnow\u200bthen", "refund now then"),
         ("C++, C# or R: wp_query _stressed_ ____", "c++ c# or r wp_query stressed"),
+        ("v3.11, $1,000 at 9:30.Then 4,a a.4", "v3.11 1,000 at 9:30 then 4 a a 4"),
         ("#refund a+b", "refund a b"),
         ("late😡😡 👍🏽 ❤️ 🇩🇪", "late 😡 😡 👍 ❤ 🇩🇪"),
     ],
