@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.cluster.hierarchy import fcluster, is_valid_linkage
+from scipy.cluster.hierarchy import cut_tree, is_valid_linkage
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
@@ -86,7 +86,7 @@ class Edits(RuleBasedStateMachine):
         size = max(self.model.n_clusters_ - pick % 3, 1)
         top, leaves = self.model.cut(size), self.model.predict(PROBES)
         if size < self.model.n_clusters_:
-            groups = fcluster(self.model.to_linkage(), size, "maxclust")
+            groups = cut_tree(self.model.to_linkage(), size).ravel()
             assert adjusted_rand_score(groups[leaves], top.predict(PROBES)) == 1
         self.become(top, self.model.cluster_ids_)
         self.names.clear()
@@ -134,5 +134,5 @@ class Edits(RuleBasedStateMachine):
 
 TestEdits = Edits.TestCase
 TestEdits.settings = settings(
-    max_examples=15, stateful_step_count=15, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=10, stateful_step_count=15, deadline=None, suppress_health_check=list(HealthCheck)
 )

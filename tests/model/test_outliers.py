@@ -81,7 +81,8 @@ def test_unknown_words_count_against_a_document_and_scale_does_not(model):
 
 
 def test_the_scale_of_the_weights_hardly_matters(model):
-    light = HierarchicalMoMClustering(4).fit(TRAINING, sample_weight=np.full(400, 1e-3))
+    with pytest.warns(UserWarning, match="sample_weight"):
+        light = HierarchicalMoMClustering(4).fit(TRAINING, sample_weight=np.full(400, 1e-3))
     assert_allclose(light.outlier_scores(NEW), model.outlier_scores(NEW), atol=0.1)
 
 
