@@ -12,6 +12,7 @@ ctypedef Py_ssize_t intp
 
 cdef extern from "vectors.h" nogil:
     enum: LANES
+    void prefetch(const void* start, intp n_bytes)
     float log_float(float x)
     double log_double(double x)
     float exp_float(float x)

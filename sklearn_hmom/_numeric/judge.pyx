@@ -91,8 +91,11 @@ cdef inline void look_up(
     cdef float value
     if not table.cells.ends:
         for i in range(n):
-            own_counts[i] = table.counts[words[i] * table.width + own]
+            prefetch(table.counts + words[i] * table.width + own, 1)
+            prefetch(table.logs + words[i] * table.width, table.width * sizeof(float))
         mix_floats(table.logs, table.width, words, values, n, scores)
+        for i in range(n):
+            own_counts[i] = table.counts[words[i] * table.width + own]
         return
     memset(scores, 0, table.width * sizeof(float))
     for i in range(n):

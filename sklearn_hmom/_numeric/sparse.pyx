@@ -123,7 +123,7 @@ cdef inline void append_row(Cells cells, const cython.floating* row, intp width)
 def _multiply_rows(counts, table, out, intp start, intp stop):
     cdef Arrays arrays = Arrays()
     cdef Pattern X = arrays.pattern(counts, start, stop)
-    cdef intp width = table.shape[1], n_kept = out.shape[1], row, first
+    cdef intp width = table.shape[1], n_kept = out.shape[1], row, entry, first
     if width % LANES or n_kept > width:
         raise ValueError("The table must come from `padded_zeros`.")
     cdef const double* values = arrays.doubles(counts.data, X.n_entries)
@@ -133,6 +133,8 @@ def _multiply_rows(counts, table, out, intp start, intp stop):
     with nogil:
         for row in range(start, stop):
             first = X.ends[row]
+            for entry in range(first, X.ends[row + 1]):
+                prefetch(cells + X.columns[entry] * width, width * sizeof(double))
             mix_doubles(
                 cells, width, X.columns + first, values + first, X.ends[row + 1] - first, sums
             )

@@ -15,6 +15,13 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #endif
 
+/* Ask for some bytes to be brought into the cache, without waiting for them. */
+ALWAYS_INLINE void prefetch(const void *start, ptrdiff_t n_bytes) {
+#if defined(__GNUC__)
+    for (ptrdiff_t i = 0; i < n_bytes; i += 64) __builtin_prefetch((const char *)start + i);
+#endif
+}
+
 /* The logarithm of a positive, normal number. With x = 2^e m and m near 1,
    log m = 2 atanh((m - 1) / (m + 1)), whose series is short. */
 ALWAYS_INLINE float log_float(float x) {
