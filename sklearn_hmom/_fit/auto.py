@@ -24,6 +24,8 @@ START_SIZE = 3  # documents per cluster, at the finest
 
 def choose_n_clusters(sample: Sample, method: Method) -> int:
     """Cluster three quarters of the sample at every size, and score the other quarter."""
+    if method.word_weights is not None:
+        sample = sample.subset(np.flatnonzero(sample.whole.counts @ method.word_weights))
     folds = np.arange(len(sample.weights)) % N_FOLDS
     if len(folds) < 2 * N_FOLDS:
         return 1

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 from scipy import sparse
@@ -35,6 +36,7 @@ def consolidate(
 def last_round(
     cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
 ) -> tuple[Ints, Partition]:
+    """Run all the `rounds`, and return what the last one found."""
     return deque(rounds(cleaned, labels, n_clusters, min_size, settings), maxlen=1).pop()
 
 
@@ -45,8 +47,7 @@ def rounds(
     n_at_first, misfit = max(int(labels.max()) + 1, n_clusters + 1), 0.0
     mean_size = cleaned.block.weights.sum() / n_clusters
     min_support = min(settings.stray_documents, settings.stray_share * mean_size)
-    is_first = True
-    while True:
+    for number in count():
         labels = np.unique(labels, return_inverse=True)[1]
         if misfit < 1:  # coarser clusters never fit better
             misfit = measure_misfit(cleaned.sample, labels)
@@ -73,9 +74,8 @@ def rounds(
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         merger.merge_down(n_clusters if is_last else n_next, min_size, min_support, strict=is_last)
         labels = merger.group[labels]
-        if is_first and not is_last:
+        if number == 0 and not is_last:
             labels = with_misfit_cluster(cleaned, labels, partition.centers, settings.misfit_share)
-        is_first = False
 
 
 def coarse_memberships(
@@ -89,7 +89,8 @@ def coarse_memberships(
     assert centers.emphasis is not None
     reading = Reading(centers.emphasis, centers.odds, centers.least_tempering)
     levels = [sparse.csr_array((n_leaves, 0))]
-    while (n_next := round(settings.coarse_shrinkage * partition.n_clusters)) > 1:
+    while partition.n_clusters > 2:
+        n_next = max(round(settings.coarse_shrinkage * partition.n_clusters), 2)
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         merger.merge_down(n_next, 0.0, settings.stray_documents, strict=False)
         labels = np.unique(merger.group, return_inverse=True)[1][labels]

@@ -7,6 +7,9 @@ from .._numeric.sparse import per_entry, row_sums, sum_by_label
 from .._utils.typing import Floats, Ints, Sparse
 
 MIN_RUN = 4  # words; most names and set phrases are shorter
+# A shorter run than this may be the core of a tight topic. It is a footer only if it is a small
+# part of its documents, or is in a large part of the corpus.
+SURE_RUN, SMALL_PART, LARGE_PART = 8, 0.25, 0.1
 MIN_DOCUMENTS = 5  # fewer cannot hold a cluster
 MANY_DOCUMENTS = 30  # a run in this many is worth a closer look as soon as two words agree
 MIN_AGREEMENT = 0.8  # the share of their documents that the words of a run have in common
@@ -52,9 +55,16 @@ def _same_sketch(words: Ints, sketches: Ints, n_needed: Ints) -> tuple[Ints, Int
 def _remaining_weights(carriers: Sparse, counts: Sparse, n_documents: Ints) -> tuple[Ints, Floats]:
     """Given the documents that carry each supposed run, return its words and what they keep."""
     uses = carriers @ presence(counts)
-    is_member = uses.data >= MIN_AGREEMENT * per_entry(uses, np.diff(carriers.indptr))
+    n_carriers = np.diff(carriers.indptr)
+    is_member = uses.data >= MIN_AGREEMENT * per_entry(uses, n_carriers)
     inside = uses.data / n_documents[uses.indices]
-    n_own = per_entry(uses, row_sums(uses, 1.0 * (is_member & (inside >= MIN_AGREEMENT))))
-    chosen = is_member & (n_own >= MIN_RUN)
+    n_own = row_sums(uses, 1.0 * (is_member & (inside >= MIN_AGREEMENT)))
+    shares = n_carriers / counts.shape[0]
+    is_small = n_own * n_carriers <= SMALL_PART * row_sums(uses, uses.data)
+    needed = np.where(is_small | (shares >= LARGE_PART), MIN_RUN, SURE_RUN)
+    # If the documents' other words are mostly theirs alone too, the run is part of a topic.
+    others = uses.data * ~is_member
+    is_topical = row_sums(uses, others * inside) >= (1 + shares) / 2 * row_sums(uses, others)
+    chosen = is_member & per_entry(uses, (n_own >= needed) & ~is_topical)
     length = per_entry(uses, row_sums(uses, inside * is_member))
     return uses.indices[chosen], 1 - inside[chosen] * (1 - 1 / length[chosen])

@@ -74,6 +74,11 @@ def clean(
         is_read = word_weights > 0
     words = np.flatnonzero(is_read)
     block = Vocabulary(words, sample.n_words, has_counts=True).encode(block)
+    if not block.counts.nnz:
+        raise ValueError(
+            "word_weights is 0 for every word of the sample that clusters are searched on. Give "
+            "more words a positive weight, or fit on the documents that have such words."
+        )
     if not (block.lengths > 0).all():
         rows = np.flatnonzero(block.lengths > 0)
         sample, block = sample.subset(rows), block.take(rows)

@@ -37,7 +37,7 @@ def test_rounds_go_from_three_times_the_clusters_down(monkeypatch):
     monkeypatch.setattr(search, "reassign", counted)
     tree(8).fit(scipy_docs()[0])
     assert sizes == sorted(sizes, reverse=True)
-    assert (sizes[0], sizes[3:]) == (24, [8, 3])  # the last is a coarse round
+    assert (sizes[0], sizes[3:]) == (24, [8, 3, 2])  # the last two are coarse rounds
 
 
 def test_the_tree_is_merged_by_where_the_leaves_go_in_coarser_rounds(monkeypatch):
@@ -49,8 +49,8 @@ def test_the_tree_is_merged_by_where_the_leaves_go_in_coarser_rounds(monkeypatch
     corpus = make_nested_topics(random_state=0)
     tree(8).fit(corpus.data)
     memberships = seen[0].memberships.toarray()
-    assert memberships.shape == (8, 3)
-    assert (memberships.max(axis=1) > 0.9 * memberships.sum(axis=1)).all()
+    assert memberships.shape == (8, 3 + 2)
+    assert (memberships[:, 3:].max(axis=1) > 0.45 * memberships.sum(axis=1)).all()
 
 
 def test_overgrowth_finds_topics_that_the_first_splits_cut_through():

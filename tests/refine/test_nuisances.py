@@ -48,6 +48,12 @@ def test_a_footer_of_few_words_of_its_own_is_found_despite_their_other_uses():
         assert weights[-5:].max() < 0.4
 
 
+def test_a_run_in_documents_that_share_their_other_words_too_is_a_topic():
+    data, has_footer = with_footer()
+    apart = np.hstack([X * has_footer[:, None], X * ~has_footer[:, None], data[:, -40:]])
+    assert boilerplate_weights(sparse.csr_array(apart, dtype=float))[-40:].min() == 1
+
+
 def test_a_short_phrase_is_no_footer():
     data = with_footer()[0][:, :-37]
     assert boilerplate_weights(sparse.csr_array(data, dtype=float))[-3:].min() == 1

@@ -77,6 +77,13 @@ def test_a_corpus_with_no_informative_word_fits(make):
     assert_sound(make(3).fit(data), data)
 
 
+def test_auto_counts_only_the_documents_that_have_a_word_of_weight():
+    data = np.pad(X[:40], [(0, 0), (1, 0)])
+    data[0, 0] = 2
+    model = HierarchicalMoMClustering("auto", word_weights=np.eye(data.shape[1])[0])
+    assert model.fit(data).n_clusters_ == 1
+
+
 @pytest.mark.parametrize(
     ("weights", "message"),
     [
