@@ -11,6 +11,7 @@ import pytest
 import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
 from saved.write import answers, fitted_models
+from saved.write_pipelines import pipeline_answers
 from saved.write_text import all_answers
 from scipy import sparse
 from sklearn.base import clone
@@ -96,7 +97,7 @@ def assert_same_answers(found, expected):
             assert found[name] == value, name
 
 
-every_format = pytest.mark.parametrize("version", [1])
+every_format = pytest.mark.parametrize("version", range(1, estimator.FORMAT_VERSION + 1))
 
 
 @every_format
@@ -119,3 +120,12 @@ def test_models_of_real_text_still_answer_clone_and_show(version, name):
     for cluster, rows in enumerate(typical_documents(model, X, 2)):
         assert [expected["predict"][row] for row in rows] == [cluster] * len(rows)
     assert "cluster 1" in export_html(model) or "topic 1" in export_html(model)
+
+
+@pytest.mark.parametrize("version", range(2, estimator.FORMAT_VERSION + 1))
+def test_vectorizers_classifiers_and_edited_trees_still_give_their_answers(version):
+    saved = load(f"format-{version}-pipelines")
+    assert len(saved) >= 7
+    for steps, asked, expected in saved.values():
+        assert_same_answers(pipeline_answers(steps, asked), expected)
+        assert all(repr(clone(step)) == repr(step) for step in steps)

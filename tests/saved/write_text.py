@@ -23,7 +23,7 @@ def fitted_models():
     models = {
         "tree": tree,
         "cut": tree.cut(5).cut(depth=2),
-        "auto": HierarchicalMoMClustering("auto").fit(X[::3]),
+        "auto": HierarchicalMoMClustering("auto").fit(X[::9]),
         "flat": SIDIWO(4).fit(X),
         "lda": SIDIWO(4, alpha0=1.0).fit(X),
     }
