@@ -29,6 +29,7 @@ from .sparse import (
 DENSE_CELLS = 2**22  # a table up to this size is dense, as is one of a few cells per entry
 DENSE_CELLS_PER_ENTRY = 8
 PART_PRODUCTS = 2**21  # entries times clusters that are worth a thread
+OWN_PRODUCTS = 24  # what leaving an entry out of its own cluster costs, in that unit
 PART_SCORES = 2**22  # rows times clusters that are held at once
 RESIDUE = 1e-4  # what is left of a count, as a share of the amount taken from it, is rounding
 
@@ -120,7 +121,8 @@ class Judge:
             rows = np.arange(*rows.indices(len(self.shares)), dtype=np.intc)
         # The parts depend on the data alone, since the overlap is summed over them.
         n_scores = len(rows) * len(self.masses)
-        n_products = n_scores * self.words.documents.nnz // len(self.shares)
+        n_entries = len(rows) * self.words.documents.nnz // len(self.shares)
+        n_products = n_entries * (len(self.masses) + OWN_PRODUCTS)
         for_threads = 2 ** min((n_products // PART_PRODUCTS).bit_length(), 3)
         n_parts = max(for_threads, n_scores // PART_SCORES + 1)
 
