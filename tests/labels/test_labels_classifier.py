@@ -61,8 +61,10 @@ def test_it_leads_a_linear_svm_on_real_text(docs, n_labels, lead):
     assert accuracy(model, X, y, n_labels) > peer + lead
 
 
-def test_several_trees_beat_one(docs, monkeypatch):
-    X, y, model = docs
+def test_several_trees_beat_one(monkeypatch):
+    docs = load_scipy_docs()  # cut short, since one tree already gets the whole texts right
+    X = TextVectorizer().fit_transform(" ".join(text.split()[:15]) for text in docs.data)
+    y, model = docs.target, TopicClassifier(-1).fit(X, docs.target)
     monkeypatch.setattr(topics, "TREE_SIZES", topics.TREE_SIZES[:1])
     assert accuracy(model, X, y, 80) > accuracy(TopicClassifier(-1).fit(X, y), X, y, 80) + 0.005
 
