@@ -43,7 +43,7 @@ class LandmarkVectorizer(
     ----------
     n_features_in_ : int
         The length of the vectors.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (`n_features_in_`,)
         The columns of X, if it was a table with a named column per dimension.
 
     Examples
