@@ -14,7 +14,7 @@ class Settings:
     n_split_passes: int = 3
     # A node's moments come from a sample of this many non-zeros, or rows if those are more.
     # Smaller samples miss weak topics, and the clusters that follow are worse.
-    split_entries: float = 500_000
+    split_entries: float = 350_000
     split_rows: float = 1000
     # The share of clusters that survives a round of merging: a third is left after three rounds.
     shrinkage: float = 0.69
