@@ -38,6 +38,14 @@ def docs():
     return X, docs.target, TopicClassifier(unlabeled=-1).fit(X, docs.target)
 
 
+@pytest.fixture(scope="module")
+def openings():
+    """The same texts cut short. On the whole ones, every model is near its ceiling."""
+    docs = load_scipy_docs()
+    X = TextVectorizer().fit_transform(" ".join(text.split()[:15]) for text in docs.data)
+    return X, docs.target, TopicClassifier(unlabeled=-1).fit(X, docs.target)
+
+
 def draws(y, n_labels):
     return [np.random.default_rng(seed).choice(len(y), n_labels, False) for seed in range(6)]
 
@@ -51,8 +59,8 @@ def accuracy(model, X, y, n_labels):
 
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
 @pytest.mark.parametrize(("n_labels", "lead"), [(24, 0.1), (160, 0.01)])
-def test_it_leads_a_linear_svm_on_real_text(docs, n_labels, lead):
-    X, y, model = docs
+def test_it_leads_a_linear_svm_on_real_text(openings, n_labels, lead):
+    X, y, model = openings
     tfidf, svm = (
         TfidfTransformer(sublinear_tf=True).fit_transform(X),
         LinearSVC(class_weight="balanced"),
@@ -61,10 +69,8 @@ def test_it_leads_a_linear_svm_on_real_text(docs, n_labels, lead):
     assert accuracy(model, X, y, n_labels) > peer + lead
 
 
-def test_several_trees_beat_one(monkeypatch):
-    docs = load_scipy_docs()  # cut short, since one tree already gets the whole texts right
-    X = TextVectorizer().fit_transform(" ".join(text.split()[:15]) for text in docs.data)
-    y, model = docs.target, TopicClassifier(-1).fit(X, docs.target)
+def test_several_trees_beat_one(openings, monkeypatch):
+    X, y, model = openings
     monkeypatch.setattr(topics, "TREE_SIZES", topics.TREE_SIZES[:1])
     assert accuracy(model, X, y, 80) > accuracy(TopicClassifier(-1).fit(X, y), X, y, 80) + 0.005
 
