@@ -90,8 +90,11 @@ def test_words_that_the_sample_missed_count_once_the_whole_corpus_is_read(monkey
     monkeypatch.setattr(sample, "SAMPLE_ENTRIES", 4000)
     monkeypatch.setattr(sample, "SAMPLE_ROWS_PER_CLUSTER", 10)
     X, target = planted([0.5, 0.5], 6000, 600, 20)
-    labels = tree(2).fit_predict(X)
-    assert adjusted_rand_score(target, labels) > 0.85
+    model = tree(2).fit(X)
+    assert adjusted_rand_score(target, model.labels_) > 0.85
+    is_used = X.sum(axis=0) > 0
+    assert (model.word_weights_[is_used] > 0).all()
+    assert (model._model.assigner.statistics.counts.sum(axis=0) > 0).all()
 
 
 def test_overlapping_topics_are_not_biased_by_their_hard_clusters():
