@@ -12,6 +12,7 @@ from .._model.centers import Centers
 from .._model.edited import Edited, Stage
 from .._model.statistics import Statistics
 from .._numeric.sparse import divide, per_entry, total_by_label, with_values, word_totals
+from .._refine.assign import center_sums
 from .._refine.batch import reassign_batch
 from .._refine.boilerplate import boilerplate_weights
 from .._refine.copies import discounted_weights
@@ -95,7 +96,7 @@ class Lesson:
         if unit * block.weights.sum() > LOOSENED * centers.statistics.sizes.sum():
             labels = reassign_batch(block, labels, centers, unit / LOOSENED, movable, n_passes)
         labels = reassign_batch(block, labels, centers, unit, movable, n_passes)
-        counts, sizes = _sums(block, labels, centers)
+        counts, sizes = center_sums(centers.read(block), labels, centers.shape[0])
         return centers, Statistics(counts, sizes) * unit
 
     def _themes(self, sample: Sample, block: Block, clusters: Ints, boilerplate: Floats) -> Ints:
@@ -160,11 +161,5 @@ class Lesson:
         return weights
 
 
-def _sums(block: Block, labels: Ints, centers: Centers) -> tuple[Sparse, Floats]:
-    block, n_centers = centers.read(block), centers.shape[0]
-    counts = word_totals(block.counts, labels, block.weights * block.damping, n_centers)
-    return counts, total_by_label(labels, block.weights * (block.lengths > 0), n_centers)
-
-
 def _assigned_sums(block: Block, centers: Centers) -> tuple[Sparse, Floats]:
-    return _sums(block, centers.labels(block), centers)
+    return center_sums(centers.read(block), centers.labels(block), centers.shape[0])

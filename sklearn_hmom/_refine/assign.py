@@ -12,7 +12,7 @@ from .._model.centers import Centers
 from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
 from .._numeric.sparse import total_by_label, word_totals
-from .._utils.typing import Floats, Ints, MatrixLike
+from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .reassign import Partition
 from .smoothing import MIN_ODDS
 
@@ -70,7 +70,7 @@ def recenter(
 ) -> Partition:
     """Estimate from the whole corpus the centers that were found on a share of it."""
     centers = partition.centers
-    counts, sizes = corpus.sum(_center_sums, centers, emphasis)
+    counts, sizes = corpus.sum(_recentered_sums, centers, emphasis)
     statistics = Statistics(counts, sizes)
     # By Heaps' law, the share of new words falls about as the square root of the size.
     odds = max(centers.odds * sampled_share**0.5, MIN_ODDS)
@@ -78,9 +78,12 @@ def recenter(
     return partition._replace(centers=centers).take(np.flatnonzero(statistics.sizes))
 
 
-def _center_sums(block: Block, centers: Centers, emphasis: Emphasis) -> tuple[MatrixLike, Floats]:
-    labels, n_clusters = centers.labels(block), centers.shape[0]
-    block = emphasis.apply(block)
+def _recentered_sums(block: Block, centers: Centers, emphasis: Emphasis) -> tuple[Sparse, Floats]:
+    return center_sums(emphasis.apply(block), centers.labels(block), centers.shape[0])
+
+
+def center_sums(block: Block, labels: Ints, n_clusters: int) -> tuple[Sparse, Floats]:
+    """Return the counts and sizes that documents, read with their emphasis, add to centers."""
     counts = word_totals(block.counts, labels, block.weights * block.damping, n_clusters)
     return counts, total_by_label(labels, block.weights * (block.lengths > 0), n_clusters)
 
