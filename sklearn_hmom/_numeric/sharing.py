@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -47,17 +48,18 @@ def share_work(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
     if helpers is None or len(items) < 2:
         yield from map(work, items)
         return
-    waiting = deque(range(len(items)))
+    # A call for help can stay queued long after it is needed, so only this deque holds the work.
+    waiting = deque(enumerate(partial(work, item) for item in items))
     results: dict[int, Result] = {}
 
     def take_one() -> bool:
-        index = None
-        with suppress(IndexError):
-            index = waiting.popleft()
-        if index is not None:
-            with _helped_by(None):  # every thread is busy already
-                results[index] = work(items[index])
-        return index is not None
+        try:
+            index, job = waiting.popleft()
+        except IndexError:
+            return False
+        with _helped_by(None):  # every thread is busy already
+            results[index] = job()
+        return True
 
     def assist() -> None:
         try:
@@ -80,6 +82,11 @@ def share_work(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
             yield results.pop(index)
     finally:
         waiting.clear()
+
+
+def at_once(*jobs: Callable[[], Result]) -> list[Result]:
+    """Return the results of jobs that do not depend on each other."""
+    return list(share_work(lambda job: job(), jobs))
 
 
 def in_parts(work: Callable[[int, int], Result], n: int, n_elements: int) -> list[Result]:
