@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .._numeric.rows import scaled_singles
 from .._numeric.sparse import divide, row_sums, with_values
 from .._utils.typing import Bools, Floats, Ints, Sparse
 
@@ -41,11 +40,6 @@ class Block:
     def damping(self) -> Floats:
         """1/√length: a long document says more than a short one, but not proportionally more."""
         return divide(1.0, np.sqrt(self.lengths))
-
-    @cached_property
-    def damped(self) -> Sparse:
-        """The counts times `damping`, in the single precision that ranking clusters needs."""
-        return scaled_singles(self.counts, self.damping)
 
 
 def presence(counts: Sparse) -> Sparse:

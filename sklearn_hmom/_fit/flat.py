@@ -31,7 +31,7 @@ def fit_flat(training: Training, n_clusters: int) -> Fit:
         if (mended := mend(partition, assigned)) is None:
             break
         partition = mended
-    topics = unmix(corpus, estimate_mixture(assigned.statistics), partition.overlap)
+    topics = unmix(corpus, estimate_mixture(assigned.statistics), partition)
     return fit_of(training, assigned, topics, partition.centers)
 
 

@@ -34,7 +34,7 @@ def fit_tree(training: Training, limits: Limits) -> Fit:
         if (mended := mend(partition, assigned, min_size)) is None:
             break
         partition = mended
-    topics = unmix(corpus, estimate_mixture(assigned.statistics), partition.overlap)
+    topics = unmix(corpus, estimate_mixture(assigned.statistics), partition)
     return fit_of(training, assigned, topics, partition.centers, split_nodes)
 
 

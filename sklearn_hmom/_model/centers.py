@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._data.block import Block
-from .._numeric.ties import round_ties
+from .._numeric.ties import TIE, round_ties
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints
 from .emphasis import Emphasis
@@ -53,16 +53,29 @@ class Centers:
         return probabilities
 
     def labels(self, block: Block) -> Ints:
-        labels: Ints = self.logits(block).argmax(axis=1)
+        """Return where `logits` is largest. Only documents near a tie need them in full."""
+        read = self.read(block)
+        with np.errstate(over="ignore", invalid="ignore"):  # a margin of NaN is not sure
+            labels, margins = self.mixture.leaders(read)
+            is_sure = margins * self._tempering(read) > 2 * TIE
+        if not is_sure.all():
+            unsure = read.take(~is_sure) if is_sure.any() else read
+            labels[~is_sure] = self._logits(unsure).argmax(axis=1)
         return labels
 
     def logits(self, block: Block) -> Floats:
         """Return tempered log-likelihoods: in text, evidence grows only as the root of length."""
-        block = self.read(block)
-        logits = self.mixture.log_ratios(block)
-        logits *= np.maximum(self.sharpness * block.damping, self.least_tempering)[:, None]
-        logits[block.lengths == 0] = np.log(self.mixture.weights)
+        return self._logits(self.read(block))
+
+    def _logits(self, read: Block) -> Floats:
+        logits = self.mixture.log_ratios(read)
+        logits *= self._tempering(read)[:, None]
+        logits[read.lengths == 0] = np.log(self.mixture.weights)
         return round_ties(logits)
+
+    def _tempering(self, read: Block) -> Floats:
+        factors: Floats = np.maximum(self.sharpness * read.damping, self.least_tempering)
+        return factors
 
     def check(self) -> None:
         is_whole = self.emphasis is None or self.emphasis.weights.shape == self.shape[1:]

@@ -43,6 +43,11 @@ class Mixture:
         pseudo = per_entry(self.counts, self.smoothing) * self.background.take(self.counts.indices)
         return WordTable(with_values(self.counts, np.log(1 + self.counts.data / pseudo)))
 
+    @cached_property
+    def _costs(self) -> Floats:
+        """What each word takes off log(p / background), for the cluster's mass."""
+        return np.log1p(self.masses / self.smoothing)
+
     def distributions(self) -> Floats:
         """Return p as a dense array."""
         smoothed = self.counts.toarray() + np.outer(self.smoothing, self.background)
@@ -52,8 +57,14 @@ class Mixture:
     def log_ratios(self, block: Block) -> Floats:
         """Return log p(document | cluster) - log p(document | background)."""
         ratios = self._log_table.product(block.counts)
-        ratios -= np.outer(block.lengths, np.log1p(self.masses / self.smoothing))
+        ratios -= np.outer(block.lengths, self._costs)
         return ratios
+
+    def leaders(self, block: Block) -> tuple[Ints, Floats]:
+        """Guess the largest of each row's `log_ratios`, and return how far it surely leads."""
+        if not self._log_table.is_dense:
+            return np.zeros(len(block.weights), dtype=np.intp), np.zeros(len(block.weights))
+        return self._log_table.leaders(block.counts, self._costs)
 
     def scores(self, block: Block) -> Floats:
         """Return each document's log-likelihood gain over the background."""

@@ -18,6 +18,7 @@ cdef extern from "vectors.h" nogil:
     float exp_float(float x)
     float dot_floats(const float* a, const float* b, intp n)
     double dot_doubles(const double* a, const double* b, intp n)
+    double sum_floats(const float* a, intp n)
     double sum_doubles(const double* a, intp n)
     float max_floats(const float* a, intp n)
     void mix_floats(const float* table, intp width, const int* rows, const float* factors,
@@ -126,6 +127,14 @@ cdef class Arrays:
 cdef bint is_ready(array, dtype) except -1:
     flags = array.flags
     return array.dtype == dtype and flags.c_contiguous and flags.aligned
+
+
+cdef inline intp first_equal(const float* scores, int width, float value) noexcept nogil:
+    cdef int i, place, first = width
+    for i in range(width):
+        place = i if scores[i] == value else width
+        first = min(first, place)
+    return first if first < width else 0
 
 
 cdef inline double row_dot(

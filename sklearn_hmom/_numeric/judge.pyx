@@ -106,14 +106,6 @@ cdef inline void look_up(
         own_counts[i] = table.counts[found] if found >= 0 else 0
 
 
-cdef inline intp first_equal(const float* scores, int width, float value) noexcept nogil:
-    cdef int i, place, first = width
-    for i in range(width):
-        place = i if scores[i] == value else width
-        first = min(first, place)
-    return first if first < width else 0
-
-
 def _choose(judge, rows, tempering):
     cdef Arrays arrays = Arrays()
     words, masses = judge.words, judge.masses

@@ -9,7 +9,7 @@ from scipy import sparse
 from .._utils.typing import Floats, Ints, Sparse
 from .compiled import kernel
 from .sharing import in_parts
-from .sparse import per_entry, row_range, with_values
+from .sparse import divide, per_entry, row_range, row_sums, with_values
 
 MAX_INDEX = 2**31 - 1  # for the compiled forms
 
@@ -74,19 +74,31 @@ def _reweight(
     return not out[entries].all()
 
 
-def scaled_singles(counts: Sparse, factors: Floats) -> Sparse:
-    """Return each row times its factor, in single precision."""
-    data = np.empty(len(counts.data), np.float32)
-    in_parts(partial(_scale, counts, factors, data), counts.shape[0], len(data) // 2)
-    return with_values(counts, data)
+def damped_singles(counts: Sparse, weights: Floats, power: float) -> tuple[Sparse, Floats]:
+    """Like `reweighted`, but over the root of each row's sum, which is returned too.
+
+    The values are in the single precision that ranking clusters needs, and zeros stay stored.
+    """
+    data, lengths = np.empty(len(counts.data), np.float32), np.empty(counts.shape[0])
+    in_parts(partial(_damp, counts, weights, power, data, lengths), len(lengths), len(data))
+    return with_values(counts, data), lengths
 
 
 @kernel
-def _scale(counts: Sparse, factors: Floats, out: Floats, start: int, stop: int) -> None:
+def _damp(
+    counts: Sparse,
+    weights: Floats,
+    power: float,
+    out: Floats,
+    lengths: Floats,
+    start: int,
+    stop: int,
+) -> None:
     part = row_range(counts, start, stop)
-    out[counts.indptr[start] : counts.indptr[stop]] = part.data * per_entry(
-        part, factors[start:stop]
-    )
+    values = part.data**power * weights.take(part.indices)
+    lengths[start:stop] = row_sums(part, values)
+    damping = divide(1.0, np.sqrt(lengths[start:stop]))
+    out[counts.indptr[start] : counts.indptr[stop]] = values * per_entry(part, damping)
 
 
 def taken_rows(matrices: Sequence[Sparse], rows: Ints) -> Sparse:

@@ -124,43 +124,70 @@ def _renumber(counts, numbers):
     return data[:n], indices[:n], indptr
 
 
+cdef struct Weighting:
+    const double* weights  # by column
+    double power
+    double powers[N_TABULATED]
+
+
+cdef Weighting weighting(const double* weights, double power) noexcept:
+    cdef Weighting result
+    cdef intp i
+    result.weights, result.power = weights, power
+    for i in range(N_TABULATED):
+        result.powers[i] = pow(i, power)
+    return result
+
+
+cdef inline intp weigh(
+    const Weighting* how, const int* columns, const double* values, intp n, double* out
+) noexcept nogil:
+    """Write `weights[column] * value ** power` for n entries, and return how many are 0."""
+    cdef const double* weights = how.weights
+    cdef double value, power = how.power
+    cdef intp i, whole, n_zeros = 0
+    for i in range(n):
+        value = values[i]
+        if power != 1:
+            whole = <intp> value if 0 <= value < N_TABULATED else 0
+            value = how.powers[whole] if value == whole else pow(value, power)
+        out[i] = value = value * weights[columns[i]]
+        n_zeros += value == 0
+    return n_zeros
+
+
 def _reweight(counts, weights, double power, out, intp start, intp stop):
     cdef Arrays arrays = Arrays()
     cdef Pattern X = arrays.pattern(counts, start, stop)
     cdef const double* values = arrays.doubles(counts.data, X.n_entries)
-    cdef const double* weight = arrays.doubles(weights, X.n_columns)
+    cdef Weighting how = weighting(arrays.doubles(weights, X.n_columns), power)
     cdef double* result = <double*> arrays.write(out, np.float64, X.n_entries)
-    cdef double powers[N_TABULATED]
-    cdef double value
-    cdef intp i, whole, n_zeros = 0
+    cdef intp first = X.ends[start], n_zeros
     with nogil:
-        if power == 1 or power == 0.5:
-            for i in range(X.ends[start], X.ends[stop]):
-                result[i] = values[i] if power == 1 else sqrt(values[i])
-        else:
-            for i in range(N_TABULATED):
-                powers[i] = pow(i, power)
-            for i in range(X.ends[start], X.ends[stop]):
-                value = values[i]
-                whole = <intp> value if 0 <= value < N_TABULATED else 0
-                result[i] = powers[whole] if value == whole else pow(value, power)
-        for i in range(X.ends[start], X.ends[stop]):
-            result[i] *= weight[X.columns[i]]
-            n_zeros += result[i] == 0
+        n_zeros = weigh(
+            &how, X.columns + first, values + first, X.ends[stop] - first, result + first
+        )
     return n_zeros > 0
 
 
-def _scale(counts, factors, out, intp start, intp stop):
+def _damp(counts, weights, double power, out, lengths, intp start, intp stop):
     cdef Arrays arrays = Arrays()
     cdef Pattern X = arrays.pattern(counts, start, stop)
     cdef const double* values = arrays.doubles(counts.data, X.n_entries)
-    cdef const double* factor = arrays.doubles(factors, X.n_rows)
+    cdef Weighting how = weighting(arrays.doubles(weights, X.n_columns), power)
     cdef float* result = <float*> arrays.write(out, np.float32, X.n_entries)
-    cdef intp row, i
+    cdef double* length = <double*> arrays.write(lengths, np.float64, X.n_rows)
+    cdef double* weighed = <double*> arrays.scratch(np.float64, X.longest)
+    cdef intp row, i, first, size
+    cdef double damping
     with nogil:
         for row in range(start, stop):
-            for i in range(X.ends[row], X.ends[row + 1]):
-                result[i] = <float> (values[i] * factor[row])
+            first, size = X.ends[row], X.ends[row + 1] - X.ends[row]
+            weigh(&how, X.columns + first, values + first, size, weighed)
+            length[row] = sum_doubles(weighed, size)
+            damping = 1 / sqrt(length[row]) if length[row] > 0 else 0
+            for i in range(size):
+                result[first + i] = <float> (weighed[i] * damping)
 
 
 def _copy_rows(matrices, rows, data, indices, ends, intp start, intp stop):

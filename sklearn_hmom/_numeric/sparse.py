@@ -53,6 +53,13 @@ def _reduce_rows(matrix: Sparse, values: np.ndarray) -> np.ndarray:
     return sums
 
 
+def column_sums(matrix: Sparse, values: Floats) -> Floats:
+    """Sum by column `values`, which has an element for every stored entry of `matrix`."""
+    transposed = sparse.csc_array((values, matrix.indices, matrix.indptr), matrix.shape[::-1])
+    sums: Floats = transposed @ np.ones(matrix.shape[0])
+    return sums
+
+
 def divide(numerator: Floats | float, denominator: Floats) -> Floats:
     """Divide, with 0 wherever the denominator is not positive."""
     result: Floats = numerator / np.where(denominator > 0, denominator, np.inf)
@@ -143,7 +150,8 @@ def _filled_cells(table: Floats, start: int, stop: int) -> tuple[Floats, Ints, I
 
 
 def _joined(parts: list[tuple[Floats, Ints, Ints]], shape: tuple[int, ...]) -> Sparse:
-    data, indices, lengths = map(np.concatenate, zip(*parts, strict=True))
+    joined = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+    data, indices, lengths = joined
     ends = np.zeros(len(lengths) + 1, np.int32 if len(data) < 2**31 else np.int64)
     np.cumsum(lengths, out=ends[1:])
     return sparse.csr_array((data, indices, ends), shape=shape)
@@ -176,9 +184,9 @@ def _multiply_rows(counts: Sparse, table: Floats, out: Floats, start: int, stop:
     out[start:stop] = (row_range(counts, start, stop) @ table)[:, : out.shape[1]]
 
 
-def transposed_table(matrix: Sparse) -> Floats:
-    """Return the transpose of a CSR array as a float64 table from `padded_zeros`."""
-    table = padded_zeros(matrix.shape[1], matrix.shape[0], np.float64)
+def transposed_table(matrix: Sparse, dtype: Any = np.float64) -> Floats:
+    """Return the transpose of a CSR array as a table from `padded_zeros`."""
+    table = padded_zeros(matrix.shape[1], matrix.shape[0], dtype)
     in_parts(partial(_transpose_columns, matrix, table), len(table), table.size // 2)
     return table
 

@@ -4,18 +4,29 @@ include "arrays.pxi"
 
 from .sparse import padded_zeros, widened
 
+cdef enum:
+    N_PREFETCHED = 128  # entries of a row; beyond these the processor sees what is coming
+
 
 def _float_row_sums(matrix, values):
     cdef Arrays arrays = Arrays()
     cdef intp n_rows = matrix.shape[0], n = len(values), row, first, size
     cdef const int* ends = arrays.indices(matrix.indptr, n_rows + 1, n + 1)
-    cdef const double* given = arrays.doubles(values, n)
+    cdef const float* singles = NULL
+    cdef const double* doubles = NULL
+    if values.dtype == np.float32:
+        singles = arrays.floats(values, n)
+    else:
+        doubles = arrays.doubles(values, n)
     sums = np.empty(n_rows)
     cdef double* out = <double*> address(sums)
     with nogil:
         for row in range(n_rows):
             first, size = ends[row], ends[row + 1] - ends[row]
-            out[row] = sum_doubles(given + first, size)
+            if singles:
+                out[row] = sum_floats(singles + first, size)
+            else:
+                out[row] = sum_doubles(doubles + first, size)
     return sums.astype(values.dtype, copy=False)
 
 
@@ -35,6 +46,7 @@ def _totals_of_labels(matrices, labels, weights, intp n_labels, intp start, intp
     cdef Term* terms = <Term*> arrays.scratch(np.intp, n_terms * sizeof(Term))
     cdef Term* term
     cdef const int* label_of
+    cdef intp size, following
     if not 0 <= start <= stop <= n_labels or {each.shape[1] for each in matrices} != {width}:
         raise ValueError("The matrices differ in width, or the labels are out of range.")
     for i in range(n_terms):
@@ -58,12 +70,17 @@ def _totals_of_labels(matrices, labels, weights, intp n_labels, intp start, intp
                 term = terms + i
                 row = term.heads[label] - 1
                 while row >= 0:
-                    first = term.X.ends[row]
+                    following = term.links[row] - 1
+                    if following >= 0:
+                        first = term.X.ends[following]
+                        size = min(term.X.ends[following + 1] - first, N_PREFETCHED)
+                        prefetch(term.X.columns + first, size * sizeof(int))
+                        prefetch(term.values + first, size * sizeof(double))
+                    first, size = term.X.ends[row], term.X.ends[row + 1] - term.X.ends[row]
                     row_add(
-                        term.X.columns + first, term.values + first, term.X.ends[row + 1] - first,
-                        term.weights[row], total,
+                        term.X.columns + first, term.values + first, size, term.weights[row], total
                     )
-                    row = term.links[row] - 1
+                    row = following
             append_row(cells, total, width)
             memset(total, 0, width * sizeof(double))
     return cells.arrays()
@@ -106,7 +123,10 @@ cdef class Cells:
         self.lengths = <intp*> address(self.held[2])
 
     cdef arrays(self):
-        return self.held[0][: self.n], self.held[1][: self.n], self.held[2]
+        """Give back the room that was not needed, and hand over the arrays."""
+        for array in self.held[:2]:
+            array.resize(self.n, refcheck=False)
+        return self.held
 
 
 cdef inline void append_row(Cells cells, const cython.floating* row, intp width) noexcept nogil:
@@ -146,12 +166,19 @@ def _transpose_columns(matrix, table, intp start, intp stop):
     cdef Pattern X = arrays.pattern(matrix)
     cdef intp width = table.shape[1], row, entry
     cdef const double* values = arrays.doubles(matrix.data, X.n_entries)
-    cdef double* cells = <double*> arrays.write(table, np.float64, X.n_columns * width)
+    cdef bint is_single = table.dtype == np.float32
+    cdef void* cells = arrays.write(
+        table, np.float32 if is_single else np.float64, X.n_columns * width
+    )
     with nogil:
         for row in range(min(X.n_rows, width)):
             for entry in range(X.ends[row], X.ends[row + 1]):
-                if start <= X.columns[entry] < stop:
-                    cells[X.columns[entry] * width + row] = values[entry]
+                if not start <= X.columns[entry] < stop:
+                    continue
+                if is_single:
+                    (<float*> cells)[X.columns[entry] * width + row] = <float> values[entry]
+                else:
+                    (<double*> cells)[X.columns[entry] * width + row] = values[entry]
 
 
 def gram_product(counts, weights, vector):

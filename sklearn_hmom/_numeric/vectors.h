@@ -120,6 +120,16 @@ ALWAYS_INLINE float max_floats(const float *a, ptrdiff_t n) {
         return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7])) + rest;          \
     }                                                                                             \
                                                                                                   \
+    /* In double precision, whatever the terms are in. */                                         \
+    ALWAYS_INLINE double sum_##real##s(const real *a, ptrdiff_t n) {                              \
+        double s[LANES] = {0}, rest = 0;                                                          \
+        ptrdiff_t i = 0;                                                                          \
+        for (; i + LANES <= n; i += LANES)                                                        \
+            for (int j = 0; j < LANES; j++) s[j] += a[i + j];                                     \
+        for (; i < n; i++) rest += a[i];                                                          \
+        return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7])) + rest;          \
+    }                                                                                             \
+                                                                                                  \
     /* `span` is a constant, so that the sums stay in registers. */                               \
     ALWAYS_INLINE void mix_span_##real##s(const real *table, ptrdiff_t width, const int *rows,    \
                                           const real *factors, ptrdiff_t n, real *out, int span) { \
@@ -147,15 +157,6 @@ ALWAYS_INLINE float max_floats(const float *a, ptrdiff_t n) {
 
 DEFINE_LOOPS(float)
 DEFINE_LOOPS(double)
-
-ALWAYS_INLINE double sum_doubles(const double *a, ptrdiff_t n) {
-    double s[LANES] = {0}, rest = 0;
-    ptrdiff_t i = 0;
-    for (; i + LANES <= n; i += LANES)
-        for (int j = 0; j < LANES; j++) s[j] += a[i + j];
-    for (; i < n; i++) rest += a[i];
-    return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7])) + rest;
-}
 
 /* Like mix_doubles, for a table of four columns. */
 ALWAYS_INLINE void mix_fours(const double *table, const int *rows, const double *factors,

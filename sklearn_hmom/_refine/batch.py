@@ -6,6 +6,7 @@ from scipy import sparse
 from .._data.block import Block
 from .._model.centers import Centers, background_of, smoothing_of
 from .._numeric.judge import ClusterWords, Judge
+from .._numeric.rows import damped_singles
 from .._utils.typing import Bools, Ints
 
 
@@ -16,7 +17,8 @@ def reassign_batch(
 
     The batch's documents then support each other, which finds what the centers have yet to learn.
     """
-    values, earlier = centers.read(block).damped, centers.statistics
+    earlier = centers.statistics
+    values, _ = damped_singles(centers.read(block).counts, np.ones(centers.shape[1]), power=1)
     free = np.flatnonzero(movable & (np.diff(values.indptr) > 0))
     if len(free) < 2:
         return labels

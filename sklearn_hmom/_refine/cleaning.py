@@ -12,6 +12,7 @@ from .._data.sample import Sample
 from .._data.vocabulary import Vocabulary
 from .._model.centers import Centers
 from .._model.statistics import Statistics
+from .._numeric.sharing import at_once
 from .._numeric.sparse import per_entry, with_values
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .boilerplate import boilerplate_weights
@@ -83,15 +84,18 @@ def clean(
         rows = np.flatnonzero(block.lengths > 0)
         sample, block = sample.subset(rows), block.take(rows)
 
-    if word_weights is not None:
-        weights = word_weights[words]
-    else:
-        weights = boilerplate_weights(block.counts) if boilerplate else np.ones(len(words))
-    if copies:
-        block = replace(block, weights=discounted_weights(block, np.random.default_rng(seed)))
+    def weigh_words() -> Floats:
+        if word_weights is not None:
+            return word_weights[words]
+        return boilerplate_weights(block.counts) if boilerplate else np.ones(len(words))
+
+    def weigh_rows() -> Floats:
+        return discounted_weights(block, np.random.default_rng(seed)) if copies else block.weights
+
+    weights, row_weights = at_once(weigh_words, weigh_rows)
     # Damping leaves a document the root of its length, so this caps its mass.
     excess = np.maximum(block.lengths / (max_length * np.median(block.lengths)), 1)
-    block = replace(block, weights=block.weights / np.sqrt(excess))
+    block = replace(block, weights=row_weights / np.sqrt(excess))
     return Cleaned(sample, block, words, weights, word_weights is None)
 
 

@@ -8,19 +8,22 @@ from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
 from .._numeric.sparse import as_sparse, with_values, word_totals
 from .._utils.typing import Floats, MatrixLike
+from .reassign import Partition
 
 MAX_EM_PASSES = 30
 NEGLIGIBLE_PROBABILITY = 1e-4  # dropping these keeps the topics' counts sparse
 
 
-def unmix(corpus: Corpus, topics: Mixture, overlap: Floats) -> Mixture:
+def unmix(corpus: Corpus, topics: Mixture, partition: Partition) -> Mixture:
     """Remove the bias that hard labels give to overlapping topics, by EM on the mixture.
 
     A step is taken only if it stands out from the sampling noise of the counts. So the topics
     converge as the corpus grows, and otherwise stay the plain counts of their clusters.
     """
+    if not partition.centers.least_tempering:  # text is too far from the model for EM to help
+        return topics
     noise = topics.counts.nnz / 4
-    in_doubt = 1 - overlap.trace() / overlap.sum()
+    in_doubt = 1 - partition.overlap.trace() / partition.overlap.sum()
     if topics.masses.sum() * in_doubt**2 < noise:  # too little could move to be worth a pass
         return topics
     for _ in range(MAX_EM_PASSES):

@@ -9,7 +9,8 @@ from .._model.centers import Centers, background_of, smoothing_of
 from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
 from .._numeric.judge import ClusterWords, Judge
-from .._numeric.sparse import divide, total_by_label
+from .._numeric.rows import damped_singles
+from .._numeric.sparse import total_by_label
 from .._utils.typing import Floats, Ints, Sparse
 from .cleaning import Cleaned
 
@@ -64,8 +65,10 @@ def reassign(
     """
     sizes = cleaned.sample.weights
     emphasis, odds, least_tempering = reading
-    block, n_clusters = emphasis.apply(cleaned.block), int(labels.max()) + 1
-    values = block.damped if damp else block.counts
+    block, n_clusters = cleaned.block, int(labels.max()) + 1
+    values, lengths = damped_singles(block.counts, emphasis.weights, emphasis.power)
+    if not damp:
+        values = emphasis.apply(block).counts
     words = ClusterWords(values, block.weights, labels, n_clusters)
     background = background_of(words.totals(), len(cleaned.words))
     shares = cleaned.shares * leave_out
@@ -79,7 +82,7 @@ def reassign(
             best, leads[rows], margins[rows], _ = judge.choose(rows)
             sharpness = contrast * block.weights.sum() / max(block.weights @ leads, 1e-9)
         else:
-            tempering = np.maximum(sharpness, divide(least_tempering, block.damping))
+            tempering = np.maximum(sharpness, least_tempering * np.sqrt(lengths))
             best, _, _, overlap = judge.choose(rows := everyone, tempering)
         chosen = labels.copy()
         chosen[rows] = best
@@ -90,8 +93,9 @@ def reassign(
     assert overlap is not None
     statistics = Statistics(words.counts(), total_by_label(labels, sizes, n_clusters))
     centers = Centers(statistics, odds, sharpness, least_tempering, emphasis)
+    partition = Partition(centers, overlap + overlap.T)
     remaining, labels = np.unique(labels, return_inverse=True)
-    return labels, Partition(centers, overlap + overlap.T).take(remaining)
+    return labels, partition if len(remaining) == n_clusters else partition.take(remaining)
 
 
 def _spare(old: Ints, new: Ints, weights: Floats, n_needed: int, min_size: float) -> Ints:

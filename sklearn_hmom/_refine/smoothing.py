@@ -16,9 +16,8 @@ from .._data.block import Block
 from .._data.sample import Sample
 from .._model.centers import Centers
 from .._model.statistics import Statistics
-from .._numeric.sparse import divide, per_entry, total_by_label, with_values, word_totals
-from .._numeric.word_table import WordTable
-from .._utils.typing import Floats, Ints
+from .._numeric.sparse import column_sums, divide, total_by_label, with_values, word_totals
+from .._utils.typing import Floats, Ints, Sparse
 
 MIN_ODDS = 0.01  # keeps a word that a cluster lacks from ruling that cluster out
 
@@ -38,26 +37,29 @@ def measure_misfit(sample: Sample, labels: Ints) -> float:
     whole, n_clusters = sample.whole, int(labels.max()) + 1
     counts = word_totals(whole.counts, labels, whole.weights * whole.damping, n_clusters)
     statistics = Statistics(counts, total_by_label(labels, sample.weights, n_clusters))
-    repeats = sample.corpus.sum(_repeats, labels, statistics.masses, WordTable(counts))
+    observed, with_self, drawn = sample.corpus.sum(_repeats, labels, statistics.masses)
+    pairs = drawn.multiply(counts)
+    repeats = np.array([observed, column_sums(pairs, pairs.data) - with_self])
     # Repeats are counted twice: plainly, and weighted by the rarity of the word.
     rarity = 1 / Centers(statistics, 1.0).mixture.background
-    observed, expected = np.array(repeats) @ np.column_stack([np.ones_like(rarity), rarity])
+    observed, expected = repeats @ np.column_stack([np.ones_like(rarity), rarity])
     ratios = divide(np.minimum(observed, expected), np.maximum(observed, expected))
     return float(-np.log2(max(ratios.min(), 0.5)))
 
 
-def _repeats(
-    block: Block, labels: Ints, masses: Floats, counts: WordTable
-) -> tuple[Floats, Floats]:
-    """Return each word's repeats: observed, and expected from the rest of the cluster."""
+def _repeats(block: Block, labels: Ints, masses: Floats) -> tuple[Floats, Floats, Sparse]:
+    """Return each word's observed repeats, and two terms of those expected from its cluster.
+
+    These are the part that documents owe to themselves, and the factor on each cluster's count.
+    """
     X, own = block.counts, labels[block.rows]
     left_out = np.minimum(block.weights, 1) * block.damping
-    share = X.data * per_entry(X, left_out)
-    others = counts.lookup(per_entry(X, own), X.indices) - share
-    others[others < 1e-3 * share] = 0  # rounding
-
-    draws = divide(np.maximum(block.lengths - 1, 0), masses[own] - left_out * block.lengths)
+    others = masses[own] - left_out * block.lengths
+    others[others < 1e-6 * masses[own]] = 0  # rounding
     # Rates per pair of words, so that a few long documents cannot speak for all.
     per_pair = np.minimum(block.weights, 1) * block.damping**4
-    observed = with_values(X, X.data * np.maximum(X.data - 1, 0)).T @ per_pair
-    return observed, with_values(X, X.data * others).T @ (per_pair * draws)
+    draws = per_pair * divide(np.maximum(block.lengths - 1, 0), others)
+    squares = X.data**2
+    observed = with_values(X, np.maximum(squares - X.data, 0)).T @ per_pair
+    with_self = with_values(X, squares).T @ (draws * left_out)
+    return observed, with_self, word_totals(X, own, draws, len(masses))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._model.statistics import Statistics
-from .._numeric.sparse import divide, per_entry, total_by_label
+from .._numeric.sparse import column_sums, divide, per_entry
 from .._utils.typing import Floats
 
 MIN_WEIGHT = 0.02  # so that a document of function words alone is still read
@@ -15,15 +15,15 @@ def information(usage: Statistics) -> Floats:
 
     `usage` counts documents. Each is predicted from the others, so chance agreement earns nothing.
     """
-    counts, n_words = usage.counts, usage.counts.shape[1]
-    n_documents = total_by_label(counts.indices, counts.data, n_words)
+    counts, words = usage.counts, usage.counts.indices.astype(np.intp)
+    n_documents = column_sums(counts, counts.data)
     prior = per_entry(counts, usage.masses / usage.masses.sum())
     own = np.minimum(counts.data, 1)
     # By Witten and Bell's rule, the prior weighs as much as the clusters that the word is seen in.
-    spread = total_by_label(counts.indices, own, n_words).take(counts.indices)
-    others = n_documents.take(counts.indices) - own
+    spread = column_sums(counts, own).take(words)
+    others = n_documents.take(words) - own
     predicted = (counts.data - own + spread * prior) / (others + spread)
-    gains = total_by_label(counts.indices, counts.data * np.log(predicted / prior), n_words)
+    gains = column_sums(counts, counts.data * np.log(predicted / prior))
     nats: Floats = np.maximum(divide(gains, n_documents), 0)
     return nats
 
@@ -37,7 +37,7 @@ def informative_weights(
     times the information of an average word.
     """
     nats = information(usage)
-    n_documents = total_by_label(usage.counts.indices, usage.counts.data, len(nats))
+    n_documents = column_sums(usage.counts, usage.counts.data)
     shares = (n_documents / usage.sizes.sum()) ** 2
     commonness = shares / (shares + common_share**2)
     emptiness = commonness * np.maximum(1 - _relative(nats, n_documents) / least_information, 0)

@@ -11,10 +11,11 @@ from scipy.special import softmax
 from sklearn_hmom._numeric import judge, sharing
 from sklearn_hmom._numeric.compiled import available_builds, using
 from sklearn_hmom._numeric.judge import ClusterWords, Judge
-from sklearn_hmom._numeric.rows import reweighted, row_minima, scaled_singles, taken_rows
+from sklearn_hmom._numeric.rows import damped_singles, reweighted, row_minima, taken_rows
 from sklearn_hmom._numeric.sparse import (
     add_sparse,
     as_sparse,
+    column_sums,
     gram_product,
     gram_products,
     padded_zeros,
@@ -62,7 +63,7 @@ def test_word_totals(build, partition):
 @every_build
 @given(partitions(), st.sampled_from([1, 0.5, 0.7]))
 def test_work_on_rows(build, partition, power):
-    X, factors, labels, k = partition
+    X, _, labels, k = partition
     X, rng = X * 20, np.random.default_rng(k)
     dense, rows = X.toarray(), labels % X.shape[0]
     weights, table = rng.integers(3, size=X.shape[1]) / 3, rng.random((X.shape[1], 4), np.float32)
@@ -72,7 +73,11 @@ def test_work_on_rows(build, partition, power):
         assert row_sums(X, huge).sum() == huge.sum()
         assert_allclose(reweighted(X, weights, power).toarray(), dense**power * weights)
         assert reweighted(X, weights, power).data.all()
-        assert_allclose(scaled_singles(X, factors).toarray(), dense * factors[:, None], rtol=1e-6)
+        damped, lengths = damped_singles(X, weights, power)
+        assert_allclose(lengths, dense**power @ weights)
+        assert_allclose(damped.toarray() * np.sqrt(lengths)[:, None], dense**power * weights, 1e-6)
+        assert_allclose(row_sums(damped, damped.data), np.sqrt(lengths), rtol=1e-6)
+        assert_allclose(column_sums(X, X.data), dense.sum(axis=0))
         assert_array_equal(taken_rows([X[:3], X[3:3], X[3:]], rows).toarray(), dense[rows])
         minima = np.where(dense[:, :, None] > 0, table, np.inf).min(axis=1)
         assert_array_equal(row_minima(X, table), minima)
@@ -84,7 +89,7 @@ def test_threads_change_no_bit(build, partition):
     X, weights, labels, k = partition
 
     def results():
-        words = ClusterWords(scaled_singles(reweighted(X, X[:1].sum(axis=0), 0.7), weights), *rest)
+        words = ClusterWords(damped_singles(X, X[:1].sum(axis=0), 0.7)[0], *rest)
         words.move(labels[::-1])
         judged = Judge(words, np.ones(k), np.ones(X.shape[1]), weights)
         matrices = words.counts(), word_totals(X, labels, weights, k), taken_rows([X], labels * 0)
@@ -106,6 +111,21 @@ def test_table_product(build, partition):
     X, table = partition[0], dense_totals(*partition)
     with using(build):
         assert_allclose(WordTable(sparse.csr_array(table)).product(X), X @ table.T, rtol=1e-14)
+
+
+@every_build
+@given(partitions())
+def test_a_leader_is_ahead_by_at_least_its_margin_and_hardly_more(build, partition):
+    X, table, k = partition[0] / 3, dense_totals(*partition), partition[3]
+    costs = np.random.default_rng(k).random(k)
+    with using(build):
+        best, margins = WordTable(sparse.csr_array(table)).leaders(X, costs)
+    scores, each = X @ table.T - np.outer(X.sum(axis=1), costs), np.arange(len(best))
+    top, slack = scores[each, best], 1e-4 * (np.abs(scores).max() + X.sum())
+    scores[each, best] = -np.inf
+    assert (margins <= top - scores.max(axis=1)).all()
+    assert_allclose(margins, top - scores.max(axis=1), atol=slack)
+    assert (margins > -slack).all()
 
 
 @every_build
