@@ -59,7 +59,7 @@ def _scores_by_size(training: Sample, test: Sample, method: Method) -> Iterator[
     known = Vocabulary(cleaned.words, training.n_words, has_counts=True)
     n_at_first = min(MAX_AUTO_CLUSTERS, max(len(training.weights) // START_SIZE, 2))
     labels = moment_leaves(cleaned, n_at_first, method)
-    for _, partition in rounds(cleaned, labels, 2, 0.0, settings):
+    for _, partition, _ in rounds(cleaned, labels, 2, 0.0, settings):
         centers = partition.centers
         n_tokens = cleaned.block.weights @ centers.read(cleaned.block).lengths
         counts, sizes = centers.statistics.counts, centers.statistics.sizes

@@ -14,7 +14,7 @@ from .._numeric.sparse import total_by_label, word_totals
 from .._refine.assign import recenter
 from .._refine.cleaning import Cleaned
 from .._refine.merge import Merger
-from .._refine.reassign import Partition, Reading, reassign
+from .._refine.reassign import Partition, Reading, Round, reassign
 from .._refine.reseed import with_misfit_cluster
 from .._refine.smoothing import choose_odds, measure_misfit
 from .._refine.word_weights import informative_weights
@@ -29,20 +29,20 @@ def consolidate(
     cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
 ) -> Partition:
     """Reassign and merge in turns, until at most `n_clusters` are left."""
-    _, last = last_round(cleaned, labels, n_clusters, min_size, settings)
+    last = last_round(cleaned, labels, n_clusters, min_size, settings).partition
     return last._replace(centers=cleaned.restore(last.centers))
 
 
 def last_round(
     cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
-) -> tuple[Ints, Partition]:
+) -> Round:
     """Run all the `rounds`, and return what the last one found."""
     return deque(rounds(cleaned, labels, n_clusters, min_size, settings), maxlen=1).pop()
 
 
 def rounds(
     cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
-) -> Iterator[tuple[Ints, Partition]]:
+) -> Iterator[Round]:
     """Yield the clusters after each round of reassignment; each round has fewer."""
     n_at_first, misfit = max(int(labels.max()) + 1, n_clusters + 1), 0.0
     mean_size = cleaned.block.weights.sum() / n_clusters
@@ -51,7 +51,7 @@ def rounds(
         labels = np.unique(labels, return_inverse=True)[1]
         if misfit < 1:  # coarser clusters never fit better
             misfit = measure_misfit(cleaned.sample, labels)
-        labels, partition = reassign(
+        labels, partition, fits = reassign(
             cleaned,
             labels,
             choose_reading(cleaned, labels, misfit, settings),
@@ -63,7 +63,7 @@ def rounds(
             leave_out=settings.leave_out,
             damp=settings.damp,
         )
-        yield labels, partition
+        yield Round(labels, partition, fits)
         n_now, smallest = partition.n_clusters, partition.statistics.sizes.min()
         if n_now == 1 or (n_now <= n_clusters and smallest >= min_size):
             return
@@ -75,7 +75,7 @@ def rounds(
         merger.merge_down(n_clusters if is_last else n_next, min_size, min_support, strict=is_last)
         labels = merger.group[labels]
         if number == 0 and not is_last:
-            labels = with_misfit_cluster(cleaned, labels, partition.centers, settings.misfit_share)
+            labels = with_misfit_cluster(labels, fits, settings.misfit_share)
 
 
 def coarse_memberships(
@@ -94,7 +94,7 @@ def coarse_memberships(
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         merger.merge_down(n_next, 0.0, settings.stray_documents, strict=False)
         labels = np.unique(merger.group, return_inverse=True)[1][labels]
-        labels, partition = reassign(
+        labels, partition, _ = reassign(
             cleaned,
             labels,
             reading,

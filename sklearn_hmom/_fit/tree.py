@@ -43,7 +43,7 @@ def find_leaves(sample: Sample, n_clusters: int, min_size: float, method: Method
     n_at_first = min(method.settings.overgrowth * n_clusters, MAX_CLUSTERS)
     cleaned = cleaned_sample(sample, method)
     labels = moment_leaves(cleaned, n_at_first, method)
-    labels, leaves = last_round(
+    labels, leaves, _ = last_round(
         cleaned, labels, n_clusters, min_size / sample.unit, method.settings
     )
     memberships = coarse_memberships(cleaned, labels, leaves, method.settings)

@@ -63,7 +63,7 @@ class ClusterWords:
         if sparse.issparse(self.by_word):
             self.by_word = self._recount()
         else:
-            self._update(old, int(np.diff(self.documents.indptr)[old != self.labels].sum()))
+            self._update(old, 2 * int(np.diff(self.documents.indptr)[old != self.labels].sum()))
 
     def counts(self) -> Sparse:
         """Return the counts as a CSR array with a row per cluster."""
@@ -76,9 +76,9 @@ class ClusterWords:
         ones = np.ones(self.by_word.shape[1], np.float32)
         return np.asarray(self.by_word @ ones, dtype=np.float64)
 
-    def _update(self, old: Ints | None, n_entries: int) -> None:
+    def _update(self, old: Ints | None, n_changes: int) -> None:
         work = partial(_move, self.by_word, self.documents, self.weights, old, self.labels)
-        in_parts(work, len(self.by_word), n_entries)
+        in_parts(work, len(self.by_word), n_changes)
 
     def _recount(self) -> Sparse:
         weights = self.weights.astype(np.float32)
@@ -89,9 +89,13 @@ class Verdict(NamedTuple):
     """What `Judge.choose` finds. Clusters with no words are out of the running."""
 
     best: Ints
+    tops: Floats  # the best score
     leads: Floats  # the best score less the mean score
     margins: Floats  # the best score less the second best
     overlap: Floats | None  # [a, b]: the weighted probability of b, over the rows best in a
+
+
+_Columns = tuple[Ints, Floats, Floats, Floats, Floats | None]  # a `Verdict` from a kernel
 
 
 class Judge:
@@ -126,16 +130,16 @@ class Judge:
         for_threads = 2 ** min((n_products // PART_PRODUCTS).bit_length(), 3)
         n_parts = max(for_threads, n_scores // PART_SCORES + 1)
 
-        def choose_part(part: int) -> tuple[Ints, Floats, Floats, Floats | None]:
+        def choose_part(part: int) -> _Columns:
             span = slice(len(rows) * part // n_parts, len(rows) * (part + 1) // n_parts)
             return _choose(self, rows[span], None if tempering is None else tempering[span])
 
         by_row, overlap = [], None
-        for best, leads, margins, part in share_work(choose_part, range(n_parts)):
-            by_row.append((best, leads, margins))
+        for *columns, part in share_work(choose_part, range(n_parts)):
+            by_row.append(columns)
             overlap = part if overlap is None or part is None else overlap + part
-        best, leads, margins = map(np.concatenate, zip(*by_row, strict=True))
-        return Verdict(best, leads, margins, overlap)
+        best, tops, leads, margins = map(np.concatenate, zip(*by_row, strict=True))
+        return Verdict(best, tops, leads, margins, overlap)
 
 
 @kernel
@@ -173,9 +177,7 @@ def _fill_logs(
 
 
 @kernel
-def _choose(
-    judge: Judge, rows: Ints, tempering: Floats | None
-) -> tuple[Ints, Floats, Floats, Floats | None]:
+def _choose(judge: Judge, rows: Ints, tempering: Floats | None) -> _Columns:
     words, masses, per_count = judge.words, judge.masses, judge.per_count
     X, own, shares = words.documents[rows], words.labels[rows], judge.shares[rows]
     lengths, each = words.lengths[rows], np.arange(len(rows))
@@ -200,4 +202,4 @@ def _choose(
         probabilities = softmax(np.where(masses > 0, logits, -np.inf), axis=1)
         overlap = sum_by_label(probabilities, best, words.weights[rows], len(masses))
     scores[each, best] = -1e30
-    return best, top - means, top - scores.max(axis=1), overlap
+    return best, top, top - means, top - scores.max(axis=1), overlap

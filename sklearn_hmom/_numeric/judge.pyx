@@ -136,14 +136,13 @@ def _choose(judge, rows, tempering):
     cdef float* odds = <float*> arrays.scratch(np.float32, width)
     cdef float* others = <float*> arrays.scratch(np.float32, X.longest + LANES)
 
-    verdict = (
-        np.empty(n, np.intp), np.empty(n, np.float32), np.empty(n, np.float32),
-        None if tempering is None else np.zeros((k, k)),
-    )
+    by_row = np.empty((3, n), np.float32)
+    verdict = np.empty(n, np.intp), *by_row, None if tempering is None else np.zeros((k, k))
     cdef intp* best = <intp*> address(verdict[0])
-    cdef float* leads = <float*> address(verdict[1])
-    cdef float* margins = <float*> address(verdict[2])
-    cdef double* overlap = NULL if tempering is None else <double*> address(verdict[3])
+    cdef float* tops = <float*> address(by_row)
+    cdef float* leads = tops + n
+    cdef float* margins = leads + n
+    cdef double* overlap = NULL if tempering is None else <double*> address(verdict[4])
 
     cdef intp i, j, row, own, size, winner
     cdef const int* word
@@ -168,7 +167,7 @@ def _choose(judge, rows, tempering):
                 scores[j] += handicap[j] - length * cost[j]
             scores[own] = handicap[own] + (dot_floats(value, others, size) - length * others[size])
 
-            top = max_floats(scores, width)
+            tops[i] = top = max_floats(scores, width)
             best[i] = winner = min(first_equal(scores, <int> width, top), k - 1)
             leads[i] = top - dot_floats(scores, running, width) / n_running
             if factors:

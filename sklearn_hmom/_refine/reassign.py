@@ -10,7 +10,7 @@ from .._model.emphasis import Emphasis
 from .._model.statistics import Statistics
 from .._numeric.judge import ClusterWords, Judge
 from .._numeric.rows import damped_singles
-from .._numeric.sparse import total_by_label
+from .._numeric.sparse import divide, total_by_label
 from .._utils.typing import Floats, Ints, Sparse
 from .cleaning import Cleaned
 
@@ -45,6 +45,14 @@ class Partition(NamedTuple):
         return Partition(centers, self.overlap[np.ix_(clusters, clusters)], memberships)
 
 
+class Round(NamedTuple):
+    """What a round of reassignment ends with."""
+
+    labels: Ints
+    partition: Partition
+    fits: Floats  # the nats per word that each document gains from its cluster's other ones
+
+
 def reassign(
     cleaned: Cleaned,
     labels: Ints,
@@ -57,7 +65,7 @@ def reassign(
     border: float = np.inf,
     leave_out: bool = True,
     damp: bool = True,
-) -> tuple[Ints, Partition]:
+) -> Round:
     """Improve a partition. Clusters may vanish, as long as `n_needed` of `min_size` remain.
 
     The first and last pass judge every document. Those between judge only the ones that have just
@@ -79,11 +87,11 @@ def reassign(
     for passes_left in reversed(range(n_passes)):
         judge = Judge(words, smoothing_of(words.masses, odds), background, shares)
         if passes_left:
-            best, leads[rows], margins[rows], _ = judge.choose(rows)
+            best, _, leads[rows], margins[rows], _ = judge.choose(rows)
             sharpness = contrast * block.weights.sum() / max(block.weights @ leads, 1e-9)
         else:
             tempering = np.maximum(sharpness, least_tempering * np.sqrt(lengths))
-            best, _, _, overlap = judge.choose(rows := everyone, tempering)
+            best, tops, _, _, overlap = judge.choose(rows := everyone, tempering)
         chosen = labels.copy()
         chosen[rows] = best
         chosen = _spare(labels, chosen, sizes, n_needed, min_size)
@@ -95,7 +103,9 @@ def reassign(
     centers = Centers(statistics, odds, sharpness, least_tempering, emphasis)
     partition = Partition(centers, overlap + overlap.T)
     remaining, labels = np.unique(labels, return_inverse=True)
-    return labels, partition if len(remaining) == n_clusters else partition.take(remaining)
+    if len(remaining) < n_clusters:
+        partition = partition.take(remaining)
+    return Round(labels, partition, divide(tops, words.lengths))
 
 
 def _spare(old: Ints, new: Ints, weights: Floats, n_needed: int, min_size: float) -> Ints:

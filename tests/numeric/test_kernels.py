@@ -160,14 +160,14 @@ def test_judge_leaves_each_document_out_after_moves(build, is_dense, partition):
     counts = dense_totals(*partition)
     assert_allclose(found.toarray(), counts, rtol=1e-4)
     overlap = np.zeros((k, k))
-    for row, best, lead, margin in zip(rows, *verdict[:3], strict=True):
+    for row, best, top, lead, margin in zip(rows, *verdict[:4], strict=True):
         others = counts + np.outer(smoothing, background)
         others[labels[row]] -= shares[row] * dense[row]
         scores = np.log(others / others.sum(axis=1, keepdims=True) / background) @ dense[row]
         running = counts.any(axis=1)
         ranked = np.sort(scores[running])
         assert running[best]
-        assert_allclose([scores[best], lead + ranked.mean()], ranked[-1], atol=2e-3)
+        assert_allclose([scores[best], top, lead + ranked.mean()], ranked[-1], atol=2e-3)
         assert margin > 1e20 if len(ranked) == 1 else abs(ranked[-1] - ranked[-2] - margin) < 2e-3
         overlap[best, running] += weights[row] * softmax(scores[running] * tempering[row])
     assert_allclose(verdict.overlap, overlap, rtol=1e-3, atol=1e-3)
