@@ -22,6 +22,8 @@ VARIANTS = {
     "without overgrowth and merging": ({}, {"overgrowth": 1}),
     "without leaving the document out": ({}, {"leave_out": False}),
     "with light smoothing": ({}, {"odds_per_novelty": (3, 3)}),
+    "without extra smoothing of large clusters at first": ({}, {"fine_size_power": 0.5}),
+    "without a least overlap": ({}, {"min_confusion": 1e-9}),
     "without overlap in the merge cost": ({}, {"min_confusion": 1e9}),
     "without damping by length": ({}, {"damp": False}),
     "without word weights": ({"word_weights": None}, {}),

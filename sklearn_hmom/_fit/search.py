@@ -51,6 +51,7 @@ def rounds(
         labels = np.unique(labels, return_inverse=True)[1]
         if misfit < 1:  # coarser clusters never fit better
             misfit = measure_misfit(cleaned.sample, labels)
+        is_fine = labels.max() >= 2 * n_clusters
         labels, partition, fits = reassign(
             cleaned,
             labels,
@@ -60,6 +61,7 @@ def rounds(
             n_passes=settings.n_passes,
             contrast=settings.contrast,
             border=settings.border,
+            size_power=0.5 + is_fine * misfit * (settings.fine_size_power - 0.5),
             leave_out=settings.leave_out,
             damp=settings.damp,
         )

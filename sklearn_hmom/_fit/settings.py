@@ -33,6 +33,9 @@ class Settings:
     odds_per_novelty: tuple[float, float] = (3.0, 100.0)
     # The most odds of background. Beyond this, scores are linear in the counts and gain no more.
     max_odds: float = 4.0
+    # In text, smoothing grows with a cluster's mass to this power while there are over twice the
+    # clusters asked for. Under the final power of a half, large ones would drain the others.
+    fine_size_power: float = 0.8
     # Counts in text are read to this power, since a word's repeats say less than its first use.
     count_power: float = 0.7
     # Whether rows are divided by the root of their length, so that long ones do not rule.
@@ -61,9 +64,9 @@ class Settings:
     # Nats between a typical document's best cluster and its average one. This calibrates the
     # probabilities, and through them the overlap that merging goes by.
     contrast: float = 6.0
-    # Overlap that every pair of clusters is credited with, so that between clusters that are
-    # never confused the words alone decide.
-    min_confusion: float = 1e-9
+    # Overlap that every pair of clusters is credited with. A small, sharp subtopic is hardly ever
+    # confused with the rest of its topic, and would otherwise outlast the border of two large ones.
+    min_confusion: float = 0.02
     # A pair's overlap is divided by both clusters' total overlap to this power. A half gives a
     # cosine; over all the merges of a tree that lets one branch swallow leaf after leaf.
     merge_evenness: float = 0.5

@@ -88,7 +88,8 @@ def background_of(totals: Floats, n_words: int) -> Floats:
     return background
 
 
-def smoothing_of(masses: Floats, odds: float) -> Floats:
+def smoothing_of(masses: Floats, odds: float, size_power: float = 0.5) -> Floats:
     """Return each cluster's mass of background. A larger one needs less, for its own mass."""
-    smoothing: Floats = odds * np.sqrt(np.where(masses > 0, masses, 1) * masses.mean())
+    masses, mean = np.where(masses > 0, masses, 1), masses.mean()
+    smoothing: Floats = odds * np.sqrt(masses * mean) * (masses / mean) ** (size_power - 0.5)
     return smoothing

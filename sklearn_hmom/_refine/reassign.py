@@ -63,6 +63,7 @@ def reassign(
     n_passes: int,
     contrast: float,
     border: float = np.inf,
+    size_power: float = 0.5,
     leave_out: bool = True,
     damp: bool = True,
 ) -> Round:
@@ -85,7 +86,7 @@ def reassign(
     everyone = rows = np.arange(len(labels), dtype=np.intc)
     leads, margins, sharpness = np.zeros(len(labels)), np.zeros(len(labels)), 1.0
     for passes_left in reversed(range(n_passes)):
-        judge = Judge(words, smoothing_of(words.masses, odds), background, shares)
+        judge = Judge(words, smoothing_of(words.masses, odds, size_power), background, shares)
         if passes_left:
             best, _, leads[rows], margins[rows], _ = judge.choose(rows)
             sharpness = contrast * block.weights.sum() / max(block.weights @ leads, 1e-9)

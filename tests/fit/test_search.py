@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from refining import prose, scipy_docs, tree
+from refining import as_it_is, prose, scipy_docs, tree
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering
 from sklearn_hmom._data import sample
 from sklearn_hmom._fit import search
+from sklearn_hmom._fit.settings import Settings
 from sklearn_hmom._refine.agglomerate import agglomerate
 from sklearn_hmom.datasets import make_nested_topics, make_single_topic
 
@@ -38,6 +39,17 @@ def test_rounds_go_from_three_times_the_clusters_down(monkeypatch):
     tree(8).fit(scipy_docs()[0])
     assert sizes == sorted(sizes, reverse=True)
     assert (sizes[0], sizes[3:]) == (24, [8, 3, 2])  # the last two are coarse rounds
+
+
+def test_a_large_cluster_does_not_drain_the_fine_partition():
+    X, target = prose(1200, n_topics=12, length=8)
+    cleaned, start = as_it_is(X[:, X.any(axis=0)]), np.maximum(target, 5)
+
+    def drained(settings):
+        labels = next(search.rounds(cleaned, start, 2, 0.0, settings)).labels
+        return np.mean(labels[target > 5] == 0)
+
+    assert drained(Settings()) < drained(Settings(fine_size_power=0.5)) / 2
 
 
 def test_the_tree_is_merged_by_where_the_leaves_go_in_coarser_rounds(monkeypatch):

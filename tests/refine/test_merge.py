@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from sklearn_hmom._fit.settings import Settings
 from sklearn_hmom._model.centers import Centers
 from sklearn_hmom._model.statistics import Statistics
 from sklearn_hmom._refine.merge import Merger
@@ -51,6 +52,16 @@ def test_the_halves_of_a_large_class_go_before_two_small_classes(border, pair):
     overlap = np.diag([1000, 1000, 10, 10]) + 0.1
     overlap[0, 1] = overlap[1, 0] = border
     assert set(Merger(partition_of(counts, overlap), 0.5, 1e-9).best_pair()) == pair
+
+
+def test_a_sharp_subtopic_joins_its_topic_before_two_large_topics_join():
+    counts = np.array([[600, 400, 0, 0, 0], [0, 400, 600, 0, 0], [0, 0, 0, 900, 100]])
+    counts = np.vstack([counts, [0, 0, 0, 40, 60]])
+    overlap = np.diag([1000, 1000, 1000, 100]) + 0.01
+    overlap[0, 1] = overlap[1, 0] = 50
+    partition = partition_of(counts, overlap)
+    assert set(Merger(partition, 0.5, 1e-9).best_pair()) == {0, 1}
+    assert set(Merger(partition, 0.5, Settings.min_confusion).best_pair()) == {2, 3}
 
 
 def test_a_stray_that_nothing_is_confused_with_goes_first():
