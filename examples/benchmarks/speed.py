@@ -5,7 +5,9 @@ import cProfile
 import pstats
 import timeit
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 
 import numpy as np
 from corpora import load_corpora, load_texts
@@ -81,15 +83,33 @@ def stages(args):
 
 def kernels(args):
     name, X, _, k = next(load_corpora(args.folder))
-    print(f"\n| {name} | Defaults, one thread | Two threads | Paper, one thread | Two threads |")
-    print("|---" * 5 + "|")
+    rows = {}
     for build in available_builds():
         with using(build):
-            models = [make(k, n_jobs=n) for make in (default, paper) for n in (1, 2)]
-            times = [
-                seconds(model.fit, X, repeats=2 if build == "numpy" else 5) for model in models
-            ]
-        print(f"| {build} |", " | ".join(f"{time:.2f} s" for time in times), "|", flush=True)
+            rows[build] = [seconds(make(k, n_jobs=1).fit, X) for make in (default, paper)]
+    print_table(f"{name}, seconds", ["Defaults", "Paper"], rows, decimals=2)
+
+
+def threads(args):
+    """Two threads against one, beside the most that this machine gives: two fits at once."""
+    name, X, _, k = next(load_corpora(args.folder))
+    one, two = default(k, n_jobs=1), default(k, n_jobs=2)
+    with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as processes:
+
+        def side_by_side():
+            return max(processes.map(partial(seconds, repeats=1), [one.fit] * 2, [X] * 2))
+
+        side_by_side()
+        runs = [
+            [seconds(one.fit, X, repeats=1), seconds(two.fit, X, repeats=1), side_by_side() / 2]
+            for _ in range(21)
+        ]
+    times = np.array(runs)
+    gains = np.percentile(times[:, :1] / times, [25, 50, 75], axis=0)
+    print(f"\n| {name} | Seconds per fit | Speed-up | Its quartiles |\n" + "|---" * 4 + "|")
+    ways = "One thread", "Two threads", "Two processes, a fit each"
+    for way, time, (low, gain, high) in zip(ways, np.median(times, axis=0), gains.T, strict=True):
+        print(f"| {way} | {time:.2f} | {gain:.2f} | {low:.2f} to {high:.2f} |", flush=True)
 
 
 def texts(args):
@@ -130,7 +150,8 @@ def scale(args):
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (corpora, stages, kernels, texts, flat, scale)}
+    every = corpora, stages, kernels, threads, texts, flat, scale
+    tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", help="of .npz corpora; by default, 20 Newsgroups")
     parser.add_argument("--texts", help="a folder of .jsonl.gz corpora, for the table of raw text")
