@@ -15,14 +15,13 @@ from .._utils.typing import Floats, Ints, Sparse
 from .compiled import kernel
 from .sharing import in_parts, share_work
 from .sparse import (
-    as_sparse,
     divide,
     padded_zeros,
     per_entry,
-    row_range,
     row_sums,
     sum_by_label,
     total_by_label,
+    transposed_sparse,
     with_values,
 )
 
@@ -38,6 +37,7 @@ class ClusterWords:
     """The weighted word counts of each cluster, kept up to date as documents move.
 
     `by_word` has a row per word. It is dense and padded where that is small, and else CSR.
+    The documents' indices must be sorted, since threads divide each row between them.
     """
 
     def __init__(self, documents: Sparse, weights: Floats, labels: Ints, n_clusters: int) -> None:
@@ -69,7 +69,7 @@ class ClusterWords:
         """Return the counts as a CSR array with a row per cluster."""
         if sparse.issparse(self.by_word):
             return self.by_word.T.tocsr().astype(np.float64)
-        return row_range(as_sparse(self.by_word).T.tocsr(), 0, self.n_clusters)
+        return transposed_sparse(self.by_word, self.n_clusters)
 
     def totals(self) -> Floats:
         """Return each word's count over all clusters."""

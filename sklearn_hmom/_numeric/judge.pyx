@@ -18,21 +18,37 @@ def _move(by_word, documents, weights, old, new, intp start, intp stop):
     cdef const int* source = NULL
     if old is not None:
         source = arrays.indices(old, X.n_rows, width)
-    cdef float amount, left, residue = RESIDUE
+    cdef float amount, left, factor, residue = RESIDUE
     cdef float* cells
+    cdef intp first, last
     with nogil:
         for row in range(X.n_rows):
             if source and source[row] == target[row]:
                 continue
-            for entry in range(X.ends[row], X.ends[row + 1]):
-                if not start <= X.columns[entry] < stop:
-                    continue
-                cells = counts + X.columns[entry] * width
-                amount = <float> weight[row] * values[entry]
-                cells[target[row]] += amount
-                if source:
-                    left = cells[source[row]] - amount
-                    cells[source[row]] = left * (left > residue * amount)
+            first = first_from(X.columns, X.ends[row], X.ends[row + 1], start)
+            last = first_from(X.columns, first, X.ends[row + 1], stop)
+            cells, factor = counts + target[row], <float> weight[row]
+            for entry in range(first, last):
+                cells[X.columns[entry] * width] += factor * values[entry]
+            if source:
+                cells = counts + source[row]
+                for entry in range(first, last):
+                    amount = factor * values[entry]
+                    left = cells[X.columns[entry] * width] - amount
+                    cells[X.columns[entry] * width] = left * (left > residue * amount)
+
+
+cdef inline intp first_from(const int* columns, intp first, intp last, intp word) noexcept nogil:
+    """Return the first of some sorted entries whose column is at least `word`, or `last`."""
+    if first == last or columns[first] >= word:
+        return first
+    if columns[last - 1] < word:
+        return last
+    cdef int n_before = 0, limit = <int> word
+    cdef intp entry
+    for entry in range(first, last):  # with vector instructions, this beats bisection
+        n_before += columns[entry] < limit
+    return first + n_before
 
 
 def _fill_logs(logs, counts, per_count, rarity, intp start, intp stop):

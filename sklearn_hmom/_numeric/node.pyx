@@ -10,6 +10,8 @@ include "node_lanczos.pxi"
 
 from libc.math cimport M_PI, atan2, cos, log, sin
 
+from .sharing import share_work
+
 cdef enum:
     LEFT, RIGHT, DROPPED
     N_VECTORS = N_BASIS + 8  # of working memory
@@ -78,33 +80,37 @@ cdef class Node:
 def root(blocks, intp n_words):
     """Return the node of all documents in some `LevelBlock`s, shortest first within each."""
     cdef Node node = Node()
-    cdef Arrays arrays
-    cdef Pattern block
-    cdef const Document* documents
-    cdef const double* values
-    cdef const int* order
-    cdef intp i, first, n_entries = sum(len(each.counts.indices) for each in blocks)
+    rows = np.cumsum([0, *(each.counts.shape[0] for each in blocks)])
+    entries = np.cumsum([0, *(each.counts.nnz for each in blocks)])
+    n_rows, n_entries = rows.max(), entries.max()
     if n_entries > INT_MAX or {each.counts.shape[1] for each in blocks} != {n_words}:
         raise ValueError("The blocks are too large for one node, or differ in width.")
-    reserve(&node.X, sum(each.counts.shape[0] for each in blocks), n_entries, n_words)
-    node.n_words = node.X.n_columns = n_words
+    reserve(&node.X, n_rows, n_entries, n_words)
+    node.X.n_rows, node.X.n_columns, node.n_words = n_rows, n_words, n_words
+    cdef intp i
     for i in range(n_words):
         node.X.words[i] = <int> i
-    for each in blocks:
-        arrays = Arrays()
-        block = arrays.pattern(each.counts)
-        values = arrays.doubles(each.counts.data, block.n_entries)
-        table = np.column_stack([*each.weights, each.sizes, each.masses, each.ranks])
-        documents = <const Document*> arrays.doubles(table, 6 * block.n_rows)
-        order = arrays.indices(each.shortest_first(), block.n_rows, block.n_rows)
-        with nogil:
-            for i in range(block.n_rows):
-                first = block.ends[order[i]]
-                append(
-                    &node.X, documents + order[i], block.columns + first, values + first,
-                    block.ends[order[i] + 1] - first,
-                )
+    list(share_work(lambda i: copy_block(node, blocks[i], rows[i], entries[i]), range(len(blocks))))
     return node
+
+
+cdef copy_block(Node node, each, intp row, intp entry):
+    """Write a block into a node, from this row and entry on."""
+    cdef Arrays arrays = Arrays()
+    cdef Pattern block = arrays.pattern(each.counts)
+    cdef const double* values = arrays.doubles(each.counts.data, block.n_entries)
+    table = np.column_stack([*each.weights, each.sizes, each.masses, each.ranks])
+    cdef const Document* documents = <const Document*> arrays.doubles(table, 6 * block.n_rows)
+    cdef const int* order = arrays.indices(each.shortest_first(), block.n_rows, block.n_rows)
+    cdef intp i, first, size
+    with nogil:
+        for i in range(block.n_rows):
+            first, size = block.ends[order[i]], block.ends[order[i] + 1] - block.ends[order[i]]
+            put(
+                &node.X, row + i, entry, documents + order[i], block.columns + first,
+                values + first, size,
+            )
+            entry += size
 
 
 cdef double sampled_rule(

@@ -39,15 +39,15 @@ cdef int reserve(Rows* X, intp n_rows, intp n_entries, intp n_columns) except -1
     return 0
 
 
-cdef inline void append(
-    Rows* X, const Document* document, const int* columns, const double* values, intp n
+cdef inline void put(
+    Rows* X, intp row, intp start, const Document* document, const int* columns,
+    const double* values, intp n,
 ) noexcept nogil:
-    cdef intp start = X.ends[X.n_rows]
+    """Write a row of n entries, the first of which goes to `start`."""
     memcpy(X.columns + start, columns, n * sizeof(int))
     memcpy(X.values + start, values, n * sizeof(double))
-    X.documents[X.n_rows] = document[0]
-    X.n_rows += 1
-    X.ends[X.n_rows] = <int> (start + n)
+    X.documents[row] = document[0]
+    X.ends[row + 1] = <int> (start + n)
 
 
 cdef int select(const Rows* X, const char* marks, char mark, Rows* part) except -1 nogil:
@@ -60,10 +60,11 @@ cdef int select(const Rows* X, const char* marks, char mark, Rows* part) except 
     for row in range(X.n_rows):
         if marks[row] == mark:
             first = X.ends[row]
-            append(
-                part, X.documents + row, X.columns + first, X.values + first,
-                X.ends[row + 1] - first,
+            put(
+                part, part.n_rows, part.ends[part.n_rows], X.documents + row, X.columns + first,
+                X.values + first, X.ends[row + 1] - first,
             )
+            part.n_rows += 1
 
     cdef int* columns = part.columns
     cdef int* renumbered = <int*> allocate(X.n_columns * sizeof(int))

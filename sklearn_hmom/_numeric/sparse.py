@@ -149,6 +149,20 @@ def _filled_cells(table: Floats, start: int, stop: int) -> tuple[Floats, Ints, I
     return values, columns.astype(np.int32), np.bincount(rows, minlength=len(table))
 
 
+def transposed_sparse(table: Floats, n_columns: int) -> Sparse:
+    """Return the first columns of a table as the rows of a float64 CSR array."""
+
+    def convert(start: int, stop: int) -> tuple[Floats, Ints, Ints]:
+        return _filled_cells(_transposed(table, start, stop), 0, stop - start)
+
+    return _joined(in_parts(convert, n_columns, table.size), (n_columns, len(table)))
+
+
+@kernel
+def _transposed(table: Floats, start: int, stop: int) -> Floats:
+    return np.ascontiguousarray(table[:, start:stop].T)
+
+
 def _joined(parts: list[tuple[Floats, Ints, Ints]], shape: tuple[int, ...]) -> Sparse:
     joined = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
     data, indices, lengths = joined

@@ -106,6 +106,22 @@ def _filled_cells(table, intp start, intp stop):
     return cells.arrays()
 
 
+def _transposed(table, intp start, intp stop):
+    cdef Arrays arrays = Arrays()
+    cdef intp n_rows = len(table), width = table.shape[1], tile, row, column
+    if not 0 <= start <= stop <= width:
+        raise ValueError(f"A kernel was given columns outside range({width}).")
+    cdef const float* cells = arrays.floats(table, n_rows * width)
+    transposed = np.empty((stop - start, n_rows), np.float32)
+    cdef float* out = <float*> address(transposed)
+    with nogil:
+        for tile in range(0, n_rows, 64):
+            for column in range(start, stop):
+                for row in range(tile, min(tile + 64, n_rows)):
+                    out[(column - start) * n_rows + row] = cells[row * width + column]
+    return transposed
+
+
 @cython.final
 cdef class Cells:
     """The rows of a CSR array in the making."""

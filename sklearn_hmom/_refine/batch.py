@@ -31,6 +31,7 @@ def reassign_batch(
     rest = sparse.csr_array(np.maximum(earlier.masses - shared.sum(axis=1), 0)[:, None])
     parts = [[values[:, used], sparse.csr_array((len(labels), 1))], [shared, rest]]
     rows = sparse.block_array(parts, format="csr", dtype=np.float32)
+    rows.sort_indices()
     weights = np.append(block.weights, np.full(n_centers, 1 / unit))
     labels = np.append(labels, np.arange(n_centers))
 

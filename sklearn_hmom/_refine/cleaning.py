@@ -35,14 +35,10 @@ class Cleaned(NamedTuple):
 
     def start_corpus(self) -> Corpus:
         """Return the documents for the moments, which need whole counts: footers are cut off."""
-        counts, is_kept = self.block.counts, self.word_weights >= 0.5
+        corpus, is_kept = self.sample.corpus.dividing(self.block), self.word_weights >= 0.5
         if self.learns_weights and not is_kept.all():
-            has_no_other = per_entry(counts, counts @ is_kept == 0)
-            counts = with_values(
-                counts, counts.data * (is_kept[counts.indices] | has_no_other)
-            ).copy()
-            counts.eliminate_zeros()
-        return self.sample.corpus.dividing(self.block.with_counts(counts))
+            return corpus.map(_without_footers, is_kept).cache()
+        return corpus
 
     def restore(self, centers: Centers) -> Centers:
         """Return centers over all of the sample's words, and in the corpus's unit of weight."""
@@ -97,6 +93,15 @@ def clean(
     excess = np.maximum(block.lengths / (max_length * np.median(block.lengths)), 1)
     block = replace(block, weights=row_weights / np.sqrt(excess))
     return Cleaned(sample, block, words, weights, word_weights is None)
+
+
+def _without_footers(block: Block, is_kept: Bools) -> Block:
+    """Drop the other words, except from documents that have nothing else."""
+    counts = block.counts
+    has_no_other = per_entry(counts, counts @ is_kept == 0)
+    kept = with_values(counts, counts.data * (is_kept[counts.indices] | has_no_other)).copy()
+    kept.eliminate_zeros()
+    return block.with_counts(kept)
 
 
 def _shared_words(counts: Sparse, least: int) -> Bools:

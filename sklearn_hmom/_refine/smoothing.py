@@ -27,7 +27,7 @@ def choose_odds(
 ) -> float:
     """Return the odds of background, given how many documents of each cluster use each word."""
     uses = usage.counts.data
-    novelty = uses[uses < 1.5].sum() / uses.sum()
+    novelty = (uses * (uses < 1.5)).sum() / uses.sum()
     least, most = odds_per_novelty
     return float(np.clip(novelty * least * (most / least) ** misfit, MIN_ODDS, max_odds))
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from .._model.statistics import Statistics
-from .._numeric.sparse import column_sums, divide, per_entry
+from .._numeric.information import total_information
+from .._numeric.sparse import column_sums, divide
 from .._utils.typing import Floats
 
 MIN_WEIGHT = 0.02  # so that a document of function words alone is still read
@@ -15,15 +16,7 @@ def information(usage: Statistics) -> Floats:
 
     `usage` counts documents. Each is predicted from the others, so chance agreement earns nothing.
     """
-    counts, words = usage.counts, usage.counts.indices.astype(np.intp)
-    n_documents = column_sums(counts, counts.data)
-    prior = per_entry(counts, usage.masses / usage.masses.sum())
-    own = np.minimum(counts.data, 1)
-    # By Witten and Bell's rule, the prior weighs as much as the clusters that the word is seen in.
-    spread = column_sums(counts, own).take(words)
-    others = n_documents.take(words) - own
-    predicted = (counts.data - own + spread * prior) / (others + spread)
-    gains = column_sums(counts, counts.data * np.log(predicted / prior))
+    gains, n_documents = total_information(usage.counts, usage.masses / usage.masses.sum())
     nats: Floats = np.maximum(divide(gains, n_documents), 0)
     return nats
 

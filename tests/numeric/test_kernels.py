@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from sklearn_hmom._numeric import judge, sharing
 from sklearn_hmom._numeric.compiled import available_builds, using
+from sklearn_hmom._numeric.information import total_information
 from sklearn_hmom._numeric.judge import ClusterWords, Judge
 from sklearn_hmom._numeric.rows import damped_singles, reweighted, row_minima, taken_rows
 from sklearn_hmom._numeric.sparse import (
@@ -126,6 +127,22 @@ def test_a_leader_is_ahead_by_at_least_its_margin_and_hardly_more(build, partiti
     assert (margins <= top - scores.max(axis=1)).all()
     assert_allclose(margins, top - scores.max(axis=1), atol=slack)
     assert (margins > -slack).all()
+
+
+@every_build
+@given(partitions())
+def test_information_predicts_each_use_from_the_others(build, partition):
+    uses, priors = partition[0], partition[1] / partition[1].sum()
+    with using(build):
+        nats, n_documents = total_information(uses, priors)
+    assert_allclose(n_documents, uses.sum(axis=0))
+    for found, column in zip(nats, uses.toarray().T, strict=True):
+        expected, own = 0, np.minimum(column, 1)
+        for cluster in np.flatnonzero(column):
+            others = column + own.sum() * priors
+            others[cluster] -= own[cluster]
+            expected += column[cluster] * np.log(others[cluster] / others.sum() / priors[cluster])
+        assert found == pytest.approx(expected, abs=1e-9)
 
 
 @every_build
