@@ -83,11 +83,11 @@ def stages(args):
 
 def kernels(args):
     name, X, _, k = next(load_corpora(args.folder))
-    rows = {}
+    print(f"\n| {name}, one thread | Defaults | Paper |\n" + "|---" * 3 + "|")
     for build in available_builds():
         with using(build):
-            rows[build] = [seconds(make(k, n_jobs=1).fit, X) for make in (default, paper)]
-    print_table(f"{name}, seconds", ["Defaults", "Paper"], rows, decimals=2)
+            times = [seconds(make(k, n_jobs=1).fit, X) for make in (default, paper)]
+        print(f"| {build} |", " | ".join(f"{time:.2f} s" for time in times), "|", flush=True)
 
 
 def threads(args):
