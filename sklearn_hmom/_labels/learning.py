@@ -36,9 +36,7 @@ class Decider:
     def probabilities(self, features: Sparse) -> Floats:
         scores = Scorer(self.coefficients, self.intercepts).scores(features)
         # Confidence is lowered far from the corpus, and in themes that no label has reached.
-        trust = self.familiarity.of(features)
-        if self.weak_lead > 0:
-            trust = np.minimum(trust, leads(scores) / self.weak_lead)
+        trust = np.minimum(self.familiarity.of(features), _reach(scores, self.weak_lead))
         chances = probabilities(scores, self.sharpness, self.boosts, np.maximum(trust, MIN_TRUST))
         chances += self.guessed_share * (1 / len(self.shares) - chances)
         # A document with no known word gets the commonest class, and never with confidence.
@@ -78,7 +76,8 @@ def learn(
     if is_open.any():
         scores = scores[is_open]
         boosts = fit_boosts(held_out, scores, weights[is_open], sharpness)
-        beliefs[is_open] = probabilities(scores, sharpness, boosts)
+        # Taught in full, a chance leaning of a theme with no label would grow into confidence.
+        beliefs[is_open] = probabilities(scores, sharpness, boosts, _reach(scores, lead))
 
         taught = _teach_words(features, beliefs * np.minimum(weights, 1)[:, None], n_words)
         weight = SELF_TAUGHT_WEIGHT * np.sqrt(n_classes / len(examples.labels)) * is_open.mean()
@@ -88,6 +87,11 @@ def learn(
     decider = Decider(*scorer, sharpness, lead, guessed, boosts, even, familiarity)
     beliefs[is_open] = decider.probabilities(features)[is_open]
     return replace(decider, shares=np.average(beliefs, 0, weights)), beliefs
+
+
+def _reach(scores: Floats, weak_lead: float) -> Floats:
+    """Return 1 for rows that lead as labelled ones do, and less where no label has reached."""
+    return np.minimum(leads(scores) / weak_lead, 1) if weak_lead > 0 else np.ones(len(scores))
 
 
 def _teach_words(corpus: Sparse, beliefs: Floats, n_words: int) -> Scorer:

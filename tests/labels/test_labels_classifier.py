@@ -152,16 +152,17 @@ def test_keywords_and_lone_labels_do_not_set_the_confidence():
 def test_a_rare_class_labeled_as_often_as_the_others_is_not_flooded(monkeypatch):
     y = np.repeat(np.arange(4), [50, 1000, 1000, 1000])
     X, known = planted(y, 12), only(y, np.add.outer([0, 50, 1050, 2050], np.arange(20)))
-    model = TopicClassifier(unlabeled=-1).fit(X, known)
+    models = [TopicClassifier(unlabeled=-1, random_state=seed).fit(X, known) for seed in range(3)]
 
     def false_alarms():
-        return np.sum(model.predict(X[50:]) == 0)
+        return [np.sum(model.predict(X[50:]) == 0) for model in models]
 
-    corrected = false_alarms()
-    assert model.class_shares_[0] < 0.04
+    corrected = max(false_alarms())
+    assert max(model.class_shares_[0] for model in models) < 0.04
     monkeypatch.setattr(calibration, "MIN_SURPRISE", 1e9)
-    model.refit_labels(X, known)
-    assert corrected < 15 < false_alarms() / 2
+    for model in models:
+        model.refit_labels(X, known)
+    assert corrected < 15 < np.mean(false_alarms()) / 2
 
 
 def test_labels_drawn_at_random_leave_the_shares_alone(docs):
@@ -190,6 +191,13 @@ def test_a_theme_that_no_label_reaches_has_no_class_and_no_confidence():
     by_row = model.topic_labels_[model.clusterer_.labels_]
     assert list(by_row) == [0, 1, 2, None] * 100
     assert model.predict_proba(planted(y, 30, seed=1, purity=1)[y == 3]).max() < 0.5
+
+
+def test_self_training_does_not_grow_a_chance_leaning_into_confidence():
+    y = np.arange(400) % 4
+    X, known = planted(y, 30, purity=1), only(y, [0, 1, 2, 4, 5, 6])
+    models = [TopicClassifier(unlabeled=-1, random_state=seed).fit(X, known) for seed in range(5)]
+    assert np.median([model.predict_proba(X[y == 3]).max() for model in models]) < 0.4
 
 
 def test_one_label_per_class_is_never_sure():
