@@ -46,8 +46,8 @@ def umap(corpus):
     return reducer.fit_transform(corpus.embeddings)
 
 
-def tree(X, k):
-    return hmom.HierarchicalMoMClustering(k).fit_predict(X)
+def tree(X, k, seed):
+    return hmom.HierarchicalMoMClustering(k, random_state=seed).fit_predict(X)
 
 
 def k_means(X, k):
@@ -96,8 +96,11 @@ def cluster(corpus, methods):
         if prepare not in prepared:
             prepared[prepare] = timed(prepare, corpus)
         X, preparing = prepared[prepare]
-        clusters, clustering = timed(find_clusters, X, corpus.y.max() + 1)
-        results.append((normalized_mutual_info_score(corpus.y, clusters), preparing + clustering))
+        runs, k = [], corpus.y.max() + 1
+        for arguments in [(X, k, seed) for seed in SEEDS] if find_clusters is tree else [(X, k)]:
+            clusters, clustering = timed(find_clusters, *arguments)
+            runs.append((normalized_mutual_info_score(corpus.y, clusters), preparing + clustering))
+        results.append(np.mean(runs, axis=0))
     return np.transpose(results)
 
 

@@ -150,7 +150,7 @@ def _filled_cells(table: Floats, start: int, stop: int) -> tuple[Floats, Ints, I
 
 
 def transposed_sparse(table: Floats, n_columns: int) -> Sparse:
-    """Return the first columns of a table as the rows of a float64 CSR array."""
+    """Return the first columns of a float32 table as the rows of a float64 CSR array."""
 
     def convert(start: int, stop: int) -> tuple[Floats, Ints, Ints]:
         return _filled_cells(_transposed(table, start, stop), 0, stop - start)
