@@ -46,7 +46,7 @@ def umap(corpus):
     return reducer.fit_transform(corpus.embeddings)
 
 
-def tree(X, k, seed):
+def tree(X, k, seed=0):
     return hmom.HierarchicalMoMClustering(k, random_state=seed).fit_predict(X)
 
 
