@@ -121,11 +121,12 @@ def test_defaults_beat_the_paper_and_bisecting_kmeans_on_real_text():
     tfidf = TfidfTransformer().fit_transform(X)
 
     def quality(model, data):
-        return normalized_mutual_info_score(docs.target, model.fit_predict(data))
+        found = (model.set_params(random_state=seed).fit_predict(data) for seed in range(4))
+        return np.mean([normalized_mutual_info_score(docs.target, labels) for labels in found])
 
     rival = max(
         quality(HierarchicalMoMClustering(8, **PAPER), X),
-        quality(BisectingKMeans(8, random_state=0), tfidf),
+        quality(BisectingKMeans(8), tfidf),
     )
     assert quality(HierarchicalMoMClustering(8), X) > rival
     assert quality(HierarchicalMoMClustering(8), tfidf) > rival

@@ -70,9 +70,15 @@ def test_it_leads_a_linear_svm_on_real_text(openings, n_labels, lead):
 
 
 def test_several_trees_beat_one(openings, monkeypatch):
-    X, y, model = openings
+    X, y, _ = openings
+
+    def over_seeds():
+        models = (TopicClassifier(-1, random_state=seed).fit(X, y) for seed in range(5))
+        return np.mean([accuracy(model, X, y, 80) for model in models])
+
+    several = over_seeds()
     monkeypatch.setattr(topics, "TREE_SIZES", topics.TREE_SIZES[:1])
-    assert accuracy(model, X, y, 80) > accuracy(TopicClassifier(-1).fit(X, y), X, y, 80) + 0.005
+    assert several > over_seeds() + 0.005
 
 
 def test_unlabeled_rows_teach_the_words_that_no_label_covers():
