@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import dask
 import dask.array as da
@@ -183,9 +184,10 @@ def test_a_worker_killed_mid_fit_changes_nothing(client, reference, tmp_path):
         with (tmp_path / "reads").open("a") as log:
             log.write(".")
         # By the ninth read the first pass is over, and the second is under way.
-        if (tmp_path / "reads").stat().st_size >= 9 and not (tmp_path / "killed").exists():
-            (tmp_path / "killed").touch()
-            os._exit(1)
+        if (tmp_path / "reads").stat().st_size >= 9:
+            with suppress(FileExistsError):  # atomic, so that only one of the workers dies
+                (tmp_path / "killed").touch(exist_ok=False)
+                os._exit(1)
         return sparse.load_npz(path)
 
     with dask.config.set(scheduler=client):
