@@ -62,8 +62,6 @@ class Mixture:
 
     def leaders(self, block: Block) -> tuple[Ints, Floats]:
         """Guess the largest of each row's `log_ratios`, and return how far it surely leads."""
-        if not self._log_table.is_dense:
-            return np.zeros(len(block.weights), dtype=np.intp), np.zeros(len(block.weights))
         return self._log_table.leaders(block.counts, self._costs)
 
     def scores(self, block: Block) -> Floats:

@@ -14,7 +14,7 @@ def total_information(uses: Sparse, priors: Floats) -> tuple[Floats, Floats]:
     `uses` counts documents by cluster and word. Each is predicted from the others.
     """
     prior, own = per_entry(uses, priors), np.minimum(uses.data, 1)
-    n_documents = column_sums(uses, uses.data)
+    n_documents = uses.sum(axis=0)
     # By Witten and Bell's rule, the prior weighs as much as the clusters that the word is seen in.
     spread = column_sums(uses, own).take(uses.indices)
     others = n_documents.take(uses.indices) - own

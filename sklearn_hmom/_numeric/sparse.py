@@ -55,8 +55,7 @@ def _reduce_rows(matrix: Sparse, values: np.ndarray) -> np.ndarray:
 
 def column_sums(matrix: Sparse, values: Floats) -> Floats:
     """Sum by column `values`, which has an element for every stored entry of `matrix`."""
-    transposed = sparse.csc_array((values, matrix.indices, matrix.indptr), matrix.shape[::-1])
-    sums: Floats = transposed @ np.ones(matrix.shape[0])
+    sums: Floats = with_values(matrix, values).sum(axis=0)
     return sums
 
 

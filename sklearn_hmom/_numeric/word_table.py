@@ -38,12 +38,13 @@ class WordTable:
     def leaders(self, counts: Sparse, costs: Floats) -> tuple[Ints, Floats]:
         """Return each row's best cluster by `product` less length times cost, and its sure margin.
 
-        The table must be dense, and no input negative. Sums are in single precision, which halves
-        the memory to read. A margin is what is left after the most that rounding could account for.
+        No input may be negative. Sums are in single precision, which halves the memory to read. A
+        margin is what is left after the most that rounding could account for; 0 in a sparse table.
         """
-        best, margins = np.empty(counts.shape[0], np.intp), np.empty(counts.shape[0])
-        work = partial(_lead, counts, self._singles, costs.astype(np.float32), best, margins)
-        in_parts(work, len(best), len(counts.data))
+        best, margins = np.zeros(counts.shape[0], np.intp), np.zeros(counts.shape[0])
+        if self.is_dense:
+            work = partial(_lead, counts, self._singles, costs.astype(np.float32), best, margins)
+            in_parts(work, len(best), len(counts.data))
         return best, margins
 
 

@@ -16,7 +16,7 @@ from .._data.block import Block
 from .._data.sample import Sample
 from .._model.centers import Centers
 from .._model.statistics import Statistics
-from .._numeric.sparse import column_sums, divide, total_by_label, with_values, word_totals
+from .._numeric.sparse import divide, total_by_label, with_values, word_totals
 from .._utils.typing import Floats, Ints, Sparse
 
 MIN_ODDS = 0.01  # keeps a word that a cluster lacks from ruling that cluster out
@@ -38,8 +38,7 @@ def measure_misfit(sample: Sample, labels: Ints) -> float:
     counts = word_totals(whole.counts, labels, whole.weights * whole.damping, n_clusters)
     statistics = Statistics(counts, total_by_label(labels, sample.weights, n_clusters))
     observed, with_self, drawn = sample.corpus.sum(_repeats, labels, statistics.masses)
-    pairs = drawn.multiply(counts)
-    repeats = np.array([observed, column_sums(pairs, pairs.data) - with_self])
+    repeats = np.array([observed, drawn.multiply(counts).sum(axis=0) - with_self])
     # Repeats are counted twice: plainly, and weighted by the rarity of the word.
     rarity = 1 / Centers(statistics, 1.0).mixture.background
     observed, expected = repeats @ np.column_stack([np.ones_like(rarity), rarity])

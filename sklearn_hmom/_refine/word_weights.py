@@ -4,7 +4,7 @@ import numpy as np
 
 from .._model.statistics import Statistics
 from .._numeric.information import total_information
-from .._numeric.sparse import column_sums, divide
+from .._numeric.sparse import divide
 from .._utils.typing import Floats
 
 MIN_WEIGHT = 0.02  # so that a document of function words alone is still read
@@ -30,7 +30,7 @@ def informative_weights(
     times the information of an average word.
     """
     nats = information(usage)
-    n_documents = column_sums(usage.counts, usage.counts.data)
+    n_documents = usage.counts.sum(axis=0)
     shares = (n_documents / usage.sizes.sum()) ** 2
     commonness = shares / (shares + common_share**2)
     emptiness = commonness * np.maximum(1 - _relative(nats, n_documents) / least_information, 0)
