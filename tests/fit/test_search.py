@@ -62,7 +62,8 @@ def test_the_tree_is_merged_by_where_the_leaves_go_in_coarser_rounds(monkeypatch
     tree(8).fit(corpus.data)
     memberships = seen[0].memberships.toarray()
     assert memberships.shape == (8, 3 + 2)
-    assert (memberships[:, 3:].max(axis=1) > 0.45 * memberships.sum(axis=1)).all()
+    for level in memberships[:, :3], memberships[:, 3:]:
+        assert (level.max(axis=1) > 0.9 * level.sum(axis=1)).all()
 
 
 def test_overgrowth_finds_topics_that_the_first_splits_cut_through():
