@@ -280,7 +280,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return estimator
 
     def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return migrate_clusterer(state)
+        return migrate_clusterer(state) if version == 1 else state
 
     def _check_state(self, state: dict[str, Any]) -> None:
         if state.keys() & {"_model", "labels_"}:

@@ -7,10 +7,11 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from .saving import pack, unpack
+from .saving import migrated, pack, unpack
 
-# Raise this whenever stored attributes change, and convert older state in `_migrate`.
-FORMAT_VERSION = 2
+# Raise this once per release in which stored attributes or records change. An estimator converts
+# its older attributes in `_migrate`, and a record has a function marked `@migrates`.
+FORMAT_VERSION = 3
 
 
 class Estimator(BaseEstimator):
@@ -44,8 +45,9 @@ class Estimator(BaseEstimator):
                 f"sklearn_hmom reads formats up to {FORMAT_VERSION}. Upgrade sklearn_hmom."
             )
         try:
-            if version < FORMAT_VERSION:
-                state = self._default_parameters() | self._migrate(state, version)
+            for older in range(version, FORMAT_VERSION):
+                state = self._default_parameters() | self._migrate(state, older)
+                state = {attribute: migrated(value, older) for attribute, value in state.items()}
             state = {attribute: unpack(value) for attribute, value in state.items()}
             self._check_state(state)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -61,7 +63,7 @@ class Estimator(BaseEstimator):
         return {p.name: p.default for p in parameters if p.default is not p.empty}
 
     def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
-        """Convert the packed state of an earlier format to the current one."""
+        """Convert the packed attributes from format `version` to the next."""
         return state
 
     def _check_state(self, state: dict[str, Any]) -> None:

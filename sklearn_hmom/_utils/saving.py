@@ -7,10 +7,13 @@ from typing import Any, TypeVar
 from scipy import sparse
 
 Record = TypeVar("Record", bound=type)
+Packed = dict[str, Any]  # a record's fields and its tag, or an estimator's attributes
+Migration = Callable[[Packed], Packed]
 
 TAG = "__record__"
 _RECORDS: dict[str, type] = {}
 _TAGS: dict[type, str] = {}
+_MIGRATIONS: dict[tuple[str, int], Migration] = {}
 
 
 def stored(tag: str) -> Callable[[Record], Record]:
@@ -24,6 +27,26 @@ def stored(tag: str) -> Callable[[Record], Record]:
         return record
 
     return register
+
+
+def migrates(tag: str, version: int) -> Callable[[Migration], Migration]:
+    """Register the function that converts a packed record from format `version` to the next."""
+
+    def register(migration: Migration) -> Migration:
+        _MIGRATIONS[tag, version] = migration
+        return migration
+
+    return register
+
+
+def migrated(value: Any, version: int) -> Any:
+    """Convert every record in a packed value from format `version` to the next, innermost first."""
+    if type(value) is tuple:
+        return tuple(migrated(part, version) for part in value)
+    if not isinstance(value, dict) or not isinstance(value.get(TAG), str):
+        return value
+    record = {name: migrated(part, version) for name, part in value.items()}
+    return _MIGRATIONS.get((record[TAG], version), dict)(record)
 
 
 def require(condition: Any, fault: str) -> None:

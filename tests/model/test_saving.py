@@ -11,6 +11,7 @@ import pytest
 import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
 from saved.write import answers, fitted_models
+from saved.write_kinds import kind_answers
 from saved.write_pipelines import pipeline_answers
 from saved.write_text import all_answers
 from scipy import sparse
@@ -25,7 +26,7 @@ from sklearn_hmom import (
     typical_documents,
 )
 from sklearn_hmom._model.router import Router
-from sklearn_hmom._utils import estimator
+from sklearn_hmom._utils import estimator, saving
 
 MODELS = fitted_models()
 
@@ -97,7 +98,8 @@ def assert_same_answers(found, expected):
             assert found[name] == value, name
 
 
-every_format = pytest.mark.parametrize("version", range(1, estimator.FORMAT_VERSION + 1))
+RELEASED_FORMATS = 1, 2
+every_format = pytest.mark.parametrize("version", RELEASED_FORMATS)
 
 
 @every_format
@@ -122,10 +124,29 @@ def test_models_of_real_text_still_answer_clone_and_show(version, name):
     assert "cluster 1" in export_html(model) or "topic 1" in export_html(model)
 
 
-@pytest.mark.parametrize("version", range(2, estimator.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED_FORMATS[1:])
 def test_vectorizers_classifiers_and_edited_trees_still_give_their_answers(version):
     saved = load(f"format-{version}-pipelines")
     assert len(saved) >= 7
     for steps, asked, expected in saved.values():
         assert_same_answers(pipeline_answers(steps, asked), expected)
         assert all(repr(clone(step)) == repr(step) for step in steps)
+
+
+@pytest.mark.parametrize("version", RELEASED_FORMATS[1:])
+def test_every_other_kind_of_model_still_gives_its_answers(version):
+    saved = load(f"format-{version}-kinds")
+    assert len(saved) >= 15
+    for steps, asked, expected in saved.values():
+        for loaded in (steps, pickle.loads(pickle.dumps(steps))):
+            assert_same_answers(kind_answers(loaded, asked), expected)
+
+
+def test_a_migration_reaches_records_within_records_and_only_its_own_format(monkeypatch):
+    seen = []
+    monkeypatch.setitem(saving._MIGRATIONS, ("Vocabulary", 2), lambda old: seen.append(1) or old)
+    (_, classifier), *_ = load("format-2-pipelines")["classifier"]
+    n_migrated = len(seen)
+    assert n_migrated > len(classifier._describer.trees)
+    pickle.loads(pickle.dumps(classifier))
+    assert len(seen) == n_migrated
