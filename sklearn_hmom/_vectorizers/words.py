@@ -51,7 +51,8 @@ _EMOJI = (
 def _word_pattern(first: str, later: str) -> str:
     """Letters or digits, joined as in didn't, wp_query, 3.5 or 1,000, and the tail of C++ or C#."""
     joint = r"(?:['_\u200c]|[.,:](?<=[0-9].)(?=[0-9]))"
-    return rf"{first}{later}*+(?:{joint}{later}++)*+(?:(?:\+\+|#)(?!\w))?"
+    # The group must not be possessive: `re` in Python 3.11.0 to 3.11.4 would repeat it forever.
+    return rf"{first}{later}*(?:{joint}{later}+)*(?:(?:\+\+|#)(?!\w))?"
 
 
 _ASCII_WORD = re.compile(_word_pattern("[a-zA-Z0-9]", "[a-zA-Z0-9]"))
