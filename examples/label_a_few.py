@@ -29,7 +29,7 @@ KEYWORDS = {
 docs = load_scipy_docs()
 truth = np.array(docs.target_names, dtype=object)[docs.target]
 
-# The keywords become short labelled documents, after the real ones.
+# The keywords become short labeled documents, after the real ones.
 texts, y = with_keywords(docs.data, KEYWORDS, unlabeled="")
 pipe = make_pipeline(TextVectorizer(), TopicClassifier(unlabeled="")).fit(texts, y)
 X, classifier = pipe[0].transform(texts), pipe[-1]

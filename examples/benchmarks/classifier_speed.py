@@ -1,4 +1,4 @@
-"""Time TopicClassifier: a round of labelling, and a fit in which every row has a label."""
+"""Time TopicClassifier: a round of labeling, and a fit in which every row has a label."""
 
 import argparse
 import resource
@@ -53,7 +53,7 @@ def time_the_loop(n_rows=20_000, n_labels=400):
 def time_a_full_fit(n_rows):
     X, y = corpus(n_rows)
     tree = HierarchicalMoMClustering(2 * N_CLASSES)
-    yield f"`fit`, {n_rows:,} rows, all labelled", seconds(lambda: TopicClassifier().fit(X, y))
+    yield f"`fit`, {n_rows:,} rows, all labeled", seconds(lambda: TopicClassifier().fit(X, y))
     yield f"the tree of {tree.n_clusters} leaves on those rows", seconds(lambda: tree.fit(X))
     # On text the dual solver is several times faster than the one LinearSVC would choose.
     svm = seconds(lambda: LinearSVC(dual=True).fit(peers.tfidf().fit_transform(X), y))

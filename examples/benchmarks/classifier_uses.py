@@ -84,7 +84,7 @@ def rare_class(X, y):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="a folder of .jsonl.gz corpora")
-    warnings.filterwarnings("ignore", "Labelled rows of class")
+    warnings.filterwarnings("ignore", "Labeled rows of class")
     sure, starts, rare = [], {}, {}
     for corpus in load_texts(parser.parse_args().folder, MAX_DOCUMENTS):
         X, y = TextVectorizer().fit_transform(corpus.texts), corpus.groups

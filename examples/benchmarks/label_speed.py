@@ -1,4 +1,4 @@
-"""Time TopicLabelEstimator beside LogisticRegression on a million labelled rows.
+"""Time TopicLabelEstimator beside LogisticRegression on a million labeled rows.
 
 The proportions take 800 MB, and the run about 3 GB in all.
 """

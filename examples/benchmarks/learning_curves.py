@@ -23,7 +23,7 @@ def supervised(model, features):
 
 
 def self_training(model, features):
-    """Refit with the surer half of each class's unlabelled rows, which beats a fixed threshold."""
+    """Refit with the surer half of each class's unlabeled rows, which beats a fixed threshold."""
 
     def classify(y):
         predicted = supervised(model, features)(y)
@@ -61,7 +61,7 @@ def reveal(y, labels_per_class, seed):
 
 
 def measure(corpus):
-    """Return each contender's accuracy on the unlabelled rows, at each number of labels."""
+    """Return each contender's accuracy on the unlabeled rows, at each number of labels."""
     X, y = TextVectorizer().fit_transform(corpus.texts), corpus.groups
     # Topics depend on the labels through their number of classes alone, so they are fitted once.
     classifiers = contenders(X, TopicClassifier(unlabeled=-1).fit(X, reveal(y, 20, 0)))
@@ -94,7 +94,7 @@ def main():
     arguments = parser.parse_args()
     # With so few rows per class, scikit-learn suspects the labels of being a regression target.
     warnings.filterwarnings("ignore", "The number of unique classes")
-    warnings.filterwarnings("ignore", "Labelled rows of class")
+    warnings.filterwarnings("ignore", "Labeled rows of class")
     results = {
         f"{corpus.name} ({corpus.groups.max() + 1})": measure(corpus)
         for corpus in load_texts(arguments.folder, MAX_DOCUMENTS)

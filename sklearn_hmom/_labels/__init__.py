@@ -4,8 +4,8 @@ from .classifier import TopicClassifier
 from .estimator import TopicLabelEstimator
 from .folds import LabeledKFold
 from .keywords import with_keywords
-from .planning import required_samples
 from .suggestions import suggest_documents
+from .topic_map import required_samples
 
 __all__ = [
     "LabeledKFold",

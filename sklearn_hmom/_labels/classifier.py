@@ -16,14 +16,14 @@ from .._utils.checks import check_integer
 from .._utils.estimator import Estimator
 from .._utils.saving import require
 from .._utils.typing import Bools, Floats, MatrixLike, Seed, Sparse
-from .documents import NO_LABEL, Documents, distinct_documents
-from .features import Describer, row_blocks
-from .learning import Decider, learn
-from .linear import Examples
-from .markers import warn_of_doubtful_classes, warn_of_renumbered_marker
-from .proportions import computed
-from .targets import check_labeled_rows
-from .topics import fit_topics
+from .decider import Decider, Examples, learn
+from .features import NO_LABEL, Describer, Documents, distinct_documents, fit_topics, row_blocks
+from .targets import (
+    check_labeled_rows,
+    computed,
+    warn_of_doubtful_classes,
+    warn_of_renumbered_marker,
+)
 
 
 class TopicClassifier(
@@ -31,7 +31,7 @@ class TopicClassifier(
 ):
     """Classify documents from any number of labels, by their topics and their words.
 
-    It learns topics from all the rows, labelled or not. While labels are few they mostly tell
+    It learns topics from all the rows, labeled or not. While labels are few they mostly tell
     which class each topic stands for, and as they grow, words take over. There is nothing to
     tune. Probabilities are calibrated, and allow for classes that are rarer in the corpus than
     among the labels.
@@ -51,11 +51,11 @@ class TopicClassifier(
     classes_ : ndarray of shape (n_classes,)
         The labels of the rows with positive weight.
     class_shares_ : ndarray of shape (n_classes,)
-        The estimated share of each class in the training rows, labelled or not.
+        The estimated share of each class in the training rows, labeled or not.
     clusterer_ : HierarchicalMoMClustering
         The tree that :meth:`transform` and the views use. Predictions draw on others too.
     topic_labels_ : ndarray of shape (n_topics,), dtype=object
-        The likeliest class in each leaf of that tree. It is None for a leaf that has no labelled
+        The likeliest class in each leaf of that tree. It is None for a leaf that has no labeled
         row and no class with a majority.
     n_features_in_ : int
         The number of columns seen in :meth:`fit`.
@@ -66,7 +66,7 @@ class TopicClassifier(
     --------
     with_keywords : Start from a few words per class.
     suggest_documents : Choose the rows to label.
-    LabeledKFold : Cross-validate with unlabelled rows.
+    LabeledKFold : Cross-validate with unlabeled rows.
     TopicLabelEstimator : Label the topics of another model.
 
     Examples
@@ -91,7 +91,7 @@ class TopicClassifier(
         self.n_jobs = n_jobs
 
     def fit(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn topics from all the rows, and classes from the labelled ones.
+        """Learn topics from all the rows, and classes from the labeled ones.
 
         Parameters
         ----------
@@ -130,7 +130,7 @@ class TopicClassifier(
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_documents, n_features)
-            Documents, labelled or not, counted as in :meth:`fit`.
+            Documents, labeled or not, counted as in :meth:`fit`.
         y : array-like of shape (n_documents,)
             All the labels so far, with `unlabeled` where there is none.
         sample_weight : array-like of shape (n_documents,), default=None
@@ -205,7 +205,7 @@ class TopicClassifier(
         return theta
 
     def score(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Give the accuracy on the labelled rows.
+        """Give the accuracy on the labeled rows.
 
         Parameters
         ----------
@@ -219,7 +219,7 @@ class TopicClassifier(
         Returns
         -------
         float
-            The weighted share of labelled rows that `predict` gets right.
+            The weighted share of labeled rows that `predict` gets right.
         """
         predicted = self.predict(X)
         known = check_labeled_rows(y, sample_weight, len(predicted), self.unlabeled)
@@ -244,6 +244,20 @@ class TopicClassifier(
         # Scaling rows to length 1 leaves too little of the checks' two-feature blobs.
         tags.classifier_tags.poor_score = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Save the first tree once, in `clusterer_`, unless the user has since changed that."""
+        state = super().__getstate__()
+        if "_describer" in state and self._describer.trees[0] is self.clusterer_._model:
+            state["_describer"]["trees"] = None, *state["_describer"]["trees"][1:]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        match state:
+            case {"_describer": {"trees": (None, *others)}, "clusterer_": clusterer}:
+                trees = clusterer._model, *others
+                state = state | {"_describer": state["_describer"] | {"trees": trees}}
+        super().__setstate__(state)
 
     def _check_state(self, state: dict[str, Any]) -> None:
         if state.keys() & {"_describer", "_decider", "classes_"}:
@@ -307,7 +321,7 @@ def _warn_of_wordless_rows(classes: NDArray[Any], labeled: Documents, is_known: 
         names = classes[np.unique(labeled.labels[~is_known])].tolist()
         rows = np.sort(labeled.rows[~is_known]).tolist()
         warnings.warn(
-            f"Labelled rows of class {_first_few(names)} have no word that another document uses, "
+            f"Labeled rows of class {_first_few(names)} have no word that another document uses, "
             f"so they teach little: row {_first_few(rows)}. If they are keywords, check their "
             "spelling, and that the vectorizer keeps them.",
             stacklevel=4,

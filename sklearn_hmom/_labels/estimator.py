@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils.checks import check_option
 from .._utils.estimator import Estimator
 from .._utils.typing import Bools, Floats, Ints, MatrixLike
-from .evidence import Evidence, gather_evidence
-from .markers import (
+from .proportions import check_feedback, check_proportions, check_unscaled, normalize_in_place
+from .targets import (
+    check_labeled_rows,
     check_marker,
     equals,
     is_missing,
@@ -22,20 +23,20 @@ from .markers import (
     warn_of_doubtful_classes,
     warn_of_renumbered_marker,
 )
-from .prior import guess_from_ranks
-from .proportions import check_feedback, check_proportions, check_unscaled, normalize_in_place
-from .relaxation import relaxed_label_matrix
-from .rules import (
+from .topic_map import (
     UNDECIDED,
+    Evidence,
     best_class,
     check_guarantee,
+    gather_evidence,
+    guess_from_ranks,
+    improve_map,
     indicator,
     moments_map,
+    relaxed_label_matrix,
     required_count,
     threshold_map,
 )
-from .search import improve_map
-from .targets import check_labeled_rows
 
 # Soft θ is never exactly zero. A topic counts as seen once its expected count rounds to a document.
 _MIN_COUNT = 0.5
@@ -45,8 +46,8 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
     """Classify documents by learning a label for each topic.
 
     The model is that a document's label is the label of one of its topics, drawn by their
-    proportions. With only one label per topic to learn, a few labelled documents go a long way.
-    A topic may also have no label, written ``?``: because none applies, or because the labelled
+    proportions. With only one label per topic to learn, a few labeled documents go a long way.
+    A topic may also have no label, written ``?``: because none applies, or because the labeled
     rows say too little about it.
 
     Parameters
@@ -57,11 +58,11 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         - ``"mle"``: maximum likelihood, allowing for wrong labels. The best with few labels,
           and the only one that predicts from a distribution over each topic's labels.
         - ``"moments"``: least squares, rounded. Topics that the rows cannot tell apart are ``?``.
-        - ``"counts"``: each topic's commonest label. Without `topic_feedback`, it favours large
+        - ``"counts"``: each topic's commonest label. Without `topic_feedback`, it favors large
           classes when documents mix topics.
         - ``"threshold"``: like ``"counts"``, but ``?`` until a topic has about a hundred labels
           (see :func:`required_samples`). With `topic_feedback`, it counts only the rows that
-          have some, and has the guarantee that the labelling guide states.
+          have some, and has the guarantee that the labeling guide states.
     margin : float, default=0.5
         For ``"threshold"``: the share of a topic's labels that must agree, in (0, 0.5].
     delta : float, default=0.05
@@ -82,7 +83,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
     label_matrix_ : ndarray of shape (n_classes, n_topics)
         The probability of each class given each topic; `predict_proba` multiplies by it. It is
         `topic_labels_` as 0 and 1, except that ``"mle"`` keeps the distributions from which its
-        search for labels began. The labelling guide says where the ``?`` topics go.
+        search for labels began. The labeling guide says where the ``?`` topics go.
     topic_counts_ : ndarray of shape (n_topics, n_classes)
         How often each topic caused each label: counted for rows with `topic_feedback`, and
         shared out by the proportions for the rest (which ``"threshold"`` then leaves out).
@@ -95,7 +96,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
     --------
     TopicClassifier : Learn from counts, by topics and by words.
     suggest_documents : Choose the rows to label.
-    LabeledKFold : Cross-validate with unlabelled rows.
+    LabeledKFold : Cross-validate with unlabeled rows.
 
     Examples
     --------
@@ -234,7 +235,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         return np.asarray(np.minimum(theta @ self._is_covered.astype(np.float64), 1))
 
     def score(self, X: MatrixLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Give the accuracy on the labelled rows.
+        """Give the accuracy on the labeled rows.
 
         Parameters
         ----------
@@ -248,7 +249,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         Returns
         -------
         float
-            The weighted share of labelled rows that `predict` gets right.
+            The weighted share of labeled rows that `predict` gets right.
         """
         predicted = self.predict(X)
         rows, labels, weights, _ = check_labeled_rows(

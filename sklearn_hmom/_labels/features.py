@@ -1,17 +1,26 @@
-"""Describe a document by its words and by its likeliest topics, in one sparse row."""
+"""Fit a classifier's trees, and describe a document by its words and topics in one sparse row."""
 
+import warnings
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
 
 from .._data.block import Block
 from .._data.validation import read_rows
+from .._hierarchical import HierarchicalMoMClustering
 from .._model.topic_model import TopicModel
-from .._numeric.sparse import divide, per_entry, row_sums, with_values
+from .._numeric.sparse import divide, per_entry, row_sums, total_by_label, with_values
 from .._utils.saving import require, stored
-from .._utils.typing import Bools, Floats, Ints, Sparse
-from .documents import Documents
+from .._utils.typing import Bools, Floats, Ints, MatrixLike, Seed, Sparse
+
+NO_LABEL = -1
+# Class shares and typical words have settled by this many documents.
+MAX_SAMPLE_ROWS = 10_000
 
 # A document keeps this many topics of each tree. More add nothing but cost.
 TOPICS_KEPT = 12
@@ -21,6 +30,60 @@ TOPIC_VARIANCE = 1.2
 # no other document. Every other idf is at least 1.
 LONE_WORD_IDF = 0.5
 BLOCK_ROWS = 2048
+
+# Leaves per class, and the fewest leaves, of each tree. Coarse trees carry a label far, fine ones
+# part classes that lie close, and their errors differ. The first tree is the one that is shown.
+TREE_SIZES = (2, 8), (1, 2), (4, 40), (8, 120)
+MAX_LEAVES = 400
+MIN_PER_LEAF = 4  # documents, and words
+# With this many labels per class, words do the work and the first tree is enough.
+MANY_LABELS = 500
+
+
+class Documents(NamedTuple):
+    """Rows of X in a random order, each standing for all its copies with the same label."""
+
+    rows: Ints
+    labels: Ints
+    weights: Floats
+
+    def labeled(self) -> "Documents":
+        return self._take(self.labels != NO_LABEL)
+
+    def sample(self, size: int = MAX_SAMPLE_ROWS) -> "Documents":
+        return self._take(slice(size))
+
+    def _take(self, chosen: Bools | slice) -> "Documents":
+        return Documents(self.rows[chosen], self.labels[chosen], self.weights[chosen])
+
+
+def distinct_documents(counts: Sparse, labels: Ints, weights: Floats) -> Documents:
+    """Join copies, and leave out the rows of weight 0 and the empty ones that have no label."""
+    rows = np.flatnonzero((weights > 0) & ((np.diff(counts.indptr) > 0) | (labels != NO_LABEL)))
+    keys = fingerprints(counts)[rows] + labels[rows].astype(np.uint64)
+    _, first, copy_of = np.unique(keys, return_index=True, return_inverse=True)
+    return Documents(rows[first], labels[rows[first]], total_by_label(copy_of, weights[rows]))
+
+
+def fingerprints(matrix: MatrixLike) -> NDArray[np.uint64]:
+    """Return a random-looking number for each row of floats, the same for equal rows."""
+    is_sparse = sp.issparse(matrix)
+    bits = np.abs(matrix.data if is_sparse else matrix).view(np.uint64)  # -0.0 is not 0.0 in bits
+    bits ^= bits >> np.uint64(32)  # round numbers differ in their high bits only
+    if is_sparse:
+        bits *= _scrambled(matrix.indices.astype(np.uint64) + np.uint64(1))
+        running = np.zeros(len(bits) + 1, dtype=np.uint64)
+        np.cumsum(bits, out=running[1:])
+        return np.asarray(np.diff(running[matrix.indptr]))
+    return np.asarray(bits @ _scrambled(np.arange(1, matrix.shape[1] + 1, dtype=np.uint64)))
+
+
+def _scrambled(columns: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Return an odd, random-looking multiplier for each column."""
+    for _ in range(2):
+        columns = columns * np.uint64(0x9E3779B97F4A7C15)
+        columns ^= columns >> np.uint64(32)
+    return columns | np.uint64(1)
 
 
 @stored("Describer")
@@ -77,6 +140,32 @@ class Describer:
         n_words = {len(tree.vocabulary.words) for tree in self.trees}
         require(n_words == {self.n_words}, "its trees and words differ")
         require(len(self.scales) == len(self.trees), "its trees and scales differ in number")
+
+
+def fit_topics(
+    counts: Sparse, weights: Floats, documents: Documents, seed: Seed, n_jobs: int | None
+) -> tuple[HierarchicalMoMClustering, Describer]:
+    """Return the tree to show, and what turns counts into features."""
+    labels = documents.labeled().labels
+    n_classes, rng = int(labels.max()) + 1, check_random_state(seed)
+    _, frequencies = np.unique(counts[documents.rows].indices, return_counts=True)
+    supported = min(len(documents.rows), len(frequencies)) // MIN_PER_LEAF
+    most = min(max(supported, n_classes), MAX_LEAVES)
+    sizes = list(
+        dict.fromkeys(min(max(each * n_classes, least), most) for each, least in TREE_SIZES)
+    )
+    with warnings.catch_warnings():
+        # The user asked for no number of topics, so fewer are no news.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        trees = [
+            HierarchicalMoMClustering(
+                size, random_state=int(rng.randint(2**31 - 1)), n_jobs=n_jobs
+            ).fit(counts, sample_weight=weights)
+            for size in (sizes if len(labels) < MANY_LABELS * n_classes else sizes[:1])
+        ]
+    return trees[0], build_describer(
+        [tree._model for tree in trees], frequencies, counts, documents
+    )
 
 
 def build_describer(

@@ -8,17 +8,16 @@ from sklearn.model_selection import BaseCrossValidator
 
 from .._utils.checks import check_integer
 from .._utils.typing import Ints, MatrixLike
-from .markers import warn_of_doubtful_classes
-from .targets import check_targets
+from .targets import check_targets, warn_of_doubtful_classes
 
 
 class LabeledKFold(BaseCrossValidator):
-    """Stratified folds of the labelled rows, with the unlabelled rows in every training set.
+    """Stratified folds of the labeled rows, with the unlabeled rows in every training set.
 
-    Test sets hold labelled rows only, and every class is on both sides of every split, so that
+    Test sets hold labeled rows only, and every class is on both sides of every split, so that
     any scorer works, log loss and ROC AUC included. To that end, the rows of a class with fewer
     rows than folds take turns, and are tested more than once; the row of a class with just one
-    is left out of all splits. Every other labelled row is tested exactly once.
+    is left out of all splits. Every other labeled row is tested exactly once.
 
     Parameters
     ----------
@@ -71,7 +70,7 @@ class LabeledKFold(BaseCrossValidator):
         n_testable = sizes[sizes > 1].sum()
         if n_testable < self.n_splits:
             raise ValueError(
-                f"n_splits={self.n_splits} is more than the {n_testable} labelled rows in classes "
+                f"n_splits={self.n_splits} is more than the {n_testable} labeled rows in classes "
                 "of two rows or more. Label more rows, or lower n_splits."
             )
 

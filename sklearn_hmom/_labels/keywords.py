@@ -1,4 +1,4 @@
-"""Turn a few words per class into labelled documents."""
+"""Turn a few words per class into labeled documents."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .markers import check_marker, matches
-from .targets import as_vector, check_targets
+from .targets import as_vector, check_marker, check_targets, matches
 
 
 def with_keywords(
@@ -18,9 +17,9 @@ def with_keywords(
     *,
     unlabeled: object = -1,
 ) -> tuple[Any, NDArray[Any]]:
-    """Append each class's keywords to the texts, as short labelled documents.
+    """Append each class's keywords to the texts, as short labeled documents.
 
-    They pass through any vectorizer, and let :class:`TopicClassifier` start with no labelled row.
+    They pass through any vectorizer, and let :class:`TopicClassifier` start with no labeled row.
 
     Parameters
     ----------

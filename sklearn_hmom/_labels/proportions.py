@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_array, validate_data
 
 from .._data.validation import check_matrix, holds_text
 from .._utils.typing import MatrixLike, Sparse
+from .targets import computed
 
 # A float64 ndarray or canonical csr_array whose rows sum to 1, or to 0 for an empty document.
 Proportions: TypeAlias = Any
@@ -45,11 +46,6 @@ def check_unscaled(X: MatrixLike, estimator: BaseEstimator | None, *, reset: boo
             "HierarchicalMoMClustering, LatentDirichletAllocation or NMF, not of an SVD or scaler."
         )
     return theta
-
-
-def computed(values: Any) -> Any:
-    """Bring a Dask collection, whose length may be unknown, into memory."""
-    return values.compute() if hasattr(type(values), "compute") else values
 
 
 def normalize_in_place(theta: Any) -> Proportions:

@@ -1,4 +1,4 @@
-"""Choose the documents that are most worth labelling."""
+"""Choose the documents that are most worth labeling."""
 
 import heapq
 from collections.abc import Iterator
@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from .._utils.checks import check_integer
-from .._utils.typing import Bools, Ints, MatrixLike, Seed
-from .evidence import as_dense
-from .markers import warn_of_doubtful_classes
+from .._utils.typing import Bools, Floats, Ints, MatrixLike, Seed
+from .features import NO_LABEL, fingerprints
 from .proportions import Proportions, check_proportions
-from .redundant import find_empty, number_copies
-from .targets import check_targets
+from .targets import check_targets, warn_of_doubtful_classes
+from .topic_map import as_dense
 
-_NO_LABEL = -1
+# A row says nothing if it is this many times closer to a default answer than the average row.
+_CLOSER = 20
 
 
 def suggest_documents(
@@ -32,12 +32,12 @@ def suggest_documents(
 
     Rows are grouped by their main topic. Large groups, groups with few labels and groups whose
     labels disagree come first. Within a group, the first row is the most typical one, and each
-    later row makes the labelled rows resemble the whole group as closely as it can.
+    later row makes the labeled rows resemble the whole group as closely as it can.
 
     Parameters
     ----------
     X : {array-like, sparse matrix} of shape (n_samples, n_topics)
-        Topic proportions of all the documents, labelled or not. Rows are scaled to sum 1.
+        Topic proportions of all the documents, labeled or not. Rows are scaled to sum 1.
     n : int
         The number of rows to suggest.
     y : array-like of shape (n_samples,), default=None
@@ -53,7 +53,7 @@ def suggest_documents(
     Returns
     -------
     ndarray of shape (n,)
-        Distinct row positions, the most useful first. Copies of a row that is labelled, excluded
+        Distinct row positions, the most useful first. Copies of a row that is labeled, excluded
         or already suggested come only when no other row is left, and empty documents last.
 
     Examples
@@ -68,10 +68,10 @@ def suggest_documents(
     check_integer("n", n, 0)
     theta = check_proportions(X)
     codes = _encode_labels(y, theta.shape[0], unlabeled)
-    is_open = (codes == _NO_LABEL) & ~_check_exclude(exclude, len(codes))
+    is_open = (codes == NO_LABEL) & ~_check_exclude(exclude, len(codes))
     if n > is_open.sum():
         raise ValueError(
-            f"n={n} is more than the {is_open.sum()} rows that are neither labelled nor excluded. "
+            f"n={n} is more than the {is_open.sum()} rows that are neither labeled nor excluded. "
             "Ask for fewer."
         )
 
@@ -94,7 +94,7 @@ def suggest_documents(
 
 
 def _first_of_each_kind(kinds: Ints, is_open: Bools, order: Ints) -> Bools:
-    """Mark one row of each set of copies, unless one of them is labelled or excluded."""
+    """Mark one row of each set of copies, unless one of them is labeled or excluded."""
     is_first = np.zeros(len(kinds), dtype=bool)
     is_first[order[np.unique(kinds[order], return_index=True)[1]]] = True
     return is_first & ~np.isin(kinds, kinds[~is_open])
@@ -103,30 +103,30 @@ def _first_of_each_kind(kinds: Ints, is_open: Bools, order: Ints) -> Bools:
 def _rank_group(
     theta: Proportions, rows: Ints, codes: Ints, is_open: Bools
 ) -> Iterator[tuple[float, int]]:
-    """Yield the open rows of one group, best first, each with the worth of labelling it."""
+    """Yield the open rows of one group, best first, each with the worth of labeling it."""
     if not is_open.any():
         return
-    is_labeled = codes != _NO_LABEL
+    is_labeled = codes != NO_LABEL
     n_labeled = int(is_labeled.sum())
     n_dissenting = n_labeled - np.bincount(codes[is_labeled], minlength=1).max()
     doubt = (n_dissenting + 1) / (n_labeled + 2)
 
     # Square roots are unit vectors, and let a document's lesser topics count too.
     points = theta[rows] ** 0.5
-    centre = points.mean(axis=0)
-    shortfall = (n_labeled + 1) * centre - is_labeled @ points
+    center = points.mean(axis=0)
+    shortfall = (n_labeled + 1) * center - is_labeled @ points
     is_open = is_open.copy()
     for n_before in range(n_labeled, n_labeled + is_open.sum()):
-        # Herding: this row brings the mean of the labelled rows closest to the centre.
+        # Herding: this row brings the mean of the labeled rows closest to the center.
         best = np.where(is_open, (points @ shortfall).round(10), -np.inf).argmax()
         # If the errors in a group fall like 1 / (m + 1) with m labels, one more removes these.
         yield len(rows) * doubt / ((n_before + 1) * (n_before + 2)), rows[best]
         is_open[best] = False
-        shortfall += centre - as_dense(points[[best]])[0]
+        shortfall += center - as_dense(points[[best]])[0]
 
 
 def _encode_labels(y: ArrayLike | None, n_rows: int, unlabeled: object) -> Ints:
-    codes = np.full(n_rows, _NO_LABEL)
+    codes = np.full(n_rows, NO_LABEL)
     if y is None:
         return codes
     if unlabeled is None:
@@ -153,3 +153,34 @@ def _check_exclude(exclude: ArrayLike | None, n_rows: int) -> Bools:
         )
     is_excluded[rows] = True
     return is_excluded
+
+
+def number_copies(theta: Proportions) -> Ints:
+    """Give equal rows the same number.
+
+    Rows that lie wholly in one topic are all distinct: different documents give those too.
+    """
+    kinds: Ints = np.unique(fingerprints(theta), return_inverse=True)[1]
+    is_pure = (theta > 0).sum(axis=1) == 1
+    return np.where(is_pure, len(kinds) + np.arange(len(kinds)), kinds)
+
+
+def find_empty(theta: Proportions, kinds: Ints) -> Bools:
+    """Find the rows that hold a topic model's answer to a document with no known word.
+
+    That is zeros for NMF, equal shares for LDA, and the topics' sizes for a mixture. A real
+    document may come close to those, so the row must also be repeated or have no majority topic.
+    """
+    is_zero = theta.sum(axis=1) == 0
+    if is_zero.all():
+        return np.asarray(is_zero)
+    roots = theta**0.5
+
+    def is_near(shares: Floats) -> Bools:
+        distances = 1 - roots @ np.sqrt(shares / shares.sum())  # Hellinger's, squared
+        return np.asarray(_CLOSER * distances < distances[~is_zero].mean())
+
+    is_default = is_near(theta.sum(axis=0)) | is_near(np.ones(theta.shape[1]))
+    is_repeated = np.bincount(kinds)[kinds] > 1
+    has_majority = (theta > 0.5).sum(axis=1) > 0
+    return np.asarray(is_zero | (is_default & (is_repeated | ~has_majority)))

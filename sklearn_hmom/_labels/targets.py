@@ -1,5 +1,8 @@
-"""Read a `y` in which only some rows carry a label."""
+"""Read a `y` in which only some rows carry a label, however a file has spelled the others."""
 
+import re
+import unicodedata
+import warnings
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,12 +12,17 @@ from sklearn.utils.validation import column_or_1d
 
 from .._data.validation import check_sample_weight
 from .._utils.typing import Bools, Floats, Ints
-from .markers import check_marker, equals, find_missing, matches
-from .proportions import computed
+
+# What NumPy and pandas write for a missing value. "None" and "NA" can be real classes.
+_BLANKS = {"", "nan", "<na>"}
+# Spellings that are suspected of marking unlabeled rows when they fill y.
+_USUAL_MARKERS = {"-1", "-", "?", "na", "n/a", "#n/a", "none", "null", "unlabeled", "unlabelled"}
+# A whole number as spreadsheets write it: -1.0, -1,00 or '-1.
+_WHOLE_NUMBER = re.compile(r"'?(-?\d+)(?:\.0*|,00?)?")
 
 
 class Targets(NamedTuple):
-    """Which rows are labelled, and the labels of those rows alone."""
+    """Which rows are labeled, and the labels of those rows alone."""
 
     is_labeled: Bools
     labels: NDArray[Any]
@@ -63,11 +71,16 @@ def check_labeled_rows(
     rows = np.flatnonzero(is_labeled & (weights > 0))
     if not len(rows):
         raise ValueError(
-            f"There is no labelled row: each is marked unlabeled={unlabeled!r} or has "
+            f"There is no labeled row: each is marked unlabeled={unlabeled!r} or has "
             "zero weight. Label some rows (suggest_documents chooses them) or start from "
             "with_keywords, and cross-validate with LabeledKFold."
         )
     return LabeledRows(rows, labels[weights[is_labeled] > 0], weights[rows], bool(is_labeled.all()))
+
+
+def computed(values: Any) -> Any:
+    """Bring a Dask collection, whose length may be unknown, into memory."""
+    return values.compute() if hasattr(type(values), "compute") else values
 
 
 def as_vector(y: Any) -> NDArray[Any]:
@@ -120,3 +133,117 @@ def _as_class_labels(values: NDArray[Any]) -> NDArray[Any]:
             "pass class labels, as integers or strings."
         )
     return values
+
+
+def check_marker(name: str, marker: object) -> None:
+    """Require a single value that could stand in `y`."""
+    if not isinstance(marker, str | Real | np.generic) and not is_missing(marker):
+        raise ValueError(f"{name}={marker!r} is not valid. Pass one string or number, or None.")
+
+
+def matches(values: NDArray[Any], marker: object) -> Bools:
+    """Find a marker in any spelling. None matches nothing; NaN and "" match every blank."""
+    if marker is None:
+        return np.zeros(len(values), dtype=bool)
+    wanted = _spelling(marker)
+    if values.dtype != object:
+        distinct, codes = np.unique(values, return_inverse=True)
+        return np.array([_spelling(value) == wanted for value in distinct], dtype=bool)[codes]
+    try:
+        found = {value for value in set(values) if _spelling(value) == wanted}
+    except TypeError as error:
+        raise ValueError(
+            "Unknown label type: y holds lists or other collections. Pass one label per row; "
+            "for several labels per row, fit one estimator for each."
+        ) from error
+    return np.fromiter(map(found.__contains__, values), dtype=bool, count=len(values))
+
+
+def equals(values: NDArray[Any], marker: object) -> Bools:
+    """Find a marker as it was given."""
+    found = ~find_missing(values)
+    found[found] = not is_missing(marker) and values[found] == marker
+    return found
+
+
+def find_missing(values: NDArray[Any]) -> Bools:
+    """Find None, NaN and pandas' NA."""
+    if values.dtype == object:
+        return np.fromiter(map(is_missing, values), dtype=bool, count=len(values))
+    return np.asarray(values != values)
+
+
+def is_missing(value: object) -> bool:
+    """Tell whether a value is None, NaN or pandas' NA."""
+    # NaN differs from itself, and pandas' NA answers every comparison with NA.
+    differs = value != value
+    if isinstance(differs, bool | np.bool_):
+        return value is None or bool(differs)
+    return differs is value
+
+
+def warn_of_doubtful_classes(classes: NDArray[Any], codes: Ints, null_label: object = None) -> None:
+    """Warn of classes that look like a marker of unlabeled rows, or like each other."""
+    is_real = ~matches(classes, null_label)
+    fills_most = np.bincount(codes)[is_real] > len(codes) / 2
+    names = classes[is_real].tolist()
+    spellings = [_spelling(name) for name in names]
+    has_words = not all(_WHOLE_NUMBER.fullmatch(spelling) for spelling in spellings)
+    is_signs = len(classes) <= 2 and not has_words  # -1 against +1 is an ordinary problem
+    twins: dict[str, list[object]] = {}
+    for name, spelling, is_most in zip(names, spellings, fills_most, strict=True):
+        twins.setdefault(spelling, []).append(name)
+        is_odd = spelling == "" or (spelling == "-1" and has_words)
+        if is_odd or (is_most and spelling in _USUAL_MARKERS and not is_signs):
+            warnings.warn(
+                f"{'Most' if is_most else 'Some'} of y is {name!r}, which is being taken as a "
+                f"class. If it marks rows without a label, pass unlabeled={name!r}, and mark "
+                "all such rows in that one way.",
+                stacklevel=3,
+            )
+    if alike := [group for group in twins.values() if len(group) > 1]:
+        warnings.warn(
+            "Some classes differ only by case, spaces or number format, and are being kept "
+            f"apart: {'; '.join(' and '.join(map(repr, group)) for group in alike[:5])}. If they "
+            "are the same, spell them alike, as with y.str.strip().str.lower() in pandas.",
+            stacklevel=3,
+        )
+
+
+def warn_of_renumbered_marker(
+    classes: NDArray[Any], codes: Ints, topics: Ints, unlabeled: object
+) -> None:
+    """Warn if `y`, which lacks the marker, seems to hold it under another number.
+
+    A real class gathers in topics of its own. Unlabeled rows are everywhere, and so outnumber
+    the other classes in those classes' main `topics`.
+    """
+    sizes = np.bincount(codes)
+    is_numbered = classes.dtype.kind in "iu" and np.array_equal(classes, np.arange(len(classes)))
+    if not is_numbered or len(classes) < 3 or sizes.max() <= len(codes) / 2:
+        return
+    is_filler = codes == sizes.argmax()
+    is_swamped = np.bincount(topics, np.where(is_filler, 1, -1)) > 0
+    if is_swamped[topics[~is_filler]].mean() > 0.5:
+        warnings.warn(
+            f"y has no unlabeled={unlabeled!r}, and class {sizes.argmax()} outnumbers the others "
+            "even in their own topics. VotingClassifier, StackingClassifier, BaggingClassifier "
+            "and cross_val_predict renumber y from 0, which makes the marker a class. If that "
+            f"happened, pass unlabeled={sizes.argmax()}, or give them the labeled rows only.",
+            stacklevel=3,
+        )
+
+
+def _spelling(value: object) -> str:
+    """Return a text that is the same for all the ways of typing a value."""
+    if is_missing(value):
+        return ""
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    elif isinstance(value, bool | np.bool_):
+        value = int(value)
+    text = unicodedata.normalize("NFKC", str(value)).casefold().replace("\N{MINUS SIGN}", "-")
+    text = " ".join(text.split())
+    if number := _WHOLE_NUMBER.fullmatch(text):
+        return number[1]
+    return "" if text in _BLANKS else text

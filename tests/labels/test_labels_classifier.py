@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
 from sklearn_hmom import TextVectorizer, TopicClassifier
-from sklearn_hmom._labels import calibration, learning, linear, topics
+from sklearn_hmom._labels import decider, features
 from sklearn_hmom.datasets import load_scipy_docs
 
 
@@ -77,16 +77,16 @@ def test_several_trees_beat_one(openings, monkeypatch):
         return np.mean([accuracy(model, X, y, 80) for model in models])
 
     several = over_seeds()
-    monkeypatch.setattr(topics, "TREE_SIZES", topics.TREE_SIZES[:1])
+    monkeypatch.setattr(features, "TREE_SIZES", features.TREE_SIZES[:1])
     assert several > over_seeds() + 0.005
 
 
 def test_unlabeled_rows_teach_the_words_that_no_label_covers():
     # Without topics, only the third row links word 2 to class 0, and the fourth word 3 to class 1.
     words = sp.csr_array([[1.0, 0, 0, 0], [0, 1, 0, 0], [0.7, 0, 0.7, 0], [0, 0.7, 0, 0.7]])
-    corpus = linear.Examples(words, np.array([0, 1, -1, -1]), np.ones(4), np.ones(4))
-    decider, _ = learning.learn(corpus.take([0, 1]), corpus, np.zeros(4, dtype=int), n_words=4)
-    scores = decider.coefficients[2:] + decider.intercepts
+    corpus = decider.Examples(words, np.array([0, 1, -1, -1]), np.ones(4), np.ones(4))
+    fitted, _ = decider.learn(corpus.take([0, 1]), corpus, np.zeros(4, dtype=int), n_words=4)
+    scores = fitted.coefficients[2:] + fitted.intercepts
     assert (np.diag(scores) > np.diag(scores[:, ::-1]) + 0.05).all()
 
 
@@ -94,12 +94,12 @@ def test_ridge_and_its_held_out_scores_are_those_of_refitting():
     rng = np.random.default_rng(0)
     features, center = rng.random((12, 20)), rng.random(20) * (np.arange(20) > 9)
     labels, weights = np.arange(12) % 3, rng.integers(1, 4, 12)
-    examples = linear.Examples(sp.csr_array(features), labels, weights, np.ones(12))
-    scorer, held_out = linear.fit_scorer(examples, 3, center)
+    examples = decider.Examples(sp.csr_array(features), labels, weights, np.ones(12))
+    scorer, held_out = decider.fit_scorer(examples, 3, center)
 
     def refit(rows):
-        design = np.c_[features - center, np.full(12, linear.CONSTANT**0.5)]
-        ridge = Ridge(linear.PENALTY, fit_intercept=False)
+        design = np.c_[features - center, np.full(12, decider.CONSTANT**0.5)]
+        ridge = Ridge(decider.PENALTY, fit_intercept=False)
         return ridge.fit(design[rows], np.eye(3)[labels[rows]] - 1 / 3, weights[rows]).predict(
             design
         )
@@ -147,9 +147,9 @@ def test_confidence_follows_accuracy(noise):
 def test_keywords_and_lone_labels_do_not_set_the_confidence():
     def sharpness(labels, lengths):
         scores = np.eye(40)[np.arange(40) // 4] - 1 / 40
-        return calibration.fit_sharpness(linear.HeldOut(-scores, labels, np.ones(40), lengths), 30)
+        return decider.fit_sharpness(decider.HeldOut(-scores, labels, np.ones(40), lengths), 30)
 
-    usual, full = np.exp(calibration.USUAL_LOG_SHARPNESS), np.full(40, 30)
+    usual, full = np.exp(decider.USUAL_LOG_SHARPNESS), np.full(40, 30)
     assert sharpness(np.arange(40) // 4, full) < usual / 5
     assert sharpness(np.arange(40) // 4, np.ones(40)) == pytest.approx(usual, rel=0.05)
     assert sharpness(np.arange(40), full) == pytest.approx(usual)
@@ -165,7 +165,7 @@ def test_a_rare_class_labeled_as_often_as_the_others_is_not_flooded(monkeypatch)
 
     corrected = max(false_alarms())
     assert max(model.class_shares_[0] for model in models) < 0.04
-    monkeypatch.setattr(calibration, "MIN_SURPRISE", 1e9)
+    monkeypatch.setattr(decider, "MIN_SURPRISE", 1e9)
     for model in models:
         model.refit_labels(X, known)
     assert corrected < 15 < np.mean(false_alarms()) / 2

@@ -1,4 +1,4 @@
-"""TopicClassifier as a scikit-learn estimator: input, saving, searches and the labelling loop."""
+"""TopicClassifier as a scikit-learn estimator: input, saving, searches and the labeling loop."""
 
 import copy
 import pickle
@@ -37,7 +37,7 @@ def model(fitted):
 
 
 # The checks' data has empty rows.
-@pytest.mark.filterwarnings("ignore:Labelled rows of class")
+@pytest.mark.filterwarnings("ignore:Labeled rows of class")
 def test_scikit_learn_checks():
     results = estimator_checks.check_estimator(TopicClassifier())
     assert len(results) > 50
@@ -101,6 +101,13 @@ def test_saving_loses_nothing(round_trip, fitted, model, tmp_path):
     assert_array_equal(*relabeled)
 
 
+def test_the_first_tree_is_saved_once_and_updating_it_leaves_the_classifier_alone(fitted, model):
+    assert model._describer.trees[0] is model.clusterer_._model
+    model.clusterer_.partial_fit(X[:40, ::-1], grow=True)
+    for each in model, pickle.loads(pickle.dumps(model)):
+        assert_array_equal(each.predict_proba(X), fitted.predict_proba(X))
+
+
 def test_a_damaged_state_is_refused(model):
     state = {**model.__getstate__(), "classes_": model.classes_[:2]}
     with pytest.raises(ValueError, match="damaged"):
@@ -146,7 +153,7 @@ def test_one_class_and_classes_of_one_label_fit(labels):
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
 
 
-def test_documents_with_no_word_in_common_are_learnt():
+def test_documents_with_no_word_in_common_are_learned():
     assert list(TopicClassifier().fit(np.eye(3), list("abc")).predict(np.eye(3))) == list("abc")
 
 
@@ -163,7 +170,7 @@ def test_markers_and_their_warnings_are_those_of_the_other_estimator():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"y": [""] * 120}, "no labelled row.*with_keywords"),
+        ({"y": [""] * 120}, "no labeled row.*with_keywords"),
         ({"y": np.linspace(0, 1, 120)}, "continuous.*class labels"),
         ({"y": Y[:12]}, "12 labels, but X has 120 rows"),
         ({"y": None}, "requires y"),
@@ -171,7 +178,7 @@ def test_markers_and_their_warnings_are_those_of_the_other_estimator():
         ({"X": -X}, "Negative values"),
         ({"X": 0 * X}, "no words"),
         ({"X": np.where(X == 3, np.nan, X)}, "NaN"),
-        ({"sample_weight": Y == ""}, "no labelled row"),
+        ({"sample_weight": Y == ""}, "no labeled row"),
     ],
 )
 def test_bad_input_names_its_cause_and_keeps_the_old_fit(method, arguments, message, model, fitted):

@@ -1,4 +1,4 @@
-"""Keywords as labelled documents."""
+"""Keywords as labeled documents."""
 
 import numpy as np
 import pandas as pd

@@ -7,10 +7,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_hmom import TopicLabelEstimator
-from sklearn_hmom._labels.evidence import Evidence
-from sklearn_hmom._labels.prior import guess_from_ranks
-from sklearn_hmom._labels.relaxation import relaxed_label_matrix
-from sklearn_hmom._labels.search import _bound_gains, improve_map
+from sklearn_hmom._labels.topic_map import (
+    Evidence,
+    _bound_gains,
+    guess_from_ranks,
+    improve_map,
+    relaxed_label_matrix,
+)
 from sklearn_hmom.datasets import make_topic_labels
 
 

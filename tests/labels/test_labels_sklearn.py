@@ -144,8 +144,8 @@ def test_folds_are_stratified_and_train_on_all_unlabeled_rows():
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        ([0, 0, 1, -1], "more than the 2 labelled rows"),
-        ([-1] * 4, "more than the 0 labelled rows"),
+        ([0, 0, 1, -1], "more than the 2 labeled rows"),
+        ([-1] * 4, "more than the 0 labeled rows"),
         (["a", "a", "a", None], "unlabeled=np.nan"),
         (None, "requires y"),
     ],
