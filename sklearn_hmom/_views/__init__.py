@@ -2,9 +2,9 @@
 
 from .display import TopicTreeDisplay
 from .documents import typical_documents
+from .outline import export_text
 from .page import export_html
 from .tables import document_info, topic_info
-from .text import export_text
 from .words import top_words
 
 __all__ = [

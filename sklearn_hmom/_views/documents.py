@@ -1,4 +1,4 @@
-"""The documents that best show what a node is about."""
+"""Choose the documents that show what a node is about."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -12,13 +12,17 @@ from .._numeric.sparse import per_entry, with_values
 from .._numeric.word_table import WordTable
 from .._utils.checks import check_integer
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
-from .copies import Row, varied_rows
-from .nodes import Nodes
-from .ranking import distinctiveness, highest, row_of
-from .source import Source, find_source
-from .steps import count
+from .source import Nodes, Source, count, find_source
+from .words import distinctiveness, highest, row_of
 
-PROFILE_WORDS = 50  # with many more, the longest documents win by covering them all
+PROFILE_WORDS = 50  # words that documents are compared with; many more favor long documents
+
+Row = tuple[Ints, Floats]  # a document's words, in order, and their counts
+
+# Two documents are near-copies if they agree on this share of all the words that they use.
+NEAR_COPY = 2 / 3
+# Candidates to read for each row wanted. The first round nearly always has enough.
+ROUNDS = 4, 64, 1024
 
 
 def typical_documents(
@@ -136,3 +140,50 @@ def _rows_with(block: Block, keys: Floats, wanted: Floats) -> list[tuple[float, 
     found = np.isin(hashes, wanted)
     counts = block.counts[rows[found]]
     return [(key, row_of(counts, row)) for row, key in enumerate(hashes[found].tolist())]
+
+
+def varied_rows(
+    rankings: list[Ints], n: int, read: Callable[[Ints], dict[int, Row]]
+) -> list[list[int]]:
+    """Take from each ranking of distinct rows the first n that are no near-copy of an earlier one.
+
+    If all rows are near-copies of one template, keep the first n.
+    """
+    chosen = [ranking[:n].tolist() for ranking in rankings]
+    pending = [position for position, rows in enumerate(chosen) if len(rows) > 1]
+    for factor in ROUNDS:
+        if not pending:
+            break
+        candidates = {position: rankings[position][: factor * n] for position in pending}
+        contents = read(np.concatenate(list(candidates.values())))
+        pending = []
+        for position, rows in candidates.items():
+            varied = _without_near_copies(rows.tolist(), contents, n)
+            if len(varied) > 1:
+                chosen[position] = varied
+            if len(varied) < n and len(rows) < len(rankings[position]):
+                pending.append(position)
+    return chosen
+
+
+def _without_near_copies(rows: list[int], contents: dict[int, Row], n: int) -> list[int]:
+    kept: list[int] = []
+    for row in rows:
+        if not any(_are_near_copies(contents[row], contents[other]) for other in kept):
+            kept.append(row)
+        if len(kept) == n:
+            break
+    return kept
+
+
+def _are_near_copies(first: Row, second: Row) -> bool:
+    """Return True if NEAR_COPY of the words have equal counts in both, up to a common scale.
+
+    Sharing words is not enough: long documents over a small vocabulary all do.
+    """
+    _, here, there = np.intersect1d(first[0], second[0], assume_unique=True, return_indices=True)
+    needed = NEAR_COPY * (len(first[0]) + len(second[0]) - len(here))
+    if len(here) < needed:
+        return False
+    ratios = first[1][here] / second[1][there]
+    return bool(np.isclose(ratios, np.median(ratios)).sum() >= needed)

@@ -1,22 +1,24 @@
-"""Draw a laid-out tree. Only this module imports matplotlib, and it is itself imported late."""
+"""Draw a laid-out tree. Only this module imports matplotlib, and it is imported on first use."""
 
 import math
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb, to_rgba
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontEntry, FontProperties, findfont, fontManager, get_font
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.textpath import TextToPath
 
 from .._utils.typing import Floats
-from .colours import branch_colours
-from .fonts import font_families
 from .layout import (
     BAR,
     INNER_FONT,
@@ -24,6 +26,7 @@ from .layout import (
     ROW,
     TIP_FONT,
     Layout,
+    branch_colors,
     inner_lines,
     inner_weight,
     lay_out,
@@ -53,8 +56,8 @@ def draw_tree(outline: list[Entry], ax: Axes | None) -> Axes:
     room = np.array(ax.bbox.size) * POINTS_PER_INCH / ax.figure.dpi
     scale = float(min(1.0, room[0] / layout.width, room[1] / layout.height))
 
-    colours = branch_colours(outline)
-    drawing = _Drawing(ax, outline, layout, colours, scale, families, *_paper_and_ink(ax))
+    colors = branch_colors(outline)
+    drawing = _Drawing(ax, outline, layout, colors, scale, families, *_paper_and_ink(ax))
     drawing.add_branches()
     drawing.add_bars()
     if scale * INNER_FONT >= MIN_FONT:
@@ -100,7 +103,7 @@ class _Drawing:
     ax: Axes
     outline: list[Entry]
     layout: Layout
-    colours: list[str]
+    colors: list[str]
     scale: float  # of fonts and lines, when the axes are smaller than the layout
     families: list[str]
     paper: Floats
@@ -121,9 +124,9 @@ class _Drawing:
             ys = np.append(y[entry.parent] + (y[position] - y[entry.parent]) * down, y[position])
             curves.append(np.column_stack([xs, ys]))
             thicknesses.append(THINNEST + THICKEST * entry.size / self.outline[0].size)
-        colours = [self._tint(colour, 0.65) for colour in self.colours[1:]]
+        colors = [self._tint(color, 0.65) for color in self.colors[1:]]
         widths = [self.scale * thickness for thickness in thicknesses]
-        self.ax.add_collection(LineCollection(curves, colors=colours, linewidths=widths, zorder=1))
+        self.ax.add_collection(LineCollection(curves, colors=colors, linewidths=widths, zorder=1))
 
     def add_bars(self) -> None:
         tips = [position for position, entry in enumerate(self.outline) if entry.is_tip]
@@ -134,24 +137,24 @@ class _Drawing:
             + [self.layout.bars, self.layout.y[position]]
             for position in tips
         ]
-        colours = [self._tint(self.colours[position], 0.65) for position in tips]
-        self.ax.add_collection(PolyCollection(bars, facecolors=colours, edgecolors="none"))
+        colors = [self._tint(self.colors[position], 0.65) for position in tips]
+        self.ax.add_collection(PolyCollection(bars, facecolors=colors, edgecolors="none"))
 
     def label_inner(self, position: int) -> None:
-        lines, colour = inner_lines(self.outline[position]), self.colours[position]
+        lines, color = inner_lines(self.outline[position]), self.colors[position]
         height = INNER_LINE * len(lines) + 1.5 * PADDING
-        middle = self._box(position, height, self._tint(colour, 0.1), self._tint(colour, 0.65))
+        middle = self._box(position, height, self._tint(color, 0.1), self._tint(color, 0.65))
         top = self.layout.y[position] - INNER_LINE * (len(lines) - 1) / 2
         style = {"ha": "center", "weight": inner_weight(self.outline[position])}
         for number, line in enumerate(lines):
             self._write(middle, top + number * INNER_LINE, line, INNER_FONT, **style)
 
     def label_tip(self, position: int) -> None:
-        entry, colour, layout = self.outline[position], self.colours[position], self.layout
-        middle, y = self._box(position, TIP_FONT + PADDING, colour, colour), layout.y[position]
+        entry, color, layout = self.outline[position], self.colors[position], self.layout
+        middle, y = self._box(position, TIP_FONT + PADDING, color, color), layout.y[position]
         self._write(middle, y, tip_number(entry), INNER_FONT, ha="center", c="white", weight="bold")
         self._write(layout.sizes_end, y, f"{entry.size:,}", INNER_FONT, ha="right", alpha=0.7)
-        self._write(layout.names, y, tip_name(entry), TIP_FONT, c=colour, weight="bold")
+        self._write(layout.names, y, tip_name(entry), TIP_FONT, c=color, weight="bold")
         self._write(layout.words, y, tip_words(entry), TIP_FONT)
 
     def _box(self, position: int, height: float, face: Any, edge: Any) -> float:
@@ -170,7 +173,63 @@ class _Drawing:
             style.setdefault("c", self.ink)
             self.ax.text(x, y, text, fontsize=size * self.scale, va="center_baseline", **style)
 
-    def _tint(self, colour: str, strength: float) -> Floats:
+    def _tint(self, color: str, strength: float) -> Floats:
         """Blend with the background, which unlike transparency hides what lies behind."""
-        blend: Floats = self.paper + strength * (np.array(to_rgb(colour)) - self.paper)
+        blend: Floats = self.paper + strength * (np.array(to_rgb(color)) - self.paper)
         return blend
+
+
+def font_families(texts: Iterable[str]) -> list[str]:
+    """Return the configured families, followed by those that the texts need."""
+    families = list(rcParams["font.family"])
+    missing = {character for text in texts for character in text if character.isprintable()}
+    for family in families:
+        missing -= _drawn_by(findfont(FontProperties(family=[family])), missing)
+    if missing:
+        _add_new_fonts()
+        fonts = sorted(filter(_is_usable, fontManager.ttflist), key=_plainest_first)
+        drawn = {font.name: _drawn_by(font.fname, missing) for font in reversed(fonts)}
+        names = [font.name for font in fonts]
+        while missing:
+            best = max(names, key=lambda name: len(drawn[name] & missing))
+            if not drawn[best] & missing:
+                _warn(missing)
+                break
+            families.append(best)
+            missing -= drawn[best]
+    return families
+
+
+def _drawn_by(path: str, characters: set[str]) -> set[str]:
+    try:
+        font = get_font(path)
+    except (OSError, RuntimeError):  # removed since matplotlib listed it
+        return set()
+    return {character for character in characters if font.get_char_index(ord(character))}
+
+
+def _add_new_fonts() -> None:
+    """Register the fonts that were installed after matplotlib cached its list."""
+    known = {font.fname for font in fontManager.ttflist}
+    for path in sorted(set(font_manager.findSystemFonts()) - known):
+        with suppress(OSError, RuntimeError):  # a bitmap font, or a damaged one
+            fontManager.addfont(path)
+
+
+def _is_usable(font: FontEntry) -> bool:
+    """Exclude italics, and the Last Resort font, which has a placeholder for every character."""
+    return font.style == "normal" and "lastresort" not in font.name.lower().replace(" ", "")
+
+
+def _plainest_first(font: FontEntry) -> tuple[bool, bool, bool, str]:
+    is_regular = font.weight in (400, "normal", "regular")
+    return not is_regular, "Sans" not in font.name, "Mono" in font.name, font.name
+
+
+def _warn(missing: set[str]) -> None:
+    warnings.warn(
+        f"No installed font has the characters {''.join(sorted(missing)[:8])!r}, so they draw as "
+        "boxes. Install a Noto font for their script, from fonts.google.com/noto or with "
+        "`apt install fonts-noto-cjk fonts-noto-core`, and plot again; or use export_html.",
+        stacklevel=5,
+    )

@@ -1,9 +1,10 @@
-"""Where each part of the plot goes, in points from the top left corner.
+"""Position and color the parts of the plot. Positions are in points from the top left corner.
 
-Tips take a row each, and inner nodes a column per depth. Two nodes of a column are then at least
-two rows apart, so labels less than two rows high cannot collide.
+Each tip (a leaf or a folded node) takes a row, and each depth of inner nodes a column. Two nodes of
+a column are then at least two rows apart, so labels less than two rows high cannot collide.
 """
 
+import math
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,6 +25,9 @@ MAX_INNER_LETTERS, MAX_TIP_LETTERS = 14, 32
 
 # The width of a line of text, given its font size and weight.
 Measure = Callable[[str, float, str], float]
+
+TRUNK = "#7a8494"
+PALETTE = ("#2f74c0", "#d9702b", "#2e9466", "#c4477c", "#7d5fc7", "#b08a14", "#1c97a8", "#c9473f")
 
 
 @dataclass(frozen=True)
@@ -125,3 +129,24 @@ def _heights(outline: list[Entry]) -> list[float]:
 
 def _shorten(text: str, letters: int) -> str:
     return text if len(text) <= letters else text[: letters - 1] + "…"
+
+
+def branch_colors(outline: list[Entry]) -> list[str]:
+    """Give each main branch a color of its own, and the nodes above them a neutral one."""
+    tips = [int(entry.is_tip) for entry in outline]
+    for position in range(len(outline) - 1, 0, -1):
+        tips[outline[position].parent] += tips[position]
+    # A main branch is a largest subtree with at most a quarter of the tips.
+    most_tips = math.ceil(tips[0] / 4)
+
+    colors: list[str] = []
+    n_branches = 0
+    for position, entry in enumerate(outline):
+        if tips[position] > most_tips:
+            colors.append(TRUNK)
+        elif entry.parent >= 0 and colors[entry.parent] != TRUNK:
+            colors.append(colors[entry.parent])
+        else:
+            colors.append(PALETTE[n_branches % len(PALETTE)])
+            n_branches += 1
+    return colors

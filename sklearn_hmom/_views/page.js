@@ -73,7 +73,7 @@ function buildRow(node) {
   row.tabIndex = -1;
   row.setAttribute("role", "treeitem");
   row.setAttribute("aria-selected", false);
-  row.style.setProperty("--colour", node.colour);
+  row.style.setProperty("--color", node.color);
   row.style.setProperty("--share", node.size / root.size);
   row.addEventListener("click", (event) => {
     // A click on the words opens a node but never closes it, so that reading hides nothing.
@@ -111,7 +111,7 @@ function showDetails(node) {
     ...(node.words.length ? section("Words", [directed(chips)]) : []),
     ...(quotes.length ? section("Typical documents", quotes) : []),
   );
-  byId("details").style.setProperty("--colour", node.colour);
+  byId("details").style.setProperty("--color", node.color);
   byId("details").scrollTop = 0;
 }
 

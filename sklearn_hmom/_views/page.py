@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from .._vectorizers.documents import is_missing
-from .arguments import one_per, pandas_index, reusable
-from .colours import branch_colours
 from .documents import best_rows
+from .layout import branch_colors
 from .outline import Entry, build_outline, printable
-from .source import Source, find_source
-from .steps import count, find_texts
+from .source import Source, count, find_source, find_texts, one_per, pandas_index, reusable
 
 DOCUMENTS_PER_NODE = 3
 EXCERPT_LETTERS = 600
@@ -84,10 +82,10 @@ def export_html(
             "size": entry.size,
             "clusters": entry.n_clusters,
             "words": entry.words,
-            "colour": colour,
+            "color": color,
             "rows": typical,
         }
-        for entry, colour, typical in zip(outline, branch_colours(outline), rows, strict=True)
+        for entry, color, typical in zip(outline, branch_colors(outline), rows, strict=True)
     ]
     # Without a "<", nothing in the data can end its script element or open a comment.
     data = json.dumps({"nodes": nodes, "excerpts": excerpts}).replace("<", r"\u003c")

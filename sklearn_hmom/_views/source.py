@@ -1,23 +1,90 @@
-"""Find the topic model in what a user passes. The views reach an estimator only through this."""
+"""Read what a user passes to a view: the model, the steps before it, names and documents.
 
-from collections.abc import Iterator
+The views reach an estimator only through this module.
+"""
+
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._clusterer import Clusterer
 from .._data.corpus import Corpus
 from .._labels.classifier import TopicClassifier
 from .._model.topic_model import TopicModel
-from .._utils.typing import Floats, MatrixLike
-from .arguments import names_by_cluster, names_by_column
-from .columns import Columns, names_after
-from .nodes import Nodes, flat_nodes, tree_nodes
-from .steps import flatten
+from .._model.tree import Tree, leaf_paths
+from .._utils.typing import Floats, Ints, MatrixLike, Sparse
+from .._vectorizers.documents import is_missing, text_column
+
+AFTER_STEP = "__"  # scikit-learn's separator between a step's name and a column's
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """A tree as arrays by node. The root is node 0, and a parent precedes its children.
+
+    A flat model is a root with every topic as its child.
+    """
+
+    parent: Ints
+    sizes: Ints
+    names: tuple[str | None, ...]
+    leaves: Ints  # each cluster's node
+    ids: Ints  # each cluster's permanent id
+    members: Sparse  # (n_nodes, n_clusters) indicator of the clusters below each node
+    is_flat: bool
+
+    @cached_property
+    def clusters(self) -> dict[int, int]:
+        """The cluster of each leaf."""
+        return {node: cluster for cluster, node in enumerate(self.leaves.tolist())}
+
+    def title(self, node: int) -> str:
+        return f"cluster {self.clusters[node]}" if node in self.clusters else f"node {node}"
+
+    def select(self, nodes: Any) -> Ints:
+        """Check a user's node numbers. None stands for the leaves."""
+        if nodes is None:
+            return self.leaves
+        choices = self.leaves if self.is_flat else np.arange(len(self.parent))
+        numbers = list(nodes) if np.iterable(nodes) else None
+        if numbers is None or not all(_is_below(number, len(choices)) for number in numbers):
+            raise ValueError(
+                f"nodes={nodes!r} is not valid. Pass a list of "
+                f"{'topic' if self.is_flat else 'node'} numbers from 0 to {len(choices) - 1}, "
+                "or None for every cluster."
+            )
+        return choices[np.array(numbers, dtype=np.intp)]
+
+
+def tree_nodes(tree: Tree) -> Nodes:
+    members = leaf_paths(tree).T.tocsr()
+    sizes = tree.n_node_samples
+    return Nodes(tree.parent, sizes, tree.names, tree.leaves, tree.ids, members, is_flat=False)
+
+
+def flat_nodes(sizes: Ints) -> Nodes:
+    """Return a root above topics of these sizes."""
+    topics = np.arange(len(sizes))
+    members = sparse.csr_array(np.vstack([np.ones(len(sizes)), np.eye(len(sizes))]).astype(np.intp))
+    parent, names = np.array([-1] + [0] * len(sizes)), (None,) * (len(sizes) + 1)
+    return Nodes(parent, members @ sizes, names, topics + 1, topics, members, is_flat=True)
+
+
+def _is_below(number: Any, limit: int) -> bool:
+    is_integer = isinstance(number, Integral) and not isinstance(number, bool)
+    return is_integer and 0 <= int(number) < limit
 
 
 @dataclass(frozen=True)
@@ -51,18 +118,22 @@ class Source:
         return names
 
     @cached_property
-    def columns(self) -> Columns:
+    def column_names(self) -> list[str]:
+        """The name of each column in the model's vocabulary; "x17" where there is none."""
         vocabulary = self.model.vocabulary
         names: Any
         if self._feature_names is not None:
             names = names_by_column(self._feature_names, vocabulary.n_features)
         elif (names := names_after(self.steps)) is None:
             names = getattr(self._clusterer, "feature_names_in_", None)
-        return Columns(vocabulary.words, names, self.steps)
+        return [
+            f"x{column}" if names is None or names[column] is None else str(names[column])
+            for column in vocabulary.words.tolist()
+        ]
 
     @contextmanager
     def open(self, counts: MatrixLike, width: int = 1) -> Iterator[Corpus]:
-        """Provide the counts as the model reads them, for work that holds `width` values a row."""
+        """Open the counts as a corpus over the model's words. `width` is the scores per row."""
         checked = self._clusterer._check_input(counts, reset=False)
         width = max(width, self.model.n_scores)
         with self._clusterer._open(checked, None, width) as corpus:
@@ -88,3 +159,216 @@ def find_source(model: Any, leaf_names: Any = None, feature_names: Any = None) -
         "HierarchicalMoMClustering, SIDIWO or TopicClassifier, or a Pipeline that has one as a "
         "step; after a parameter search, pass its best_estimator_."
     )
+
+
+def flatten(model: Any) -> Iterator[Any]:
+    """Yield the estimators in the order that data meets them, opening nested pipelines."""
+    pending = [model]
+    while pending:
+        step = pending.pop()
+        if isinstance(step, FrozenEstimator):
+            pending.append(step.estimator)
+        elif isinstance(step, Pipeline):
+            pending += [inner for _, inner in reversed(step.steps)]
+        elif not isinstance(step, str | None):  # "passthrough" or "drop"
+            yield step
+
+
+def parts(step: Any) -> list[tuple[str, list[Any]]]:
+    """Return the name and steps of each part of a union; for any other step, nothing."""
+    if not isinstance(step, ColumnTransformer | FeatureUnion):
+        return []
+    listed = step.transformer_list if isinstance(step, FeatureUnion) else step.transformers_
+    return [(name, list(flatten(part))) for name, part, *_ in listed if part != "drop"]
+
+
+def vectorizers(steps: list[Any]) -> Iterator[Any]:
+    """Yield the steps that take text, however deep they lie."""
+    for step in steps:
+        if hasattr(step, "build_analyzer") or getattr(step, "encoder", None) is not None:
+            yield step
+        for _, inner in parts(step):
+            yield from vectorizers(inner)
+
+
+def count(steps: list[Any], X: Any) -> Any:
+    """Transform X by each step in turn, which gives the counts that the model takes."""
+    if _starts_from_text(steps):
+        if sparse.issparse(X):
+            raise ValueError(
+                "X holds counts, but this pipeline starts from text. Pass the texts, or pass the "
+                "clusterer in place of the pipeline."
+            )
+        if hasattr(X, "columns"):
+            X = text_column(X)  # CountVectorizer would count the names of the columns
+    table = X if hasattr(X, "columns") else None
+    for step in steps:
+        X = step.transform(X)
+    if table is not None and X.shape[0] == table.shape[1] != table.shape[0]:
+        raise ValueError(
+            "The pipeline took the names of X's columns for its documents. Pass the column that "
+            'holds the text, as in df["text"].'
+        )
+    return X
+
+
+def _starts_from_text(steps: list[Any]) -> bool:
+    if steps and isinstance(steps[0], FeatureUnion):
+        return all(_starts_from_text(inner) for _, inner in parts(steps[0]))
+    return bool(steps) and next(vectorizers(steps[:1]), None) is steps[0]
+
+
+def find_texts(steps: list[Any], X: Any) -> list[Any] | None:
+    """Return the text of each row of X, or None if X holds none."""
+    if sparse.issparse(X) or hasattr(X, "dask"):
+        return None
+    if not hasattr(X, "columns") and len(getattr(X, "shape", [0])) == 1:
+        return list(X) if _is_text(X) else None
+    if not steps:
+        return None
+    table = X if hasattr(X, "columns") else np.asarray(X).T
+    labels = list(X.columns) if hasattr(X, "columns") else list(range(len(table)))
+    texts = {label: table[label] for label in labels if _is_text(table[label])}
+    counted = [texts[label] for label in _counted_columns(steps[0], labels) if label in texts]
+    if len(counted) > 1:
+        rows = zip(*counted, strict=True)
+        return [" \N{EM DASH} ".join(cell for cell in row if isinstance(cell, str)) for row in rows]
+    # A model of embeddings alone reads no text column, so guess the one with the most text.
+    columns = counted or list(texts.values())
+    return list(max(columns, key=_n_letters)) if columns else None
+
+
+def _counted_columns(step: Any, labels: list[Any]) -> list[Any]:
+    """Return the columns that a ColumnTransformer gives to vectorizers of text."""
+    counted = []
+    for _, part, columns in getattr(step, "transformers_", []):
+        if any(vectorizers(list(flatten(part)))) and not isinstance(columns, slice):
+            for column in np.atleast_1d(columns).tolist():
+                counted.append(labels[column] if isinstance(column, int) else column)
+    return list(dict.fromkeys(counted))
+
+
+def _is_text(cells: Any) -> bool:
+    """Check the first cell that is neither missing nor a number, as spreadsheets make of "10"."""
+    if not np.iterable(cells) or isinstance(cells, str | bytes):
+        return False
+    if getattr(getattr(cells, "dtype", None), "kind", "O") in "biufmM":
+        return False
+    filled = (cell for cell in cells if not is_missing(cell) and not isinstance(cell, int | float))
+    return isinstance(next(filled, None), str | bytes)
+
+
+def _n_letters(cells: Any) -> int:
+    return sum(len(cell) for cell in cells if isinstance(cell, str | bytes))
+
+
+def names_after(steps: list[Any], names: Any = None) -> Any:
+    """Return the names of the columns that the steps give, or None if they have none."""
+    for step in steps:
+        try:
+            names = step.get_feature_names_out(names)
+        except (AttributeError, ValueError):
+            # A step that cleans or hashes text has no names, but a later one may.
+            names = _names_beside_hashes(step)
+    return names
+
+
+def _names_beside_hashes(step: Any) -> list[str | None] | None:
+    """Name the columns of a union in which some part hashes, with None for the hashed ones."""
+    joined: list[str | None] = []
+    for prefix, steps in parts(step):
+        names = names_after(steps)
+        widths = [part.n_features for part in steps if hasattr(part, "n_features")]
+        if names is not None:
+            joined += [name and f"{prefix}{AFTER_STEP}{name}" for name in names]
+        elif widths:
+            joined += [None] * getattr(steps[-1], "n_features_in_", widths[0])
+        else:
+            return None
+    return joined or None
+
+
+def one_per(unit: str, length: int, name: str, values: Any, example: str) -> list[Any]:
+    """Return `values` as a list, which must have an entry for each of `length` units."""
+    remedy = f"Pass one entry per {unit}, in order, such as {example}."
+    unordered = isinstance(values, str | bytes | Mapping | Set)
+    if unordered or not np.iterable(values) or len(getattr(values, "shape", [0])) != 1:
+        raise ValueError(f"{name} is a {type(values).__name__}, not a flat sequence. {remedy}")
+    # Iterating over a Dask array would run its graph once per entry.
+    entries = list(values.compute() if hasattr(values, "compute") else values)
+    if len(entries) != length:
+        raise ValueError(
+            f"{name} has {len(entries)} entries, but there are {length} {unit}s. {remedy}"
+        )
+    return entries
+
+
+def names_by_column(feature_names: Any, n_columns: int) -> list[Any]:
+    """Return the names in the order given. Warn if a Series' index suggests another order."""
+    remedy = "the vectorizer's get_feature_names_out()"
+    names = one_per("column", n_columns, "feature_names", feature_names, remedy)
+    index = pandas_index(feature_names)
+    is_shuffled = index is not None and not index.is_monotonic_increasing
+    if is_shuffled and set(index) == set(range(n_columns)):
+        warnings.warn(
+            "feature_names is read in order, but its index looks like column numbers in another "
+            "order. If it is, pass feature_names.sort_index(); if not, feature_names.to_numpy().",
+            stacklevel=2,
+        )
+    return names
+
+
+def names_by_cluster(leaf_names: Any, n_clusters: int) -> dict[int, str]:
+    """Return the names that are not missing, from a sequence, a dict or a Series."""
+    if leaf_names is None:
+        return {}
+    if isinstance(leaf_names, Mapping) or _has_cluster_index(leaf_names, n_clusters):
+        pairs = [(_cluster(key, n_clusters), name) for key, name in leaf_names.items()]
+        if len(dict(pairs)) < len(pairs):
+            raise ValueError("leaf_names names a cluster twice. Pass one name per cluster.")
+    else:
+        example = "a TopicLabelEstimator's topic_labels_, or pass a dict from cluster to name"
+        pairs = list(enumerate(one_per("cluster", n_clusters, "leaf_names", leaf_names, example)))
+    return {cluster: str(name) for cluster, name in pairs if not is_missing(name)}
+
+
+def reusable(X: Any) -> Any:
+    """Return X in a form that can be read twice, which a generator cannot."""
+    return list(X) if isinstance(X, Iterator) else X
+
+
+def pandas_index(values: Any) -> Any:
+    """Return the index of a pandas Series or DataFrame, and None for anything else."""
+    pandas = sys.modules.get("pandas")
+    is_indexed = pandas is not None and isinstance(values, pandas.Series | pandas.DataFrame)
+    return values.index if is_indexed else None
+
+
+def _has_cluster_index(names: Any, n_clusters: int) -> bool:
+    """Return True if `names` is a Series to be read by its index, not by position.
+
+    It is read by position if the index has no numbers, or has one ascending entry per cluster.
+    """
+    index = pandas_index(names)
+    if index is None or names.ndim != 1:
+        return False
+    numbers = [_number(key) for key in index]
+    is_in_order = len(index) == n_clusters and index.is_monotonic_increasing and index.is_unique
+    is_in_range = all(number in range(n_clusters) for number in numbers)
+    return is_in_range or not (is_in_order or set(numbers) == {None})
+
+
+def _number(key: Any) -> int | None:
+    """Parse a key such as 3, "3" (from JSON) or 3.0 (from CSV). Return None for any other."""
+    digits = str(key).removesuffix(".0")
+    return int(digits) if digits.removeprefix("-").isdecimal() else None
+
+
+def _cluster(key: Any, n_clusters: int) -> int:
+    number = _number(key)
+    if number is None or not 0 <= number < n_clusters:
+        raise ValueError(
+            f"leaf_names has the key {key!r}, which is no cluster. Use cluster numbers from 0 to "
+            f"{n_clusters - 1} as keys, or pass a list in the order of the clusters."
+        )
+    return number

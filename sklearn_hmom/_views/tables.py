@@ -10,10 +10,8 @@ from .._data.block import Block
 from .._model.assigners import Assigner
 from .._utils.checks import check_integer
 from .._utils.typing import Floats
-from .arguments import pandas_index, reusable
 from .documents import best_rows
-from .source import Source, find_source
-from .steps import count, find_texts
+from .source import Source, count, find_source, find_texts, pandas_index, reusable
 from .words import best_words
 
 if TYPE_CHECKING:
