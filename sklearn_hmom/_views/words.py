@@ -66,7 +66,7 @@ class Term(NamedTuple):
 
 
 def without_repeats(terms: Sequence[Term], scores: Sequence[float], n: int) -> list[str]:
-        """Return True if this begins with the end of `other`, for half the shorter or more."""
+    """Name up to n of the terms, which come best first. None contains or overlaps another."""
     kept: list[Term] = []
     for position in range(len(terms)):
         term = terms[_fullest_form(position, terms, scores)]
