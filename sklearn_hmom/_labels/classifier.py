@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -19,10 +18,12 @@ from .._utils.typing import Bools, Floats, MatrixLike, Seed, Sparse
 from .decider import Decider, Examples, learn
 from .features import NO_LABEL, Describer, Documents, distinct_documents, fit_topics, row_blocks
 from .targets import (
+    accuracy,
     check_labeled_rows,
     computed,
     warn_of_doubtful_classes,
     warn_of_renumbered_marker,
+    warn_of_wrapper,
 )
 
 
@@ -223,9 +224,7 @@ class TopicClassifier(
         """
         predicted = self.predict(X)
         known = check_labeled_rows(y, sample_weight, len(predicted), self.unlabeled)
-        return float(
-            accuracy_score(known.labels, predicted[known.rows], sample_weight=known.weights)
-        )
+        return accuracy(known.labels, predicted[known.rows], known.weights)
 
     @property
     def class_shares_(self) -> Floats:
@@ -281,6 +280,7 @@ class TopicClassifier(
         labels = np.full(X.shape[0], NO_LABEL)
         self.classes_, labels[known.rows] = np.unique(known.labels, return_inverse=True)
         warn_of_doubtful_classes(self.classes_, labels[known.rows])
+        warn_of_wrapper(len(self.classes_), known.lacks_marker, self.unlabeled)
         weights = check_sample_weight(sample_weight, X.shape[0])
         if not np.diff(counts.indptr)[weights > 0].any():
             raise ValueError(

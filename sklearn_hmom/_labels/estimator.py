@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,6 +14,7 @@ from .._utils.estimator import Estimator
 from .._utils.typing import Bools, Floats, Ints, MatrixLike
 from .proportions import check_feedback, check_proportions, check_unscaled, normalize_in_place
 from .targets import (
+    accuracy,
     check_labeled_rows,
     check_marker,
     equals,
@@ -22,6 +22,7 @@ from .targets import (
     matches,
     warn_of_doubtful_classes,
     warn_of_renumbered_marker,
+    warn_of_wrapper,
 )
 from .topic_map import (
     UNDECIDED,
@@ -165,6 +166,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
 
             self.classes_, codes = np.unique(labels, return_inverse=True)
             warn_of_doubtful_classes(self.classes_, codes, self.null_label)
+            warn_of_wrapper(len(self.classes_), lacks_marker, self.unlabeled)
             if lacks_marker and self.unlabeled is not None:
                 main_topics = np.ravel(theta.argmax(axis=1))[rows]
                 warn_of_renumbered_marker(self.classes_, codes, main_topics, self.unlabeled)
@@ -255,7 +257,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         rows, labels, weights, _ = check_labeled_rows(
             y, sample_weight, len(predicted), self.unlabeled, self.null_label
         )
-        return float(accuracy_score(labels, predicted[rows], sample_weight=weights))
+        return accuracy(labels, predicted[rows], weights)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .targets import as_vector, check_marker, check_targets, matches
+from .targets import as_numbers, as_vector, check_marker, check_targets, matches
 
 
 def with_keywords(
@@ -72,8 +72,10 @@ def with_keywords(
             "as y does."
         )
     check_targets(given, len(given), unlabeled)
+    # Beside an integer marker, True and False stay themselves only in an array of objects.
     is_whole = all(isinstance(label, int | np.integer) for label in labels)
-    return longer, np.array(labels.tolist()) if is_whole else labels
+    has_flags = any(isinstance(label, bool) for label in given)
+    return longer, as_numbers(labels) if is_whole and not has_flags else labels
 
 
 def _flatten(keywords: Mapping[Any, Iterable[str]]) -> tuple[list[str], NDArray[Any]]:

@@ -1,13 +1,16 @@
 """Read a `y` in which only some rows carry a label, however a file has spelled the others."""
 
 import re
+import traceback
 import unicodedata
 import warnings
-from numbers import Real
+from collections.abc import Collection
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import column_or_1d
 
 from .._data.validation import check_sample_weight
@@ -19,6 +22,13 @@ _BLANKS = {"", "nan", "<na>"}
 _USUAL_MARKERS = {"-1", "-", "?", "na", "n/a", "#n/a", "none", "null", "unlabeled", "unlabelled"}
 # A whole number as spreadsheets write it: -1.0, -1,00 or '-1.
 _WHOLE_NUMBER = re.compile(r"'?(-?\d+)(?:\.0*|,00?)?")
+# What typing and pasting leave at the start and the end of a label.
+_QUOTES = "\"'`\u2018\u2019\u201c\u201d\u201e\u00ab\u00bb "
+_STOPS = ".,;:!?\u3001\u3002"
+_ONE_LABEL_PER_ROW = (
+    "Pass one label per row. For several, pass TopicClassifier the indicator matrix that "
+    "sklearn.preprocessing.MultiLabelBinarizer().fit_transform(y) gives."
+)
 
 
 class Targets(NamedTuple):
@@ -88,7 +98,7 @@ def as_vector(y: Any) -> NDArray[Any]:
     y = computed(y)
     # Left to itself, NumPy would make strings of ["a", nan] and floats of nullable integers.
     values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    if np.ma.is_masked(y):
+    if np.ma.is_masked(y) or values.dtype.kind == "T":  # T is NumPy's StringDType
         values = np.array(y.tolist(), dtype=object)
     elif values.dtype.kind == "f" and not isinstance(y, np.ndarray) and np.isnan(values).any():
         values = _as_objects(y, values)
@@ -96,8 +106,12 @@ def as_vector(y: Any) -> NDArray[Any]:
         return np.asarray(column_or_1d(values, warn=True))
     if values.ndim != 1:
         raise ValueError(
-            f"y should be a 1d array, but it has shape {values.shape}. Pass one label per row; "
-            "for several labels per row, fit one estimator for each."
+            f"y should be a 1d array, but it has shape {values.shape}. {_ONE_LABEL_PER_ROW}"
+        )
+    kinds = set(map(type, values)) if values.dtype == object else set()
+    if any(issubclass(kind, Collection) and not issubclass(kind, str | bytes) for kind in kinds):
+        raise ValueError(
+            f"Unknown label type: y holds lists or other collections. {_ONE_LABEL_PER_ROW}"
         )
     return values
 
@@ -126,13 +140,29 @@ def _as_class_labels(values: NDArray[Any]) -> NDArray[Any]:
                 "Unknown label type: labels must be all strings or all numbers. If one value "
                 "marks rows without a label, pass it as `unlabeled`."
             )
-        values = np.array(values.tolist())
+        values = as_numbers(values)
     if values.dtype.kind == "f" and (np.isinf(values) | (values != np.floor(values))).any():
         raise ValueError(
             "Unknown label type: continuous. y holds fractional or infinite numbers; "
             "pass class labels, as integers or strings."
         )
     return values
+
+
+def as_numbers(values: NDArray[Any]) -> NDArray[Any]:
+    """Give an object array of numbers the NumPy type that holds them all exactly."""
+    numbers = np.array(values.tolist())
+    if numbers.dtype.kind == "f" and len(values) and all(isinstance(v, Integral) for v in values):
+        # NumPy makes floats of integers on both sides of 2**63, which joins distinct ones.
+        return np.array(list(map(int, values)), dtype=np.uint64 if numbers.min() >= 0 else object)
+    return numbers
+
+
+def accuracy(labels: NDArray[Any], predicted: NDArray[Any], weights: Floats) -> float:
+    """Return the weighted share of the labels that were predicted."""
+    if predicted.dtype == object and not isinstance(predicted[0], str):
+        labels, predicted = labels.astype(str), predicted.astype(str)  # integers beyond 64 bits
+    return float(accuracy_score(labels, predicted, sample_weight=weights))
 
 
 def check_marker(name: str, marker: object) -> None:
@@ -149,13 +179,7 @@ def matches(values: NDArray[Any], marker: object) -> Bools:
     if values.dtype != object:
         distinct, codes = np.unique(values, return_inverse=True)
         return np.array([_spelling(value) == wanted for value in distinct], dtype=bool)[codes]
-    try:
-        found = {value for value in set(values) if _spelling(value) == wanted}
-    except TypeError as error:
-        raise ValueError(
-            "Unknown label type: y holds lists or other collections. Pass one label per row; "
-            "for several labels per row, fit one estimator for each."
-        ) from error
+    found = {value for value in set(values) if _spelling(value) == wanted}
     return np.fromiter(map(found.__contains__, values), dtype=bool, count=len(values))
 
 
@@ -190,10 +214,12 @@ def warn_of_doubtful_classes(classes: NDArray[Any], codes: Ints, null_label: obj
     spellings = [_spelling(name) for name in names]
     has_words = not all(_WHOLE_NUMBER.fullmatch(spelling) for spelling in spellings)
     is_signs = len(classes) <= 2 and not has_words  # -1 against +1 is an ordinary problem
+    # -1, 0, 1 and -2, ..., 2 can be scales. In -1, 0, 1, 2 the -1 has no counterpart.
+    is_lone_negative = len(names) > 3 and sum(text.startswith("-") for text in spellings) == 1
     twins: dict[str, list[object]] = {}
     for name, spelling, is_most in zip(names, spellings, fills_most, strict=True):
-        twins.setdefault(spelling, []).append(name)
-        is_odd = spelling == "" or (spelling == "-1" and has_words)
+        twins.setdefault(_without_punctuation(spelling), []).append(name)
+        is_odd = spelling == "" or (spelling == "-1" and (has_words or is_lone_negative))
         if is_odd or (is_most and spelling in _USUAL_MARKERS and not is_signs):
             warnings.warn(
                 f"{'Most' if is_most else 'Some'} of y is {name!r}, which is being taken as a "
@@ -203,9 +229,34 @@ def warn_of_doubtful_classes(classes: NDArray[Any], codes: Ints, null_label: obj
             )
     if alike := [group for group in twins.values() if len(group) > 1]:
         warnings.warn(
-            "Some classes differ only by case, spaces or number format, and are being kept "
-            f"apart: {'; '.join(' and '.join(map(repr, group)) for group in alike[:5])}. If they "
-            "are the same, spell them alike, as with y.str.strip().str.lower() in pandas.",
+            "Some classes differ only by case, spaces, punctuation or number format, and are being "
+            f"kept apart: {'; '.join(' and '.join(map(repr, group)) for group in alike[:5])}. If "
+            "they are the same, spell them alike, as with y.str.strip(' .').str.lower() in pandas.",
+            stacklevel=3,
+        )
+
+
+def warn_of_wrapper(n_classes: int, lacks_marker: bool, unlabeled: object) -> None:
+    """Warn inside the scikit-learn wrappers that give wrong answers with a marker.
+
+    What they pass to `fit` looks like any problem of two classes, so only the call stack tells.
+    """
+    if unlabeled is None:
+        return
+    callers = {frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None)}
+    if "sklearn.multiclass" in callers and lacks_marker:
+        warnings.warn(
+            "OneVsRestClassifier and the other wrappers of sklearn.multiclass recode y as 0 and 1, "
+            f"which makes unlabeled={unlabeled!r} a class. Drop the wrapper: TopicClassifier takes "
+            "many classes, and several labels per row. If all rows have labels, pass "
+            "unlabeled=None.",
+            stacklevel=3,
+        )
+    if "sklearn.calibration" in callers and n_classes == 2 and not lacks_marker:
+        warnings.warn(
+            f"CalibratedClassifierCV takes unlabeled={unlabeled!r} for a third class, and so gives "
+            "wrong probabilities for two. Fit this model first, wrap it in FrozenEstimator, and "
+            "calibrate that on other rows that all have labels.",
             stacklevel=3,
         )
 
@@ -232,6 +283,13 @@ def warn_of_renumbered_marker(
             f"happened, pass unlabeled={sizes.argmax()}, or give them the labeled rows only.",
             stacklevel=3,
         )
+
+
+def _without_punctuation(spelling: str) -> str:
+    """Drop quotes, final stops, invisible characters, and `_` or `-` between two letters."""
+    text = "".join(letter for letter in spelling if unicodedata.category(letter) != "Cf")
+    text = re.sub(r"(?<=[^\W\d])[-_](?=[^\W\d])", " ", text)
+    return text.lstrip(_QUOTES).rstrip(_QUOTES + _STOPS) or spelling
 
 
 def _spelling(value: object) -> str:

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from sklearn_hmom import TextVectorizer, TopicClassifier
@@ -79,6 +80,14 @@ def test_several_trees_beat_one(openings, monkeypatch):
     several = over_seeds()
     monkeypatch.setattr(features, "TREE_SIZES", features.TREE_SIZES[:1])
     assert several > over_seeds() + 0.005
+
+
+def test_topic_features_are_fourth_roots_so_that_runners_up_count(docs):
+    X, _, model = docs
+    describer, roots = model._describer, model.transform(X[:50]) ** 0.25
+    roots = np.maximum(roots - np.sort(roots)[:, [-13]], 0)
+    found = describer.describe(sp.csr_array(X[:50]))[:, describer.n_words :].toarray()
+    assert_allclose(found[:, : roots.shape[1]], normalize(roots) * describer.scales[0], atol=1e-6)
 
 
 def test_unlabeled_rows_teach_the_words_that_no_label_covers():

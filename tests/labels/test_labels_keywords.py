@@ -82,6 +82,13 @@ def test_keywords_join_the_labels_so_far():
     assert (numbers.dtype.kind, numbers.tolist()) == ("i", [1, -1, 0, 1])
 
 
+@pytest.mark.parametrize("classes", [[True, False], [7, 2**63 + 1]])
+def test_flags_and_hashes_stay_what_they_are(classes):
+    pipe = make_pipeline(TextVectorizer(), TopicClassifier(unlabeled=-1))
+    pipe.fit(*with_keywords(TEXTS, dict(zip(classes, KEYWORDS.values(), strict=True))))
+    assert repr(pipe.predict(TEXTS[:2]).tolist()) == repr(classes)
+
+
 @pytest.mark.parametrize("vectorizer", [TextVectorizer(), CountVectorizer(min_df=2)])
 def test_an_unknown_keyword_gets_a_warning_that_names_its_class(vectorizer):
     pipe = make_pipeline(vectorizer, TopicClassifier(unlabeled=-1))

@@ -8,10 +8,19 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, VotingClassifier
 from sklearn.exceptions import DataConversionWarning
+from sklearn.frozen import FrozenEstimator
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 
-from sklearn_hmom import LabeledKFold, TopicLabelEstimator, required_samples, suggest_documents
+from sklearn_hmom import (
+    LabeledKFold,
+    TopicClassifier,
+    TopicLabelEstimator,
+    required_samples,
+    suggest_documents,
+)
 
 TOPICS = np.arange(60) % 3
 THETA = np.eye(3)[TOPICS]
@@ -83,6 +92,11 @@ def test_the_null_label_is_found_however_it_was_typed():
         (marked("todo", "todo", "todo", "todo", "todo", " "), "Some of y is ' '"),
         (marked("red", "green", "-1"), "Some of y is '-1'"),
         (marked("todo", "Red", "green "), "'Red' and 'red'; 'green' and 'green '"),
+        (marked("todo", "red."), "'red' and 'red.'"),
+        (marked("todo", '"red",'), "punctuation"),
+        (marked("todo", "red\N{ZERO WIDTH SPACE}"), "punctuation"),
+        (marked("todo", "sky blue", "sky_blue"), "'sky blue' and 'sky_blue'"),
+        (np.r_[TOPICS[:59], -1], "Some of y is -1.*unlabeled=-1"),
     ],
 )
 def test_doubtful_classes_get_a_warning(call, y, message):
@@ -100,6 +114,30 @@ def test_doubtful_classes_get_a_warning(call, y, message):
 def test_a_marker_that_an_ensemble_renumbered_gets_a_warning(wrap):
     with pytest.warns(UserWarning, match="renumber y from 0.*unlabeled=0"):
         wrap(TopicLabelEstimator(unlabeled=-1)).fit(THETA, np.where(np.arange(60) < 9, TOPICS, -1))
+
+
+@pytest.mark.parametrize(
+    "y", [["C", "C++", "C#"], ["A", "A-", "A+"], ["?", "!"], [".5", "5"], [-1, 0, 1], range(-2, 3)]
+)
+def test_classes_that_only_look_doubtful_get_no_warning(y):
+    assert len(TopicLabelEstimator().fit(np.eye(len(y)), list(y)).classes_) == len(y)
+
+
+@pytest.mark.parametrize("estimator", [TopicLabelEstimator, TopicClassifier])
+def test_wrappers_that_mistake_the_marker_get_a_warning_and_the_remedy_works(estimator):
+    model, truth = estimator(unlabeled=-1), np.minimum(TOPICS, 1)
+    y = np.where(np.arange(60) < 50, truth, -1)
+    for wrapper in OneVsRestClassifier, OneVsOneClassifier:
+        with pytest.warns(UserWarning, match="recode y as 0 and 1"):
+            wrapper(model).fit(THETA, y)
+    with pytest.warns(UserWarning, match="for a third class"):
+        CalibratedClassifierCV(model, cv=LabeledKFold(2)).fit(THETA, y)
+
+    frozen = CalibratedClassifierCV(FrozenEstimator(model.fit(THETA, y))).fit(THETA, truth)
+    assert_array_equal(frozen.predict(THETA), truth)
+    assert_array_equal(OneVsRestClassifier(estimator()).fit(THETA, TOPICS).predict(THETA), TOPICS)
+    three = CalibratedClassifierCV(model, cv=LabeledKFold(2))
+    assert_array_equal(three.fit(THETA, np.where(y < 0, y, TOPICS)).predict(THETA), TOPICS)
 
 
 def test_a_large_real_class_is_not_taken_for_a_marker():
@@ -132,9 +170,27 @@ def test_integers_in_a_table_of_one_column_stay_integers(y):
     assert model.classes_.tolist() == LARGE[:2]
 
 
-def test_lists_of_labels_are_refused():
-    with pytest.raises(ValueError, match="one label per row"):
-        TopicLabelEstimator(unlabeled=-1).fit(np.eye(2), pd.Series([["a"], ["a", "b"]]))
+@pytest.mark.parametrize("ids", [[7, 2**63 + 1, 2**63 + 2], [-7, 2**63 + 1, 2**127]])
+def test_hashes_stay_apart(ids):
+    model = TopicLabelEstimator().fit(np.eye(3), ids)
+    assert model.predict(np.eye(3)).tolist() == ids
+    assert model.score(np.eye(3)[[0, 2, 2]], ids) == pytest.approx(2 / 3)
+
+
+@pytest.mark.skipif(not hasattr(np.dtypes, "StringDType"), reason="needs NumPy 2")
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_numpys_strings_of_any_length(missing):
+    y = np.array(["a", "b", missing], dtype=np.dtypes.StringDType(na_object=missing))
+    assert TopicLabelEstimator(unlabeled="").fit(np.eye(3), y).classes_.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("unlabeled", [None, -1])
+@pytest.mark.parametrize("kind", [list, tuple, set, np.array])
+@pytest.mark.parametrize("first", [["a"], ["a", "c"]])
+@pytest.mark.parametrize("container", [list, pd.Series])
+def test_lists_of_labels_point_to_the_binarizer(unlabeled, kind, first, container):
+    with pytest.raises(ValueError, match="MultiLabelBinarizer"):
+        TopicClassifier(unlabeled).fit(np.eye(2), container([kind(first), kind(["a", "b"])]))
 
 
 def test_dask_arrays_of_unknown_length():
