@@ -1,11 +1,11 @@
 """What the flat model and the tree share: reading input, and answering from a fitted model."""
 
 import copy
-import sys
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -18,16 +18,21 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._data.block import Block
 from ._data.corpus import Corpus, LocalCorpus, answer_rows
-from ._data.doubts import warn_if_mostly_blank, warn_if_weights_are_small
 from ._data.memory import check_memory
 from ._data.threads import thread_pool
-from ._data.validation import check_matrix, check_sample_weight
+from ._data.validation import (
+    check_matrix,
+    check_sample_weight,
+    is_dask,
+    warn_if_mostly_blank,
+    warn_if_weights_are_small,
+)
 from ._data.vocabulary import Vocabulary
-from ._fit.settings import Settings
-from ._fit.training import Fit, Training, prepare
-from ._model.format_1 import migrate_clusterer
+from ._fit.options import Fit, FitOptions, Settings, Training, prepare
+from ._model.migrate import clusterer_to_format_2
 from ._model.topic_model import TopicModel
-from ._utils.checks import check_flag, check_integer, check_option, check_word_weights
+from ._moments.products import Scheme
+from ._utils.checks import check_flag, check_integer, check_option, check_real, check_word_weights
 from ._utils.estimator import Estimator
 from ._utils.progress import Report, progress, stay_silent
 from ._utils.saving import require
@@ -35,7 +40,6 @@ from ._utils.typing import Floats, Ints, MatrixLike, Seed
 
 MAX_DENSE_COMPONENTS = 2**30  # values in `components_`: 8 GiB
 MAX_LISTED_VALUES = 2**20  # in `components_`, for a notebook to show it
-MAX_CACHED_ENTRIES = 2**23  # above this, blocks are read anew on each pass instead of copied
 
 
 class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -46,6 +50,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     weighting: str
     refine: bool
+    alpha0: float
     word_weights: str | ArrayLike | None
     random_state: Seed
     n_jobs: int | None
@@ -56,12 +61,16 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     _settings = Settings()
 
     @abstractmethod
-    def _check_parameters(self) -> int:
-        """Check the parameters of the subclass, and return the most clusters it may hold."""
+    def _check_size(self) -> dict[str, Any]:
+        """Check the subclass's own parameters, and return them as fields of `FitOptions`."""
 
     @abstractmethod
-    def _fit(self, training: Training) -> tuple[Fit, int]:
-        """Return the fit, and how many clusters the user expects."""
+    def _width(self, options: FitOptions) -> int:
+        """Return the most scores per document that a fit holds at once."""
+
+    @abstractmethod
+    def _fit(self, training: Training) -> Fit:
+        """Run the subclass's recipe."""
 
     def fit(self, X: MatrixLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Learn the topics and label the documents.
@@ -80,25 +89,17 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self
             The fitted estimator. If the fit fails or is interrupted, it is left as it was.
         """
-        self._check_shared_parameters()
-        width = self._check_parameters()
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        options = self._options()
         with self._all_or_nothing(), progress(type(self).__name__, self.verbose) as report:
             X = self._check_input(X, reset=True)
-            column_weights = check_word_weights(self.word_weights, self.n_features_in_)
-            with self._open(X, sample_weight, width, report) as corpus:
-                training = prepare(
-                    corpus,
-                    balanced=self.weighting == "balanced",
-                    seed=seed,
-                    settings=self._settings,
-                    column_weights=column_weights,
-                    cache=X.size <= MAX_CACHED_ENTRIES,
-                )
+            weights = check_word_weights(self.word_weights, self.n_features_in_)
+            with self._open(X, sample_weight, self._width(options), report) as corpus:
+                training = prepare(corpus, replace(options, word_weights=weights))
                 survey = training.survey
                 warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows, stacklevel=2)
                 warn_if_weights_are_small(survey.weight / survey.n_rows, stacklevel=2)
-                (self._model, self.labels_), expected = self._fit(training)
+                self._model, self.labels_ = self._fit(training)
+            expected = min(options.n_clusters or 1, options.most_leaves)
             if self._n_features_out < expected:
                 warnings.warn(
                     f"Found {self._n_features_out} of the {expected} clusters asked for: the "
@@ -280,7 +281,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return estimator
 
     def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
-        return migrate_clusterer(state) if version == 1 else state
+        return clusterer_to_format_2(state) if version == 1 else state
 
     def _check_state(self, state: dict[str, Any]) -> None:
         if state.keys() & {"_model", "labels_"}:
@@ -288,7 +289,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             require(model.vocabulary.n_features == state["n_features_in_"], "its widths differ")
             require(labels.max(initial=0) < model.n_clusters, "its labels name other clusters")
 
-    def _check_shared_parameters(self) -> None:
+    def _options(self) -> FitOptions:
+        """Check the parameters and gather them, all but `word_weights`, which depend on X."""
         check_option("weighting", self.weighting, ("balanced", "pooled"))
         check_flag("refine", self.refine)
         if not isinstance(self.verbose, bool | np.bool_):
@@ -301,9 +303,20 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                 f"n_jobs={self.n_jobs!r} is not valid. Pass a number of threads, -1 for one per "
                 "processor, or None for one."
             )
+        size = self._check_size()
+        check_real("alpha0", self.alpha0, 0)
+        return FitOptions(
+            **size,
+            refine=bool(self.refine),
+            alpha0=float(self.alpha0),
+            scheme=Scheme(balanced=self.weighting == "balanced", has_counts=True),
+            word_weights=None,
+            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+            settings=self._settings,
+        )
 
     def _check_input(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
-        if _is_dask(X):
+        if is_dask(X):
             from ._data.dask import check_dask_array
 
             checked = X = check_dask_array(X)
@@ -328,7 +341,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _open(
         self, X: MatrixLike, weights: ArrayLike | None, width: int, report: Report = stay_silent
     ) -> Iterator[Corpus]:
-        if _is_dask(X):
+        if is_dask(X):
             from ._data.dask import open_dask_array
 
             with thread_pool(1):
@@ -353,7 +366,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         if known_words_only:
             answer = partial(_on_known_words, self._model.vocabulary, answer, n_blank)
         width = self._model.n_scores
-        if _is_dask(X):
+        if is_dask(X):
             from ._data.dask import map_chunks
 
             return map_chunks(X, answer, width, shape, dtype)
@@ -369,9 +382,3 @@ def _on_known_words(
     ends = block.counts.indptr
     n_blank.append(int(np.count_nonzero(ends[1:] == ends[:-1])))
     return answer(block)
-
-
-def _is_dask(X: MatrixLike) -> bool:
-    """Tell without importing Dask, which is optional."""
-    module = sys.modules.get("dask.array")
-    return module is not None and isinstance(X, module.Array)

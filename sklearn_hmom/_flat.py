@@ -1,21 +1,22 @@
 """The flat topic model."""
 
+from typing import Any
+
 from numpy.typing import ArrayLike
 
 from ._clusterer import Clusterer
-from ._fit.flat import MAX_EXTRA_COMPONENTS, fit_flat
-from ._fit.mixed import fit_mixed_flat
-from ._fit.paper import fit_paper_flat
-from ._fit.training import Fit, Training
-from ._utils.checks import check_integer, check_real
+from ._fit import fit_topics
+from ._fit.options import Fit, FitOptions, Training
+from ._fit.tree import MAX_EXTRA_COMPONENTS
+from ._utils.checks import check_integer
 from ._utils.typing import Seed
 
-MAX_COMPONENTS = 500  # joint diagonalisation takes minutes here, and grows as the cube
+MAX_COMPONENTS = 500  # joint diagonalization takes minutes here, and grows as the cube
 MAX_BASIS_VALUES = 2**27  # components times words in use; several such arrays are held at once
 
 
 class SIDIWO(Clusterer):
-    """Topics from word moments, by whitening and joint diagonalisation.
+    """Topics from word moments, by whitening and joint diagonalization.
 
     The topics stay meaningful when the data has more than are asked for: each then stands for a
     group of related ones (Ruffini, Rabusseau and Balle, 2017).
@@ -100,23 +101,21 @@ class SIDIWO(Clusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _check_parameters(self) -> int:
+    def _check_size(self) -> dict[str, Any]:
         check_integer("n_components", self.n_components, 1)
-        check_real("alpha0", self.alpha0, 0)
+        return {"n_clusters": int(self.n_components)}
+
+    def _width(self, options: FitOptions) -> int:
         return min(int(self.n_components), MAX_COMPONENTS) + MAX_EXTRA_COMPONENTS
 
-    def _fit(self, training: Training) -> tuple[Fit, int]:
+    def _fit(self, training: Training) -> Fit:
         n_words = len(training.survey.vocabulary.words)
         n_components = min(int(self.n_components), n_words, training.survey.n_rows)
-        _check_size(n_components, n_words)
-        if self.alpha0:
-            fit = fit_mixed_flat(training, n_components, float(self.alpha0), self.refine)
-        else:
-            fit = (fit_flat if self.refine else fit_paper_flat)(training, n_components)
-        return fit, self.n_components
+        _check_limits(n_components, n_words)
+        return fit_topics(training, n_components)
 
 
-def _check_size(n_components: int, n_words: int) -> None:
+def _check_limits(n_components: int, n_words: int) -> None:
     if n_components > MAX_COMPONENTS:
         raise ValueError(
             f"SIDIWO finds at most {MAX_COMPONENTS} components. Lower n_components, or use "

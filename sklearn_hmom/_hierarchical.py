@@ -1,28 +1,56 @@
 """The topic tree."""
 
-from functools import partial
-from typing import Self
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self, TypeVar, cast
+from warnings import warn
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from ._fit.auto import MAX_AUTO_CLUSTERS, choose_n_clusters
-from ._fit.mixed import fit_mixed_tree
-from ._fit.mixed_auto import choose_n_topics
-from ._fit.paper import fit_paper_tree
+from ._clusterer import Clusterer
+from ._fit import fit_hierarchy
+from ._fit.auto import MAX_AUTO_CLUSTERS
+from ._fit.options import Fit, FitOptions, Training, prepare
 from ._fit.search import MAX_CLUSTERS
-from ._fit.training import Fit, Training
-from ._fit.tree import fit_tree
-from ._model.tree import leaf_paths, linkage
-from ._moments.grow import Limits
-from ._updatable import UpdatableTree
-from ._utils.checks import check_integer, check_real
-from ._utils.typing import Floats, MatrixLike, Seed, Sparse
+from ._model.tree import Tree, leaf_paths, linkage, renamed
+from ._update.edit import drop_cluster, split_cluster
+from ._update.update import update
+from ._utils.checks import check_flag, check_integer, check_word_weights
+from ._utils.progress import progress
+from ._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class HierarchicalMoMClustering(UpdatableTree):
+class NotUpdatableError(ValueError, AttributeError):
+    """A setting has no `partial_fit`. As an AttributeError, this makes `hasattr` say so."""
+
+
+class _IfUpdatable:
+    """Like scikit-learn's `available_if`, but the error itself gives the remedy."""
+
+    def __init__(self, method: Any) -> None:
+        self.method = method
+
+    def __get__(self, tree: "HierarchicalMoMClustering | None", owner: type | None = None) -> Any:
+        if tree is not None and not tree._is_updatable():
+            raise NotUpdatableError(
+                "partial_fit does not apply to mixed topics (alpha0 > 0) or to the paper's splits "
+                "(refine=False). Fit with alpha0=0 and refine=True, or fit again on all documents."
+            )
+        return self.method.__get__(tree, owner)
+
+
+def _if_updatable(method: Function) -> Function:
+    return cast("Function", _IfUpdatable(method))
+
+
+class HierarchicalMoMClustering(Clusterer):
     """Cluster documents into a binary tree of topics, by the method of moments.
 
     Repeated two-way splits by :class:`SIDIWO` propose more leaves than are asked for. Documents
@@ -112,6 +140,9 @@ class HierarchicalMoMClustering(UpdatableTree):
     (1, 2)
     """
 
+    n_features_in_: int
+    feature_names_in_: np.ndarray
+
     def __init__(
         self,
         n_clusters: int | str = 8,
@@ -136,6 +167,269 @@ class HierarchicalMoMClustering(UpdatableTree):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @property
+    def tree_(self) -> Tree:
+        """The tree, as arrays indexed by node."""
+        check_is_fitted(self)
+        assert self._model.tree is not None
+        return self._model.tree
+
+    @property
+    def n_clusters_(self) -> int:
+        """The number of leaves."""
+        return len(self.tree_.leaves)
+
+    @property
+    def cluster_ids_(self) -> Ints:
+        """Each cluster's permanent id."""
+        return self.tree_.ids.copy()
+
+    @property
+    def cluster_names_(self) -> NDArray[np.object_]:
+        """Each cluster's name, or None."""
+        return np.array(self.tree_.names, dtype=object)[self.tree_.leaves]
+
+    @property
+    def new_clusters_(self) -> Ints:
+        """The clusters that the last call of :meth:`partial_fit` opened."""
+        return np.flatnonzero(np.isin(self.tree_.ids, self.tree_.new_ids))
+
+    @_if_updatable
+    def partial_fit(
+        self,
+        X: MatrixLike,
+        y: Any = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        grow: bool = False,
+    ) -> Self:
+        """Add a batch of documents, keeping the clusters' numbers, ids, names and edits.
+
+        The first call is :meth:`fit`. Later ones move the clusters towards the batch and learn
+        its words, so a few documents near a border may change sides. This needs ``refine=True``
+        and ``alpha0=0``, the defaults.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
+            New documents, in the same columns as before. Columns for new words may follow them,
+            as after :meth:`TextVectorizer.partial_fit`. An empty batch changes nothing.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_documents,), default=None
+            As in :meth:`fit`, and on the same scale.
+        grow : bool, default=False
+            Append a cluster for each theme that the earlier documents lack, and list those
+            clusters in `new_clusters_`.
+
+        Returns
+        -------
+        self
+            The estimator, whose `labels_` describe X. If the update fails or is interrupted, it
+            is left as it was.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import HierarchicalMoMClustering
+        >>> from sklearn_hmom.datasets import make_single_topic
+        >>> corpus = make_single_topic(n_topics=4, random_state=0)
+        >>> early, late = corpus.data[:500][corpus.target[:500] < 3], corpus.data[500:]
+        >>> model = HierarchicalMoMClustering(3).fit(early)
+        >>> model.partial_fit(late, grow=True).new_clusters_
+        array([3])
+        """
+        check_flag("grow", grow)
+        if not hasattr(self, "_model"):
+            return self if _has_no_rows(X) else self.fit(X, sample_weight=sample_weight)
+        options = self._options()
+        width = max(self._width(options) if grow else 0, self._model.n_scores)
+        with self._all_or_nothing():
+            self._model = replace(self._model, tree=replace(self.tree_, new_ids=()))
+            if _has_no_rows(X):
+                return self
+            X = self._check_batch(X)
+            options = replace(options, word_weights=self._column_weights())
+            with (
+                progress("partial_fit", self.verbose) as report,
+                self._open(X, sample_weight, width, report) as corpus,
+            ):
+                fit = update(self._model, corpus, self.n_features_in_, options, grow=grow)
+            self._model, self.labels_ = fit
+        return self
+
+    def split(
+        self,
+        cluster: int,
+        X: MatrixLike,
+        n_clusters: int = 2,
+        *,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Return a fitted estimator in which one cluster is divided. No other document moves.
+
+        The largest part keeps the cluster's number, id and name. The others are appended.
+
+        Parameters
+        ----------
+        cluster : int
+            The number of the cluster.
+        X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
+            Documents. The parts are fitted on those that fall in the cluster.
+        n_clusters : int, default=2
+            The number of parts. `min_cluster_size` applies to them, and `max_depth` does not.
+        sample_weight : array-like of shape (n_documents,), default=None
+            As in :meth:`fit`.
+
+        Returns
+        -------
+        HierarchicalMoMClustering
+            A new estimator, whose `labels_` describe X; this one is unchanged.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import HierarchicalMoMClustering
+        >>> from sklearn_hmom.datasets import make_nested_topics
+        >>> X = make_nested_topics(random_state=0).data
+        >>> HierarchicalMoMClustering(2).fit(X).split(0, X, n_clusters=3).cluster_ids_
+        array([0, 1, 2, 3])
+        """
+        cluster = _check_number("cluster", cluster, self.n_clusters_)
+        self._require_one_topic_each("split")
+        check_integer("n_clusters", n_clusters, 2)
+        weights = None
+        if not isinstance(self.word_weights, str):
+            weights = self.word_weights_[self._model.vocabulary.words]
+        options = replace(
+            self._options(), n_clusters=n_clusters, max_depth=None, alpha0=0.0, word_weights=weights
+        )
+        width = max(self._width(options), self._model.n_scores)
+        X = self._check_input(X, reset=False)
+        with (
+            progress("split", self.verbose) as report,
+            self._open(X, sample_weight, width, report) as corpus,
+        ):
+            documents = corpus.map(self._model.vocabulary.encode)
+            fit = split_cluster(self._model, cluster, documents, options)
+        if (n_found := fit.model.n_clusters - self.n_clusters_ + 1) < n_clusters:
+            warn(
+                f"Found {n_found} of the {n_clusters} parts asked for: the documents of cluster "
+                f"{cluster} are too few or too alike for more. Ask for fewer, or give more.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self._resized(fit)
+
+    def merge(self, clusters: Iterable[int]) -> Self:
+        """Return a fitted estimator in which some clusters are one. No other document moves.
+
+        The joined cluster has the number and id of the lowest-numbered member, and stands in the
+        tree where the largest stood. Later clusters get lower numbers and keep their ids. It is
+        named after the node that held just these clusters, or else the first that has a name.
+
+        Parameters
+        ----------
+        clusters : iterable of int
+            The numbers of two or more clusters, from anywhere in the tree.
+
+        Returns
+        -------
+        HierarchicalMoMClustering
+            A new estimator; this one is unchanged.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import HierarchicalMoMClustering
+        >>> from sklearn_hmom.datasets import make_nested_topics
+        >>> model = HierarchicalMoMClustering(4).fit(make_nested_topics(random_state=0).data)
+        >>> model.merge([0, 2]).cluster_ids_
+        array([0, 1, 3])
+        """
+        check_is_fitted(self)
+        given = clusters if np.iterable(clusters) and not isinstance(clusters, str) else [clusters]
+        numbers = sorted({_check_number("cluster", number, self.n_clusters_) for number in given})
+        if len(numbers) < 2:
+            raise ValueError(
+                f"merge needs at least two different clusters, and got {numbers}. Pass a list of "
+                "their numbers, such as merge([0, 1])."
+            )
+        model, groups = self._model.merge(np.array(numbers))
+        return self._resized(Fit(model, groups[self.labels_]))
+
+    def drop(self, cluster: int, X: MatrixLike, *, sample_weight: ArrayLike | None = None) -> Self:
+        """Return a fitted estimator without one cluster, whose documents go to their next best.
+
+        No other document moves. Later clusters get lower numbers and keep their ids.
+
+        Parameters
+        ----------
+        cluster : int
+            The number of the cluster.
+        X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
+            Documents. Those in the cluster show how to share out its size and its words.
+        sample_weight : array-like of shape (n_documents,), default=None
+            As in :meth:`fit`.
+
+        Returns
+        -------
+        HierarchicalMoMClustering
+            A new estimator, whose `labels_` describe X; this one is unchanged.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import HierarchicalMoMClustering
+        >>> from sklearn_hmom.datasets import make_nested_topics
+        >>> X = make_nested_topics(random_state=0).data
+        >>> HierarchicalMoMClustering(4).fit(X).drop(1, X).cluster_ids_
+        array([0, 2, 3])
+        """
+        cluster = _check_number("cluster", cluster, self.n_clusters_)
+        self._require_one_topic_each("drop")
+        if self.n_clusters_ == 1:
+            raise ValueError(
+                "The last cluster cannot be dropped, since its documents would have nowhere to "
+                "go. Split it first, or fit a new model."
+            )
+        X = self._check_input(X, reset=False)
+        with self._open(X, sample_weight, self._model.n_scores) as corpus:
+            fit = drop_cluster(self._model, cluster, corpus.map(self._model.vocabulary.encode))
+        return self._resized(fit)
+
+    def rename(
+        self,
+        names: Mapping[int, str | None] | None = None,
+        *,
+        nodes: Mapping[int, str | None] | None = None,
+    ) -> Self:
+        """Return a fitted estimator with names, which every view shows and every edit keeps.
+
+        Parameters
+        ----------
+        names : dict, default=None
+            From cluster number to name. None as a name removes it.
+        nodes : dict, default=None
+            From node number in `tree_` to name. A cluster that :meth:`cut` makes of a node has
+            that node's name.
+
+        Returns
+        -------
+        HierarchicalMoMClustering
+            A new estimator; this one is unchanged.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import HierarchicalMoMClustering
+        >>> from sklearn_hmom.datasets import make_nested_topics
+        >>> model = HierarchicalMoMClustering(3).fit(make_nested_topics(random_state=0).data)
+        >>> model.rename({1: "Refunds"}).cluster_names_.tolist()
+        [None, 'Refunds', None]
+        """
+        tree = self.tree_
+        by_node = _check_names("node", nodes, len(tree.parent))
+        for cluster, name in _check_names("cluster", names, self.n_clusters_).items():
+            by_node[int(tree.leaves[cluster])] = name
+        model = replace(self._model, tree=renamed(tree, by_node))
+        return self._holding(Fit(model, self.labels_.copy()))
 
     def cut(self, n_clusters: int | None = None, *, depth: int | None = None) -> Self:
         """Return a fitted estimator for the top of this tree. No data is needed.
@@ -207,32 +501,86 @@ class HierarchicalMoMClustering(UpdatableTree):
         check_is_fitted(self)
         return linkage(self.tree_)
 
-    def _check_parameters(self) -> int:
+    def _check_size(self) -> dict[str, Any]:
         check_integer("n_clusters", self.n_clusters, 1, also=("auto",))
         check_integer("max_depth", self.max_depth, 0, also=(None,))
         check_integer("min_cluster_size", self.min_cluster_size, 1)
-        check_real("alpha0", self.alpha0, 0)
-        most = MAX_AUTO_CLUSTERS if isinstance(self.n_clusters, str) else int(self.n_clusters)
-        return min(self._settings.overgrowth * most, MAX_CLUSTERS)
+        return {
+            "n_clusters": None if isinstance(self.n_clusters, str) else int(self.n_clusters),
+            "max_depth": None if self.max_depth is None else int(self.max_depth),
+            "min_size": 0 if self.min_cluster_size == 1 else self.min_cluster_size,
+        }
 
-    def _fit(self, training: Training) -> tuple[Fit, int]:
-        if isinstance(self.n_clusters, str):
-            search = partial(choose_n_clusters, method=training.method)
-            wanted = training.on_sample(search, MAX_AUTO_CLUSTERS // self._settings.overgrowth)
-            if self.alpha0:
-                wanted = choose_n_topics(training, wanted, float(self.alpha0))
-        else:
-            wanted = int(self.n_clusters)
-        max_depth = None if self.max_depth is None else int(self.max_depth)
-        if max_depth is not None:
-            wanted = min(wanted, 2 ** min(max_depth, 62))
-        min_size = 0 if self.min_cluster_size == 1 else self.min_cluster_size
-        limits = Limits(min(wanted, training.survey.n_rows), max_depth, min_size)
-        if self.alpha0:
-            fit = fit_mixed_tree(training, limits, float(self.alpha0), self.refine)
-        else:
-            fit = (fit_tree if self.refine else fit_paper_tree)(training, limits)
-        return fit, 1 if isinstance(self.n_clusters, str) else wanted
+    def _width(self, options: FitOptions) -> int:
+        most = options.n_clusters or MAX_AUTO_CLUSTERS
+        return min(options.settings.overgrowth * most, MAX_CLUSTERS)
+
+    def _fit(self, training: Training) -> Fit:
+        return fit_hierarchy(training)
+
+    def _resized(self, fit: Fit) -> Self:
+        """Return a new estimator with this fit, whose clones ask for as many clusters."""
+        estimator = self._holding(fit)
+        estimator.n_clusters = fit.model.n_clusters
+        return estimator
+
+    def _require_one_topic_each(self, action: str) -> None:
+        if self._model.admixture is not None:
+            raise ValueError(
+                f"{action} does not apply to mixed topics (alpha0 > 0), where every document has "
+                "a share of each. Use merge, cut and rename, or fit with alpha0=0."
+            )
+
+    def _is_updatable(self) -> bool:
+        if hasattr(self, "_model"):
+            return self._model.is_additive
+        return bool(self.refine) and not self.alpha0
+
+    def _column_weights(self) -> Floats | None:
+        """Return `word_weights` by column, with 1 for the columns that came after them."""
+        given: Any = self.word_weights
+        n_given = len(np.asarray(given)) if np.ndim(given) else self.n_features_in_
+        weights = check_word_weights(given, min(n_given, self.n_features_in_))
+        if weights is None or len(weights) == self.n_features_in_:
+            return weights
+        return np.pad(weights, (0, self.n_features_in_ - len(weights)), constant_values=1)
+
+    def _check_batch(self, X: MatrixLike) -> MatrixLike:
+        """Check X as `predict` does, but take in columns that follow the known ones."""
+        probe = self._holding(Fit(self._model, self.labels_))
+        checked = probe._check_input(X, reset=True)
+        if probe.n_features_in_ <= self.n_features_in_:
+            return self._check_input(X, reset=False)
+        known = self.__dict__.pop("feature_names_in_", None)
+        if known is not None and hasattr(probe, "feature_names_in_"):
+            if not np.array_equal(known, probe.feature_names_in_[: len(known)]):
+                raise ValueError(
+                    "X has more columns than the model, but does not begin with the model's. Put "
+                    "the columns of feature_names_in_ first, in their order, and new ones after."
+                )
+            self.feature_names_in_ = probe.feature_names_in_
+        self.n_features_in_ = probe.n_features_in_
+        return checked
+
+
+def fit_trees(
+    counts: Sparse,
+    sample_weight: Floats,
+    sizes: Sequence[int],
+    seeds: Sequence[int],
+    n_jobs: int | None,
+) -> list[HierarchicalMoMClustering]:
+    """Fit a tree of each size to one checked matrix, with no warning if it gets fewer leaves."""
+    trees = [
+        HierarchicalMoMClustering(size, random_state=seed, n_jobs=n_jobs)
+        for size, seed in zip(sizes, seeds, strict=True)
+    ]
+    for tree in trees:
+        options = tree._options()
+        with tree._open(counts, sample_weight, tree._width(options)) as corpus:
+            tree._model, tree.labels_ = fit_hierarchy(prepare(corpus, options))
+        tree.n_features_in_ = counts.shape[1]
+    return trees
 
 
 def _check_cut(name: str, value: int, minimum: int, maximum: int) -> None:
@@ -242,3 +590,36 @@ def _check_cut(name: str, value: int, minimum: int, maximum: int) -> None:
             f"{name}={value} is beyond this tree, which allows at most {maximum}. Pass a smaller "
             "value, or refit with a larger n_clusters."
         )
+
+
+def _check_number(kind: str, number: Any, count: int) -> int:
+    if isinstance(number, bool) or not isinstance(number, Integral) or not 0 <= int(number) < count:
+        shown = int(number) if isinstance(number, np.integer) else number
+        hint = ": a position in cluster_ids_ and cluster_names_" if kind == "cluster" else ""
+        raise ValueError(
+            f"There is no {kind} {shown!r}. Pass a {kind} number from 0 to {count - 1}{hint}."
+        )
+    return int(number)
+
+
+def _check_names(kind: str, names: Any, count: int) -> dict[int, str | None]:
+    if names is None:
+        return {}
+    if not hasattr(names, "items"):
+        raise ValueError(
+            f"Names came as a {type(names).__name__}. Pass a dict from {kind} number to name, "
+            'such as {0: "Refunds"}.'
+        )
+    checked = {}
+    for number, name in names.items():
+        if name is not None and not (isinstance(name, str) and name.strip()):
+            raise ValueError(
+                f"The name {name!r} for {kind} {number} is not valid. Pass a string that is not "
+                "blank, or None to remove the name."
+            )
+        checked[_check_number(kind, number, count)] = None if name is None else str(name)
+    return checked
+
+
+def _has_no_rows(X: MatrixLike) -> bool:
+    return not X if isinstance(X, list | tuple) else tuple(getattr(X, "shape", ()))[:1] == (0,)

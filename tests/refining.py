@@ -1,7 +1,9 @@
 """Samples and small texts for the tests of refinement."""
 
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 from scipy import sparse
@@ -10,8 +12,8 @@ from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
 from sklearn_hmom._data.block import Block
 from sklearn_hmom._data.corpus import LocalCorpus
 from sklearn_hmom._data.sample import Sample
-from sklearn_hmom._fit.settings import Settings
-from sklearn_hmom._refine.cleaning import clean
+from sklearn_hmom._fit.options import Settings
+from sklearn_hmom._refine.nuisances import clean
 from sklearn_hmom.datasets import load_scipy_docs
 
 N_TOPIC_WORDS, N_FUNCTION_WORDS = 600, 20
@@ -24,6 +26,23 @@ def tree(n_clusters, seed=0, **settings):
     return model
 
 
+@contextmanager
+def without(*nuisances):
+    """Let a fit take "copies" or "boilerplate" at their full weight."""
+    stand_ins = {
+        "copies": ("discounted_weights", lambda block, _: block.weights),
+        "boilerplate": ("boilerplate_weights", lambda counts: np.ones(counts.shape[1])),
+    }
+    with ExitStack() as stack:
+        for name, stand_in in map(stand_ins.get, nuisances):
+            stack.enter_context(patch(f"sklearn_hmom._refine.nuisances.{name}", stand_in))
+        yield
+
+
+def centers_of(model):
+    return model._model.assigner.stages[0].assigner
+
+
 def sample_of(X, weights=None):
     """Return the rows as a sample, in their own order."""
     X = sparse.csr_array(X, dtype=float)
@@ -34,7 +53,8 @@ def sample_of(X, weights=None):
 
 def as_it_is(X):
     """Return the rows for a search, with nothing set aside."""
-    return clean(sample_of(X), np.ones(X.shape[1]), 0, copies=False)
+    with without("copies"):
+        return clean(sample_of(X), np.ones(X.shape[1]), 0, np.inf)
 
 
 def prose(n_documents=600, n_topics=4, length=25, seed=0):

@@ -2,6 +2,8 @@
 
 import argparse
 import warnings
+from contextlib import ExitStack
+from unittest.mock import patch
 
 import numpy as np
 from corpora import load_corpora, load_texts
@@ -9,37 +11,66 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import normalized_mutual_info_score
 
 from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
-from sklearn_hmom._fit.settings import Settings
+from sklearn_hmom._fit.options import Settings
+from sklearn_hmom._numeric.judge import Judge
+from sklearn_hmom._numeric.rows import reweighted
 
-# Each variant has the estimator's parameters, and changes to the tuned constants.
+
+def random_leaves(cleaned, n_leaves, options):
+    return np.random.default_rng(options.seed).integers(n_leaves, size=len(cleaned.block.weights))
+
+
+def judge_with_self(words, smoothing, background, shares):
+    return Judge(words, smoothing, background, 0 * shares)
+
+
+def undamped(counts, weights, power):
+    values = reweighted(counts, weights, power)
+    return values, values.sum(axis=1)
+
+
+# A step is switched off by a stand-in for the function that does it.
+RANDOM_START = {"_fit.tree.moment_leaves": random_leaves}
+NOT_LEFT_OUT = {"_refine.reassign.Judge": judge_with_self}
+UNDAMPED = {"_refine.reassign.damped_singles": undamped}
+LONE_WORDS = {"_refine.nuisances._shared_words": lambda counts: counts.sum(axis=0) > 0}
+NUISANCES = {
+    "_refine.nuisances.discounted_weights": lambda block, _: block.weights,
+    "_refine.nuisances.boilerplate_weights": lambda counts: np.ones(counts.shape[1]),
+}
+
+# Each variant has the estimator's parameters, changes to the tuned constants, and any stand-ins.
 VARIANTS = {
     "The paper": ({"weighting": "pooled", "refine": False}, {}),
     "Balanced moments, no refinement": ({"refine": False}, {}),
     "The defaults": ({}, {}),
-    "with a random start": ({}, {"start_from_moments": False}),
+    "with a random start": ({}, {}, RANDOM_START),
     "with pooled moments": ({"weighting": "pooled"}, {}),
     "without two-way reassignment": ({}, {"n_split_passes": 0}),
     "without overgrowth and merging": ({}, {"overgrowth": 1}),
-    "without leaving the document out": ({}, {"leave_out": False}),
+    "without leaving the document out": ({}, {}, NOT_LEFT_OUT),
     "with light smoothing": ({}, {"odds_per_novelty": (3, 3)}),
     "without extra smoothing of large clusters at first": ({}, {"fine_size_power": 0.5}),
     "without a least overlap": ({}, {"min_confusion": 1e-9}),
     "without overlap in the merge cost": ({}, {"min_confusion": 1e9}),
-    "without damping by length": ({}, {"damp": False}),
+    "without damping by length": ({}, {}, UNDAMPED),
     "without word weights": ({"word_weights": None}, {}),
     "with repeats counted in full": ({}, {"count_power": 1}),
-    "with the words of one document": ({}, {"lone_words": False}),
-    "with copies and footers in full": ({}, {"copies": False, "boilerplate": False}),
+    "with the words of one document": ({}, {}, LONE_WORDS),
+    "with copies and footers in full": ({}, {}, NUISANCES),
     "without a cluster for misfits": ({}, {"misfit_share": 0}),
 }
 
 
-def mean_nmi(corpora, seed, parameters, changes):
+def mean_nmi(corpora, seed, parameters, changes, stand_ins=None):
     scores = []
     for _, X, y, k in corpora:
         model = HierarchicalMoMClustering(k, random_state=seed, **parameters)
         model._settings = Settings(**changes)
-        scores.append(normalized_mutual_info_score(y, model.fit_predict(X)))
+        with ExitStack() as stack:
+            for name, stand_in in (stand_ins or {}).items():
+                stack.enter_context(patch(f"sklearn_hmom.{name}", stand_in))
+            scores.append(normalized_mutual_info_score(y, model.fit_predict(X)))
     return np.mean(scores)
 
 

@@ -47,6 +47,11 @@ def presence(counts: Sparse) -> Sparse:
     return with_values(counts, np.ones(counts.nnz))
 
 
+def has_words(block: Block) -> bool:
+    """Return True if a row of positive weight has a word."""
+    return bool(np.diff(block.counts.indptr)[block.weights > 0].any())
+
+
 def stack(blocks: Sequence[Block]) -> Block:
     """Return the rows of all the blocks as one."""
     if len(blocks) == 1:

@@ -33,6 +33,7 @@ Step = tuple[Callable[..., Any], tuple[Any, ...]]
 MIN_BLOCK_ENTRIES = 150_000  # below this, handing a block to a thread costs more than it saves
 MAX_BLOCK_ENTRIES = 2**21
 MAX_WAITING_ENTRIES = 2**21
+MAX_CACHED_ENTRIES = 2**23  # above this, blocks are read anew on each pass instead of copied
 MAX_BLOCK_SCORES = 2**22  # rows times clusters
 MAX_ANSWER_SCORES = 2**18  # the same where blocks return no word-sized sums, and can be small
 
@@ -83,6 +84,7 @@ class Corpus(ABC):
     steps: tuple[Step, ...] = ()
     width: int = 1  # how many scores per row a step may hold at once
     report: Report = stay_silent
+    is_small: bool = True  # whether a copy of all the documents may be held
 
     def map(self, function: Callable[..., Any], *args: Any) -> Self:
         """Return the corpus of `function(block, *args)`, computed on every read."""
@@ -91,6 +93,10 @@ class Corpus(ABC):
     def cache(self) -> Self:
         """Compute the pending steps once and keep the results, where memory allows."""
         return self
+
+    def cache_if_small(self) -> Self:
+        """Like `cache`, for steps whose results are as large as the documents."""
+        return self.cache() if self.is_small else self
 
     def per_row(self, function: Callable[..., np.ndarray], *args: Any) -> np.ndarray:
         """Join `function(block, *args)`, which has an element for each row, over the blocks."""
@@ -125,7 +131,8 @@ class LocalCorpus(Corpus):
         """Return a corpus with these settings over a dense or CSR matrix, without copying it."""
         bounds = _block_bounds(matrix, MAX_BLOCK_SCORES // self.width)
         blocks = [Rows(matrix, weights, slice(*ends)) for ends in pairwise(bounds)]
-        return replace(self, blocks=blocks, steps=((Rows.read, ()),))
+        is_small = matrix.size <= MAX_CACHED_ENTRIES
+        return replace(self, blocks=blocks, steps=((Rows.read, ()),), is_small=is_small)
 
     def dividing(self, block: Block) -> Self:
         """Return a corpus with these settings whose blocks are views of one that has been read."""

@@ -1,6 +1,8 @@
-"""Turn whatever a user passes into checked arrays, leaving the original untouched."""
+"""Turn whatever a user passes into checked arrays, and warn of input that is seldom meant."""
 
 import math
+import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,14 @@ MAX_VALUE = 1e30
 # By bytes per float: a value this close to a whole number, relatively, is a count that arithmetic
 # has blurred. A single true fraction would have all of X read as tf-idf.
 ROUNDING_NOISE = {4: 5e-7, 8: 1e-12}
+MIN_ROWS = 20  # for a warning; a smaller batch may well be blank by chance
+MIN_MEAN_WEIGHT = 0.1
+
+
+def is_dask(X: Any) -> bool:
+    """Return True for a Dask array, without importing Dask, which is optional."""
+    module = sys.modules.get("dask.array")
+    return module is not None and isinstance(X, module.Array)
 
 
 def check_matrix(X: MatrixLike, *, min_rows: int = 1) -> MatrixLike:
@@ -168,3 +178,24 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     if not weights.any():
         raise ValueError("Every sample weight is zero. Give at least one row a positive weight.")
     return np.array(weights)
+
+
+def warn_if_mostly_blank(n_blank: int, n_rows: int, stacklevel: int) -> None:
+    """Warn if over half of the rows hold no word that the model reads."""
+    if n_rows >= MIN_ROWS and 2 * n_blank > n_rows:
+        warnings.warn(
+            f"{n_blank} of the {n_rows} rows of X hold no known word, so they all get the same "
+            "cluster. Check the vectorizer: TextVectorizer() reads any language, stop_words and "
+            "min_df remove words, and new documents need the one that counted the training set.",
+            stacklevel=stacklevel + 1,
+        )
+
+
+def warn_if_weights_are_small(mean_weight: float, stacklevel: int) -> None:
+    """Warn of weights that look like shares, which would read as a corpus of a few words."""
+    if mean_weight < MIN_MEAN_WEIGHT:
+        warnings.warn(
+            f"The mean of sample_weight is {mean_weight:.2g}. Weights count documents, so topics "
+            "are smoothed as if there were hardly any. Scale the weights to a mean of 1.",
+            stacklevel=stacklevel + 1,
+        )

@@ -7,23 +7,19 @@ import numpy as np
 
 from .._data.sample import Sample
 from .._model.admixture import Admixture
-from .._model.centers import Centers
-from .._model.emphasis import Emphasis
+from .._model.centers import Centers, Emphasis
 from .._model.mixture import Mixture
+from .._model.routing import Routing
 from .._model.statistics import Statistics
-from .._model.topic_model import TopicModel
-from .._model.tree import build_tree
 from .._moments.flat import moment_topics
 from .._moments.grow import Limits
 from .._numeric.sparse import with_values
-from .._refine.agglomerate import merge_order
-from .._refine.assign import Assignment, assign
-from .._refine.merge import Merger
+from .._refine.assign import assign
+from .._refine.merge import Merger, merge_order
 from .._refine.reassign import Partition
 from .._refine.variational import Estimate, overlap_of, recount, run_em
 from .._utils.typing import Floats, Ints
-from .settings import Settings
-from .training import Fit, Training
+from .options import Fit, Settings, Training, fit_of
 from .tree import fit_tree
 
 MAX_TOPICS = 500  # every word of every document is weighed against every topic
@@ -32,12 +28,12 @@ MAX_TABLE_VALUES = 2**27  # topics times words in use; several such arrays are h
 N_PASSES_BEYOND_SAMPLE = 3
 
 
-def fit_mixed_flat(training: Training, n_components: int, alpha0: float, refine: bool) -> Fit:
+def fit_mixed_flat(training: Training, n_components: int) -> Fit:
     """Find the topics, order them from the heaviest down, and assign every document."""
-    if refine:
-        (model, _), word_weights = _by_em(training, Limits(n_components), alpha0)
+    if training.options.refine:
+        (model, _), word_weights = _by_em(training, Limits(n_components))
     else:
-        model, word_weights = _by_moments(training, n_components, alpha0), training.word_weights
+        model, word_weights = _by_moments(training, n_components), training.options.word_weights
     order = np.argsort(-model.topics.weights.round(12), kind="stable")
     for _ in range(2):
         model = replace(model, topics=model.topics.take(order))
@@ -46,19 +42,19 @@ def fit_mixed_flat(training: Training, n_components: int, alpha0: float, refine:
         order = np.argsort(assigned.sizes == 0, kind="stable")
         if (np.diff(order) > 0).all():
             break
-    return Fit(_as_topic_model(training, model, assigned, word_weights), assigned.labels)
+    return fit_of(training, assigned, model.topics, Routing.of(model), word_weights)
 
 
-def fit_mixed_tree(training: Training, limits: Limits, alpha0: float, refine: bool) -> Fit:
+def fit_mixed_tree(training: Training, limits: Limits) -> Fit:
     """Find the topics, merge them into a tree, and assign every document."""
     n_leaves, max_depth, min_size = limits
     check_size(training, n_leaves)
-    if refine:
-        estimate, word_weights = _by_em(training, limits, alpha0)
+    if training.options.refine:
+        estimate, word_weights = _by_em(training, limits)
     else:
-        model, word_weights = _by_moments(training, n_leaves, alpha0), training.word_weights
+        model, word_weights = _by_moments(training, n_leaves), training.options.word_weights
         estimate = Estimate(model, training.corpus.sum(overlap_of, model))
-    settings = training.method.settings
+    settings = training.options.settings
     while True:
         estimate, split_nodes = _arrange(estimate, max_depth, settings)
         assigned = assign(training.corpus, estimate.model.labels, len(estimate.overlap))
@@ -67,9 +63,8 @@ def fit_mixed_tree(training: Training, limits: Limits, alpha0: float, refine: bo
         if len(sizes) == 1 or sizes.min() >= min_size:
             break
         estimate = _without_small(estimate, np.maximum(sizes, 0), min_size, settings)
-    fitted = _as_topic_model(training, estimate.model, assigned, word_weights)
-    tree = build_tree(split_nodes, np.bincount(assigned.labels), fitted.topics.counts)
-    return Fit(replace(fitted, tree=tree), assigned.labels)
+    model = estimate.model
+    return fit_of(training, assigned, model.topics, Routing.of(model), word_weights, split_nodes)
 
 
 def check_size(training: Training, n_topics: int) -> None:
@@ -88,20 +83,20 @@ def check_size(training: Training, n_topics: int) -> None:
         )
 
 
-def _by_moments(training: Training, n_topics: int, alpha0: float) -> Admixture:
+def _by_moments(training: Training, n_topics: int) -> Admixture:
     """Decompose the corrected moments of the whole corpus."""
-    corpus, (scheme, seed, *_) = training.corpus, training.method
-    topics = moment_topics(corpus, n_topics, scheme, seed, alpha0=alpha0)
-    return weighted_admixture(topics, alpha0, training.word_weights)
+    corpus, _, options = training
+    topics = moment_topics(corpus, n_topics, options.scheme, options.seed, alpha0=options.alpha0)
+    return weighted_admixture(topics, options.alpha0, options.word_weights)
 
 
-def _by_em(training: Training, limits: Limits, alpha0: float) -> tuple[Estimate, Floats | None]:
+def _by_em(training: Training, limits: Limits) -> tuple[Estimate, Floats | None]:
     """Turn clusters into mixed topics by EM; return them, and the clusters' word weights.
 
     EM reads a sample until it settles, and then the whole corpus.
     """
     clusters = fit_tree(training, limits).model
-    start = weighted_admixture(clusters.topics, alpha0, clusters.word_weights)
+    start = weighted_admixture(clusters.topics, training.options.alpha0, clusters.word_weights)
     estimate, unit = training.on_sample(partial(_em_and_unit, start=start), clusters.n_clusters)
     model, share = estimate.model, training.sampled_share(clusters.n_clusters)
     for _ in range(1 if share == 1 else N_PASSES_BEYOND_SAMPLE):
@@ -154,10 +149,3 @@ def _without_small(
     merger = Merger(as_partition(estimate, sizes), settings.merge_evenness, settings.min_confusion)
     merger.merge_down(len(sizes), max(min_size, np.finfo(float).tiny), strict=True)
     return estimate.grouped(np.unique(merger.group, return_inverse=True)[1])
-
-
-def _as_topic_model(
-    training: Training, model: Admixture, assigned: Assignment, word_weights: Floats | None
-) -> TopicModel:
-    vocabulary, (_, statistics, usage, _) = training.survey.vocabulary, assigned
-    return TopicModel(vocabulary, statistics, model.topics, model, None, word_weights, usage)

@@ -7,30 +7,17 @@ from itertools import count
 import numpy as np
 from scipy import sparse
 
-from .._data.block import presence
-from .._model.emphasis import Emphasis
+from .._model.centers import Emphasis
 from .._model.statistics import Statistics
-from .._numeric.sparse import total_by_label, word_totals
 from .._refine.assign import recenter
-from .._refine.cleaning import Cleaned
 from .._refine.merge import Merger
-from .._refine.reassign import Partition, Reading, Round, reassign
-from .._refine.reseed import with_misfit_cluster
-from .._refine.smoothing import choose_odds, measure_misfit
-from .._refine.word_weights import informative_weights
+from .._refine.nuisances import Cleaned
+from .._refine.reassign import Partition, Round, Scoring, reassign, with_misfit_cluster
+from .._refine.weights import choose_odds, informative_weights, measure_misfit, usage_of
 from .._utils.typing import Floats, Ints, Sparse
-from .settings import Settings
-from .training import Training
+from .options import Settings, Training
 
 MAX_CLUSTERS = 5000  # merging compares every pair
-
-
-def consolidate(
-    cleaned: Cleaned, labels: Ints, n_clusters: int, min_size: float, settings: Settings
-) -> Partition:
-    """Reassign and merge in turns, until at most `n_clusters` are left."""
-    last = last_round(cleaned, labels, n_clusters, min_size, settings).partition
-    return last._replace(centers=cleaned.restore(last.centers))
 
 
 def last_round(
@@ -55,15 +42,13 @@ def rounds(
         labels, partition, fits = reassign(
             cleaned,
             labels,
-            choose_reading(cleaned, labels, misfit, settings),
+            choose_scoring(cleaned, labels, misfit, settings),
             n_clusters,
             min_size,
             n_passes=settings.n_passes,
             contrast=settings.contrast,
             border=settings.border,
             size_power=0.5 + is_fine * misfit * (settings.fine_size_power - 0.5),
-            leave_out=settings.leave_out,
-            damp=settings.damp,
         )
         yield Round(labels, partition, fits)
         n_now, smallest = partition.n_clusters, partition.statistics.sizes.min()
@@ -89,7 +74,7 @@ def coarse_memberships(
     """
     centers, labels, n_leaves = partition.centers, leaves, partition.n_clusters
     assert centers.emphasis is not None
-    reading = Reading(centers.emphasis, centers.odds, centers.least_tempering)
+    scoring = Scoring(centers.emphasis, centers.odds, centers.independence)
     levels = [sparse.csr_array((n_leaves, 0))]
     while partition.n_clusters > 2:
         n_next = max(round(settings.coarse_shrinkage * partition.n_clusters), 2)
@@ -99,7 +84,7 @@ def coarse_memberships(
         labels, partition, _ = reassign(
             cleaned,
             labels,
-            reading,
+            scoring,
             n_next,
             0.0,
             n_passes=settings.n_coarse_passes,
@@ -110,17 +95,15 @@ def coarse_memberships(
     return sparse.hstack(levels, format="csr")
 
 
-def choose_reading(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Reading:
+def choose_scoring(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Scoring:
     """Go from the plain likelihood, at no misfit, to roots, word weights and heavy smoothing."""
-    block, n_clusters = cleaned.block, int(labels.max()) + 1
-    uses = word_totals(presence(block.counts), labels, block.weights, n_clusters)
-    usage = Statistics(uses, total_by_label(labels, block.weights, n_clusters))
+    usage = usage_of(cleaned.block, labels, int(labels.max()) + 1)
     weights = cleaned.word_weights
     if cleaned.learns_weights:
         weights = weights * learned_weights(usage, settings) ** misfit
     emphasis = Emphasis(weights, 1 + misfit * (settings.count_power - 1))
     odds = choose_odds(usage, misfit, settings.odds_per_novelty, settings.max_odds)
-    return Reading(emphasis, odds, least_tempering=1 - misfit)
+    return Scoring(emphasis, odds, independence=1 - misfit)
 
 
 def learned_weights(usage: Statistics, settings: Settings) -> Floats:
@@ -138,7 +121,7 @@ def on_whole_corpus(training: Training, partition: Partition, n_clusters: int) -
     share, emphasis = training.sampled_share(n_clusters), partition.centers.emphasis
     if share == 1 or emphasis is None:
         return partition
-    weights = training.word_weights
+    weights = training.options.word_weights
     if weights is None:
         # Words that the sample had once or never are merely rare.
         is_read = emphasis.weights > 0

@@ -16,7 +16,7 @@ from .._numeric.dirichlet import (
 from .._numeric.sparse import padded_zeros, per_entry, row_sums
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
-from .emphasis import Emphasis
+from .centers import Emphasis
 from .mixture import Mixture
 
 # Fixed numbers of steps, so that no document's answer depends on the others in its batch. Plain
@@ -78,6 +78,9 @@ class Admixture:
     def probabilities(self, block: Block) -> Floats:
         """Return each document's expected topic proportions."""
         return proportions(self.posteriors(self.read(block)))
+
+    def logits(self, block: Block) -> Floats:
+        return np.log(self.probabilities(block))
 
     def labels(self, block: Block) -> Ints:
         labels: Ints = self.probabilities(block).argmax(axis=1)

@@ -1,4 +1,4 @@
-"""Cluster centers for assigning documents, as opposed to describing topics.
+"""Cluster centers, which assign documents. Topics, which describe clusters, are kept apart.
 
 Real documents are not drawn from one topic, and the likelihood lets their rarest words decide.
 Centers that are mostly background assign them far better. See docs/method.md.
@@ -11,12 +11,28 @@ import numpy as np
 from scipy.special import softmax
 
 from .._data.block import Block
+from .._numeric.rows import reweighted
 from .._numeric.ties import TIE, round_ties
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints
-from .emphasis import Emphasis
 from .mixture import Mixture
 from .statistics import Statistics
+
+
+@stored("Emphasis")
+@dataclass(frozen=True, eq=False)
+class Emphasis:
+    """Reads a count c of word w as `weights[w] * c ** power`."""
+
+    weights: Floats
+    power: float = 1.0  # below 1, a word's repeats say less than its first use
+
+    def apply(self, block: Block) -> Block:
+        """Return the documents so read, without the words of weight 0."""
+        return block.with_counts(reweighted(block.counts, self.weights, self.power))
+
+    def check(self) -> None:
+        require(np.isfinite(self.weights).all(), "a word weight is not finite")
 
 
 @stored("Centers")
@@ -25,15 +41,21 @@ class Centers:
     """Assigns documents to clusters, given each cluster's damped word counts."""
 
     statistics: Statistics
-    odds: float  # of background against an average cluster's own words
+    odds: float  # the mass of background in an average center, over the mass of its own words
     sharpness: float = 1.0  # scales damped scores to nats
-    least_tempering: float = 0.0  # 1 where the plain likelihood holds, 0 in text
+    # How far a document's words behave as independent draws from its topic: 1 - misfit. It is 1
+    # in planted data, where the plain likelihood holds, and 0 in text.
+    independence: float = 0.0
     emphasis: Emphasis | None = None  # None reads counts as they are
 
     @property
     def shape(self) -> tuple[int, int]:
         n_clusters, n_words = self.statistics.counts.shape
         return n_clusters, n_words
+
+    @property
+    def word_weights(self) -> Floats | None:
+        return None if self.emphasis is None else self.emphasis.weights
 
     @cached_property
     def mixture(self) -> Mixture:
@@ -74,7 +96,7 @@ class Centers:
         return round_ties(logits)
 
     def _tempering(self, read: Block) -> Floats:
-        factors: Floats = np.maximum(self.sharpness * read.damping, self.least_tempering)
+        factors: Floats = np.maximum(self.sharpness * read.damping, self.independence)
         return factors
 
     def check(self) -> None:
@@ -83,13 +105,13 @@ class Centers:
 
 
 def background_of(totals: Floats, n_words: int) -> Floats:
-    """Half the word frequencies and half uniform, which keeps rare words' ratios to it modest."""
+    """Return half the word frequencies and half uniform, which bounds the ratios of rare words."""
     background: Floats = (totals / totals.sum() + 1 / n_words) / 2
     return background
 
 
 def smoothing_of(masses: Floats, odds: float, size_power: float = 0.5) -> Floats:
-    """Return each cluster's mass of background. A larger one needs less, for its own mass."""
+    """Return each center's mass of background: odds * mean * (mass / mean) ** size_power."""
     masses, mean = np.where(masses > 0, masses, 1), masses.mean()
     smoothing: Floats = odds * np.sqrt(masses * mean) * (masses / mean) ** (size_power - 0.5)
     return smoothing

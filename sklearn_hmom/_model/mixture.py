@@ -45,7 +45,7 @@ class Mixture:
 
     @cached_property
     def _costs(self) -> Floats:
-        """What each word takes off log(p / background), for the cluster's mass."""
+        """log(1 + mass / smoothing), which every word takes off log(p / background)."""
         return np.log1p(self.masses / self.smoothing)
 
     def distributions(self) -> Floats:
@@ -61,7 +61,7 @@ class Mixture:
         return ratios
 
     def leaders(self, block: Block) -> tuple[Ints, Floats]:
-        """Guess the largest of each row's `log_ratios`, and return how far it surely leads."""
+        """Return each row's best cluster in single precision, and a lower bound on its margin."""
         return self._log_table.leaders(block.counts, self._costs)
 
     def scores(self, block: Block) -> Floats:
@@ -69,9 +69,11 @@ class Mixture:
         gains: Floats = logsumexp(self.log_ratios(block) + np.log(self.weights), axis=1)
         return gains
 
+    def logits(self, block: Block) -> Floats:
+        return round_ties(self.log_ratios(block) + np.log(self.weights))
+
     def probabilities(self, block: Block) -> Floats:
-        logits = round_ties(self.log_ratios(block) + np.log(self.weights))
-        posterior: Floats = softmax(logits, axis=1)
+        posterior: Floats = softmax(self.logits(block), axis=1)
         return posterior
 
     def labels(self, block: Block) -> Ints:

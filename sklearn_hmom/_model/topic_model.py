@@ -11,13 +11,12 @@ from .._numeric.sparse import divide, per_entry, total_by_label, with_values
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints
 from .admixture import Admixture
-from .assigners import Assigner, Grouped
-from .edited import Edited, grouped
+from .centers import Centers
 from .mixture import Mixture
 from .outliers import OutlierScorer
-from .reshape import joined
+from .routing import Routing
 from .statistics import Statistics
-from .tree import Tree, measured, prune
+from .tree import Tree, joined, measured, prune
 
 
 @stored("TopicModel")
@@ -28,11 +27,16 @@ class TopicModel:
     vocabulary: Vocabulary
     statistics: Statistics  # of the training documents, with counts that add up to their words
     topics: Mixture  # describes the clusters
-    assigner: Assigner  # gives documents their cluster
+    assigner: Routing  # gives documents their cluster
     tree: Tree | None = None  # None for flat topics
     word_weights: Floats | None = None  # how much each word says about topics; None if equal
     # How many documents of each cluster use each word, by weight; None if that is not known.
     usage: Statistics | None = None
+    is_em_corrected: bool = False  # if so, the counts of `topics` are not those of `statistics`
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.assigner, Routing):
+            object.__setattr__(self, "assigner", Routing.of(self.assigner))
 
     @property
     def n_clusters(self) -> int:
@@ -41,15 +45,21 @@ class TopicModel:
     @property
     def admixture(self) -> Admixture | None:
         """The LDA model, before any cut; None if each document has one topic."""
-        assigner = self.assigner.finer if isinstance(self.assigner, Grouped) else self.assigner
+        assigner = self.assigner.stages[0].assigner
         return assigner if isinstance(assigner, Admixture) else None
+
+    @property
+    def is_additive(self) -> bool:
+        """True if every stage uses `Centers`, whose statistics a batch can be added to.
+
+        The paper's splits and LDA topics need a refit.
+        """
+        return all(isinstance(stage.assigner, Centers) for stage in self.assigner.stages)
 
     @property
     def n_scores(self) -> int:
         """How many scores the assigner holds for each document."""
-        if isinstance(self.assigner, Edited):
-            return self.assigner.n_scores
-        return len(self.assigner.groups) if isinstance(self.assigner, Grouped) else self.n_clusters
+        return self.assigner.n_scores
 
     @property
     def document_counts(self) -> Statistics:
@@ -95,7 +105,7 @@ class TopicModel:
             statistics=self.statistics.grouped(groups),
             usage=None if self.usage is None else self.usage.grouped(groups),
             topics=self.topics.grouped(groups),
-            assigner=grouped(self.assigner, groups),
+            assigner=self.assigner.redirected(groups),
         )
 
     def check(self) -> None:

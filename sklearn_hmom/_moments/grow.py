@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._data.corpus import Corpus
-from .._model.router import Router
+from .._model.routing import Router
 from .._utils.typing import Floats, Ints
 from .frontier import open_root
 from .products import Scheme

@@ -1,4 +1,4 @@
-"""The last passes of a fit, which assign the whole corpus."""
+"""The last passes of a fit, which assign the whole corpus and estimate its topics."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,13 +8,16 @@ import numpy as np
 
 from .._data.block import Block, presence
 from .._data.corpus import Corpus
-from .._model.centers import Centers
-from .._model.emphasis import Emphasis
+from .._model.centers import Centers, Emphasis
+from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
-from .._numeric.sparse import total_by_label, word_totals
+from .._numeric.sparse import as_sparse, total_by_label, with_values, word_totals
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .reassign import Partition
-from .smoothing import MIN_ODDS
+from .weights import MIN_ODDS
+
+MAX_EM_PASSES = 30
+NEGLIGIBLE_PROBABILITY = 1e-4  # dropping these keeps the topics' counts sparse
 
 Choose = Callable[[Block], Ints]  # gives each document its cluster
 
@@ -30,7 +33,7 @@ class Assignment(NamedTuple):
 
 def assign(corpus: Corpus, choose: Choose, n_clusters: int, *, damp: bool = True) -> Assignment:
     """Assign every document, in one pass."""
-    corpus.report("labelling", 0)
+    corpus.report("labeling", 0)
     totals = corpus.sum(_assign_block, choose, n_clusters, damp)
     parts, counts, uses, filled, sizes, n_tokens = totals
     counts = counts * (n_tokens / (counts.data.sum() or 1))
@@ -55,7 +58,7 @@ def _assign_block(
 
 def sizes_and_labels(corpus: Corpus, choose: Choose, n_clusters: int) -> tuple[Floats, Ints]:
     """Assign every document, without counting words."""
-    corpus.report("labelling", 0)
+    corpus.report("labeling", 0)
     sizes, parts = corpus.sum(_sizes_and_labels, choose, n_clusters)
     return sizes, np.concatenate(parts)
 
@@ -70,16 +73,23 @@ def recenter(
 ) -> Partition:
     """Estimate from the whole corpus the centers that were found on a share of it."""
     centers = partition.centers
-    counts, sizes = corpus.sum(_recentered_sums, centers, emphasis)
-    statistics = Statistics(counts, sizes)
+    statistics = sum_into_centers(corpus, centers, emphasis)
     # By Heaps' law, the share of new words falls about as the square root of the size.
     odds = max(centers.odds * sampled_share**0.5, MIN_ODDS)
     centers = replace(centers, statistics=statistics, odds=odds, emphasis=emphasis)
     return partition._replace(centers=centers).take(np.flatnonzero(statistics.sizes))
 
 
-def _recentered_sums(block: Block, centers: Centers, emphasis: Emphasis) -> tuple[Sparse, Floats]:
-    return center_sums(emphasis.apply(block), centers.labels(block), centers.shape[0])
+def sum_into_centers(corpus: Corpus, centers: Centers, emphasis: Emphasis | None) -> Statistics:
+    """Assign the documents by `centers`, and add them up as read with `emphasis`."""
+    return Statistics(*corpus.sum(_assigned_sums, centers, emphasis))
+
+
+def _assigned_sums(
+    block: Block, centers: Centers, emphasis: Emphasis | None
+) -> tuple[Sparse, Floats]:
+    read = block if emphasis is None else emphasis.apply(block)
+    return center_sums(read, centers.labels(block), centers.shape[0])
 
 
 def center_sums(block: Block, labels: Ints, n_clusters: int) -> tuple[Sparse, Floats]:
@@ -99,3 +109,40 @@ def mend(partition: Partition, assigned: Assignment, min_size: float = 0.0) -> P
     if assigned.sizes.min() < min_size and len(filled) > 1:
         return partition.take(np.delete(np.arange(len(filled)), assigned.sizes.argmin()))
     return None
+
+
+def correct_by_em(corpus: Corpus, topics: Mixture, partition: Partition) -> Mixture:
+    """Remove the bias that hard labels give to overlapping topics, by EM on the mixture.
+
+    A step is taken only if it stands out from the sampling noise of the counts. So the topics
+    converge as the corpus grows, and otherwise stay the plain counts of their clusters.
+    """
+    if not partition.centers.independence:  # text is too far from the model for EM to help
+        return topics
+    noise = topics.counts.nnz / 4
+    in_doubt = 1 - partition.overlap.trace() / partition.overlap.sum()
+    if topics.masses.sum() * in_doubt**2 < noise:  # too little could move to be worth a pass
+        return topics
+    for _ in range(MAX_EM_PASSES):
+        corpus.report("labeling", 0.5)
+        counts, sizes = corpus.sum(_expected_counts, topics)
+        counts = counts * (topics.masses.sum() / counts.sum())
+        step, both = counts - topics.counts, counts + topics.counts
+        chi_square = 2 * step.multiply(step).multiply(with_values(both, 1 / both.data)).sum()
+        if chi_square < noise or not sizes.all():
+            break
+        topics = estimate_mixture(Statistics(counts, sizes))
+    return topics
+
+
+def _expected_counts(block: Block, topics: Mixture) -> tuple[MatrixLike, Floats]:
+    posterior = topics.probabilities(block)
+    posterior[posterior < NEGLIGIBLE_PROBABILITY] = 0
+    posterior *= (block.weights * (block.lengths > 0) / posterior.sum(axis=1))[:, None]
+    sizes = posterior.sum(axis=0)
+    posterior *= block.damping[:, None]
+    # Nearly all of the mass is on each document's likeliest topic, which has a faster product.
+    likeliest = np.arange(len(posterior)), posterior.argmax(axis=1)
+    counts = word_totals(block.counts, likeliest[1], posterior[likeliest], len(sizes))
+    posterior[likeliest] = 0
+    return counts + as_sparse(posterior).T.tocsr() @ block.counts, sizes

@@ -1,26 +1,27 @@
-"""Move documents between clusters, each judged with itself left out of its own."""
+"""Move documents between clusters, each scored with itself left out of its own."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from .._model.centers import Centers, background_of, smoothing_of
-from .._model.emphasis import Emphasis
+from .._data.block import Block
+from .._model.centers import Centers, Emphasis, background_of, smoothing_of
 from .._model.statistics import Statistics
 from .._numeric.judge import ClusterWords, Judge
 from .._numeric.rows import damped_singles
 from .._numeric.sparse import divide, total_by_label
-from .._utils.typing import Floats, Ints, Sparse
-from .cleaning import Cleaned
+from .._utils.typing import Bools, Floats, Ints, Sparse
+from .nuisances import Cleaned
 
 
-class Reading(NamedTuple):
+class Scoring(NamedTuple):
     """How a round of reassignment scores documents. The fields are those of `Centers`."""
 
     emphasis: Emphasis
     odds: float
-    least_tempering: float
+    independence: float
 
 
 class Partition(NamedTuple):
@@ -56,7 +57,7 @@ class Round(NamedTuple):
 def reassign(
     cleaned: Cleaned,
     labels: Ints,
-    reading: Reading,
+    scoring: Scoring,
     n_needed: int,
     min_size: float,
     *,
@@ -64,34 +65,29 @@ def reassign(
     contrast: float,
     border: float = np.inf,
     size_power: float = 0.5,
-    leave_out: bool = True,
-    damp: bool = True,
 ) -> Round:
     """Improve a partition. Clusters may vanish, as long as `n_needed` of `min_size` remain.
 
-    The first and last pass judge every document. Those between judge only the ones that have just
+    The first and last pass score every document. Those between score only the ones that have just
     moved, or whose margin over the next cluster is within the share `border` of their lead.
     """
     sizes = cleaned.sample.weights
-    emphasis, odds, least_tempering = reading
+    emphasis, odds, independence = scoring
     block, n_clusters = cleaned.block, int(labels.max()) + 1
     values, lengths = damped_singles(block.counts, emphasis.weights, emphasis.power)
-    if not damp:
-        values = emphasis.apply(block).counts
     words = ClusterWords(values, block.weights, labels, n_clusters)
     background = background_of(words.totals(), len(cleaned.words))
-    shares = cleaned.shares * leave_out
 
     rows: Ints
     everyone = rows = np.arange(len(labels), dtype=np.intc)
     leads, margins, sharpness = np.zeros(len(labels)), np.zeros(len(labels)), 1.0
     for passes_left in reversed(range(n_passes)):
-        judge = Judge(words, smoothing_of(words.masses, odds, size_power), background, shares)
+        judge = _judge(words, odds, background, size_power)
         if passes_left:
             best, _, leads[rows], margins[rows], _ = judge.choose(rows)
             sharpness = contrast * block.weights.sum() / max(block.weights @ leads, 1e-9)
         else:
-            tempering = np.maximum(sharpness, least_tempering * np.sqrt(lengths))
+            tempering = np.maximum(sharpness, independence * np.sqrt(lengths))
             best, tops, _, _, overlap = judge.choose(rows := everyone, tempering)
         chosen = labels.copy()
         chosen[rows] = best
@@ -101,7 +97,7 @@ def reassign(
 
     assert overlap is not None
     statistics = Statistics(words.counts(), total_by_label(labels, sizes, n_clusters))
-    centers = Centers(statistics, odds, sharpness, least_tempering, emphasis)
+    centers = Centers(statistics, odds, sharpness, independence, emphasis)
     partition = Partition(centers, overlap + overlap.T)
     remaining, labels = np.unique(labels, return_inverse=True)
     if len(remaining) < n_clusters:
@@ -109,8 +105,60 @@ def reassign(
     return Round(labels, partition, divide(tops, words.lengths))
 
 
+def reassign_batch(
+    block: Block, labels: Ints, centers: Centers, unit: float, movable: Bools, n_passes: int
+) -> Ints:
+    """Reassign a batch among fitted centers, each of which takes part as one pinned row.
+
+    The batch's documents then support each other, which finds what the centers have yet to learn.
+    A weight of 1 in the block stands for `unit` documents of the centers.
+    """
+    earlier = centers.statistics
+    values, _ = damped_singles(centers.read(block).counts, np.ones(centers.shape[1]), power=1)
+    free = np.flatnonzero(movable & (np.diff(values.indptr) > 0))
+    if len(free) < 2:
+        return labels
+    totals = earlier.counts.sum(axis=0) / unit + block.weights @ values
+    used = np.flatnonzero(np.bincount(values.indices))
+    background = np.append(background_of(totals, int(np.count_nonzero(totals)))[used], 1)
+
+    # The columns are the batch's words, and a last one for the centers' mass on all other words.
+    shared, n_centers = earlier.counts[:, used], len(earlier.sizes)
+    rest = sparse.csr_array(np.maximum(earlier.masses - shared.sum(axis=1), 0)[:, None])
+    parts = [[values[:, used], sparse.csr_array((len(labels), 1))], [shared, rest]]
+    rows = sparse.block_array(parts, format="csr", dtype=np.float32)
+    rows.sort_indices()
+    weights = np.append(block.weights, np.full(n_centers, 1 / unit))
+    labels = np.append(labels, np.arange(n_centers))
+
+    words = ClusterWords(rows, weights, labels, n_centers)
+    for _ in range(n_passes):
+        best = _judge(words, centers.odds, background).choose(free).best
+        if np.array_equal(best, labels[free]):
+            break
+        labels[free] = best
+        words.move(labels)
+    return labels[:-n_centers]
+
+
+def with_misfit_cluster(labels: Ints, fits: Floats, share: float) -> Ints:
+    """Move the share of documents that fit worst to a new cluster.
+
+    A topic too rare for the moments to see gathers there. If there is none, it is merged away.
+    """
+    labels = labels.copy()
+    labels[np.argsort(fits, kind="stable")[: int(share * len(labels))]] = labels.max() + 1
+    return labels
+
+
+def _judge(words: ClusterWords, odds: float, background: Floats, size_power: float = 0.5) -> Judge:
+    """Return the scorer for one pass. It leaves out one copy of a row: its repeats support it."""
+    smoothing = smoothing_of(words.masses, odds, size_power)
+    return Judge(words, smoothing, background, np.minimum(words.weights, 1))
+
+
 def _spare(old: Ints, new: Ints, weights: Floats, n_needed: int, min_size: float) -> Ints:
-    """Undo moves out of the clusters that would fail, if too few others would be left."""
+    """Undo moves out of clusters that would fall below `min_size`, if too few would be left."""
     n_clusters = int(old.max()) + 1
     while True:
         sizes = total_by_label(new, weights, n_clusters)

@@ -48,7 +48,7 @@ def run_em(sample: Sample, model: Admixture, n_rounds: int = N_ROUNDS) -> Estima
         posteriors = documents.per_row(_first_posteriors, model)
         roots = np.zeros(model.shape[::-1])
         for done in range(MAX_PASSES):
-            sample.corpus.report("labelling", (rounds_done + 1 - 0.8**done) / n_rounds)
+            sample.corpus.report("labeling", (rounds_done + 1 - 0.8**done) / n_rounds)
             counts, parts = documents.sum(_expectations, model, posteriors)
             posteriors = np.concatenate(parts)
             sizes = sample.weights @ proportions(posteriors)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-STAGES = ("reading", "solving moments", "refining", "labelling")
+STAGES = ("reading", "solving moments", "refining", "labeling")
 
 # Called with a stage and the share of it that is done.
 Report = Callable[[str, float], None]

@@ -11,7 +11,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._clusterer import _is_dask
+from .._data.validation import is_dask
 from .._utils.estimator import Estimator
 from .._utils.typing import Floats, Sparse
 from .atlas import Atlas
@@ -79,7 +79,7 @@ class LandmarkVectorizer(
             The fitted vectorizer. If the fit fails or is interrupted, it is left as it was.
         """
         X = self._check_input(X)
-        if _is_dask(X):
+        if is_dask(X):
             from .dask import sample_chunks
 
             self._place(X, sample_chunks(X, self._read))
@@ -104,7 +104,7 @@ class LandmarkVectorizer(
         """
         X = self._check_input(X)
         with self._all_or_nothing():
-            if self.encoder is None or _is_dask(X):
+            if self.encoder is None or is_dask(X):
                 return self.fit(X).transform(X)
             blocks = list(self._read(X))
             self._place(X, draw_sample(blocks))
@@ -125,7 +125,7 @@ class LandmarkVectorizer(
         """
         check_is_fitted(self)
         X = self._check_input(X)
-        if _is_dask(X):
+        if is_dask(X):
             from .dask import count_chunks
 
             if self.encoder is None and X.ndim == 2 and X.shape[1] > 0:
@@ -174,7 +174,7 @@ class LandmarkVectorizer(
 
     def _check_input(self, X: Any) -> Any:
         if self.encoder is None:
-            return X if _is_dask(X) else vector_table(X)
+            return X if is_dask(X) else vector_table(X)
         encode = getattr(self.encoder, "encode", self.encoder)
         if isinstance(self.encoder, str) or not callable(encode):
             raise ValueError(

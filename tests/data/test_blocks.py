@@ -99,4 +99,4 @@ def test_progress_is_a_bar_or_plain_lines_or_nothing(make, capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "tqdm", None)
     make(5, verbose=True).fit(X[:300])
     stages = [line.split(": ")[1] for line in capsys.readouterr().err.splitlines()]
-    assert stages[:2] + stages[-2:] == ["reading", "solving moments", "labelling", "done"]
+    assert stages[:2] + stages[-2:] == ["reading", "solving moments", "labeling", "done"]

@@ -14,6 +14,7 @@ from sklearn.preprocessing import normalize
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, top_words
 from sklearn_hmom._data import sample
 from sklearn_hmom._fit import mixed
+from sklearn_hmom._model.routing import Routing
 from sklearn_hmom._refine import variational
 from sklearn_hmom.datasets import make_lda
 
@@ -160,7 +161,9 @@ def test_words_of_weight_zero_take_no_share_of_a_topic():
 def test_the_score_is_of_all_words_whatever_their_weights(with_function_words):
     model = SIDIWO(4, alpha0=1.0).fit(with_function_words)
     weighted = model.score_samples(with_function_words)
-    model._model = replace(model._model, assigner=replace(model._model.assigner, emphasis=None))
+    model._model = replace(
+        model._model, assigner=Routing.of(replace(model._model.admixture, emphasis=None))
+    )
     assert_array_equal(model.score_samples(with_function_words), weighted)
 
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 import pytest
-from refining import as_it_is, prose, scipy_docs, tree
+from refining import as_it_is, centers_of, prose, scipy_docs, tree
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering
 from sklearn_hmom._data import sample
 from sklearn_hmom._fit import search
-from sklearn_hmom._fit.settings import Settings
-from sklearn_hmom._refine.agglomerate import agglomerate
+from sklearn_hmom._fit.options import Settings
+from sklearn_hmom._refine.merge import merge_order
 from sklearn_hmom.datasets import make_nested_topics, make_single_topic
 
 
@@ -55,8 +55,8 @@ def test_a_large_cluster_does_not_drain_the_fine_partition():
 def test_the_tree_is_merged_by_where_the_leaves_go_in_coarser_rounds(monkeypatch):
     seen = []
     monkeypatch.setattr(
-        "sklearn_hmom._fit.tree.agglomerate",
-        lambda *args: seen.append(args[0]) or agglomerate(*args),
+        "sklearn_hmom._fit.tree.merge_order",
+        lambda *args: seen.append(args[0]) or merge_order(*args),
     )
     corpus = make_nested_topics(random_state=0)
     tree(8).fit(corpus.data)
@@ -107,7 +107,7 @@ def test_words_that_the_sample_missed_count_once_the_whole_corpus_is_read(monkey
     assert adjusted_rand_score(target, model.labels_) > 0.85
     is_used = X.sum(axis=0) > 0
     assert (model.word_weights_[is_used] > 0).all()
-    assert (model._model.assigner.statistics.counts.sum(axis=0) > 0).all()
+    assert (centers_of(model).statistics.counts.sum(axis=0) > 0).all()
 
 
 def test_overlapping_topics_are_not_biased_by_their_hard_clusters():

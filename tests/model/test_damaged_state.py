@@ -19,7 +19,7 @@ REMOVE = object()
 def loaded_with(path, change):
     """Load the state after changing the part at a dotted path."""
     state = copy.deepcopy(STATE)
-    *parents, name = path.split(".")
+    *parents, name = (int(part) if part.isdigit() else part for part in path.split("."))
     holder = reduce(getitem, parents, state)
     if change is REMOVE:
         del holder[name]
@@ -54,8 +54,8 @@ def test_an_unknown_format_is_refused(change):
         ("_model.topics.counts.indices", lambda indices: indices + 10**6),
         ("_model.statistics.counts.data", lambda data: data * np.nan),
         ("_model.vocabulary.words", lambda words: words[1:]),
-        ("_model.assigner.groups", lambda groups: groups[1:]),
-        ("_model.assigner.finer.emphasis.weights", lambda weights: weights[1:]),
+        ("_model.assigner.stages.0.targets", lambda targets: targets[1:]),
+        ("_model.assigner.stages.0.assigner.emphasis.weights", lambda weights: weights[1:]),
         ("_model.tree.parent", lambda parent: parent[::-1]),
         ("_model.tree.leaves", lambda leaves: leaves * 0),
         ("_format_version", lambda _: 1),

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from models import each_model
 from numpy.testing import assert_allclose
+from saving import load
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import roc_auc_score
-from test_saving import load
 
 from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._data.block import Block

@@ -1,22 +1,16 @@
-import copy
-import io
 import pickle
-import warnings
-from pathlib import Path
 from unittest.mock import patch
 
-import joblib
 import numpy as np
 import pytest
-import skops.io
 from numpy.testing import assert_allclose, assert_array_equal
 from saved.write import answers, fitted_models
 from saved.write_kinds import kind_answers
 from saved.write_pipelines import pipeline_answers
 from saved.write_text import all_answers
+from saving import ROUND_TRIPS, load
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.exceptions import InconsistentVersionWarning
 
 from sklearn_hmom import (
     SIDIWO,
@@ -25,25 +19,12 @@ from sklearn_hmom import (
     top_words,
     typical_documents,
 )
-from sklearn_hmom._model.router import Router
+from sklearn_hmom._model.routing import Router
 from sklearn_hmom._utils import estimator, saving
 
 MODELS = fitted_models()
 
 
-def through_joblib(model):
-    file = io.BytesIO()
-    joblib.dump(model, file)
-    return joblib.load(io.BytesIO(file.getvalue()))
-
-
-ROUND_TRIPS = {
-    "pickle": lambda model: pickle.loads(pickle.dumps(model)),
-    "joblib": through_joblib,
-    "deepcopy": copy.deepcopy,
-    # Nothing but the estimator's own class has to be trusted.
-    "skops": lambda model: skops.io.loads(skops.io.dumps(model), trusted=[type(model)]),
-}
 each_round_trip = pytest.mark.parametrize("reload", ROUND_TRIPS.values(), ids=ROUND_TRIPS)
 
 
@@ -80,12 +61,6 @@ def test_a_newer_format_is_refused(monkeypatch):
         saved = pickle.dumps(SIDIWO())
     with pytest.raises(ValueError, match=r"saved in format.*Upgrade sklearn_hmom"):
         pickle.loads(saved)
-
-
-def load(name):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", InconsistentVersionWarning)
-        return pickle.loads((Path(__file__).parents[1] / "saved" / f"{name}.pkl").read_bytes())
 
 
 def assert_same_answers(found, expected):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from sklearn_hmom._fit.settings import Settings
+from sklearn_hmom._fit.options import Settings
 from sklearn_hmom._model.centers import Centers
 from sklearn_hmom._model.statistics import Statistics
 from sklearn_hmom._refine.merge import Merger

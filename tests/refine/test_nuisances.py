@@ -3,19 +3,19 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from refining import prose, tree
+from refining import centers_of, prose, tree, without
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom._data.block import Block
-from sklearn_hmom._refine.boilerplate import boilerplate_weights
-from sklearn_hmom._refine.copies import discounted_weights
+from sklearn_hmom._refine.nuisances import boilerplate_weights, discounted_weights
 
 X, TARGET = prose(length=40)
 
 
-def agreement(data, **settings):
-    return adjusted_rand_score(TARGET, tree(4, **settings).fit_predict(data)[: len(X)])
+def agreement(data, *ignored, **settings):
+    with without(*ignored):
+        return adjusted_rand_score(TARGET, tree(4, **settings).fit_predict(data)[: len(X)])
 
 
 def with_footer(share=0.3):
@@ -61,7 +61,7 @@ def test_a_short_phrase_is_no_footer():
 
 def test_a_footer_takes_no_leaf():
     data = with_footer()[0]
-    assert agreement(data, boilerplate=False) < 0.7 < 0.9 < agreement(data)
+    assert agreement(data, "boilerplate") < 0.7 < 0.9 < agreement(data)
 
 
 def test_copies_count_once_near_copies_by_their_logarithm_and_short_answers_in_full():
@@ -77,7 +77,7 @@ def test_copies_count_once_near_copies_by_their_logarithm_and_short_answers_in_f
 
 @pytest.mark.parametrize("data", [with_near_copies(), np.vstack([X, X[[0] * 150]])])
 def test_copies_take_no_leaf_and_still_count_in_the_weights(data):
-    assert agreement(data, copies=False, boilerplate=False) < 0.8 < 0.9 < agreement(data)
+    assert agreement(data, "copies", "boilerplate") < 0.8 < 0.9 < agreement(data)
     model = tree(4).fit(data)
     assert_allclose(model.weights_, np.bincount(model.labels_) / len(data), atol=0.01)
 
@@ -93,7 +93,7 @@ def test_a_huge_document_adds_no_more_than_twice_the_median_mass():
 
     def mass_added(**settings):
         model = tree(4, count_power=1, **settings).set_params(word_weights=None)
-        after, before = (model.fit(rows)._model.assigner.statistics.masses for rows in (data, X))
+        after, before = (centers_of(model.fit(rows)).statistics.masses for rows in (data, X))
         return (after.sum() - before.sum()) / np.sqrt(X[0].sum())
 
     assert mass_added() == pytest.approx(2, rel=0.01)

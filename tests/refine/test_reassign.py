@@ -3,19 +3,19 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from refining import as_it_is, prose, scipy_docs, tree
+from refining import as_it_is, centers_of, prose, scipy_docs, tree, without
 from sklearn.metrics import adjusted_rand_score
 
-from sklearn_hmom._fit.settings import Settings
-from sklearn_hmom._model.emphasis import Emphasis
+from sklearn_hmom._fit.options import Settings
+from sklearn_hmom._model.centers import Emphasis
 from sklearn_hmom._numeric.judge import Judge
-from sklearn_hmom._refine.reassign import Reading, reassign
+from sklearn_hmom._refine.reassign import Scoring, reassign
 
 ODDS = 2.0
 
 
 def reassigned(X, labels, n_passes, **options):
-    reading = Reading(Emphasis(np.ones(X.shape[1])), ODDS, 0.0)
+    reading = Scoring(Emphasis(np.ones(X.shape[1])), ODDS, 0.0)
     return reassign(as_it_is(X), labels, reading, 1, 0, n_passes=n_passes, contrast=6, **options)
 
 
@@ -66,8 +66,8 @@ def test_centers_count_a_document_by_the_root_of_its_length():
 
 def test_a_fit_damps_long_documents_in_its_centers():
     X, _ = prose(200)
-    model = tree(4, copies=False).fit(X)
-    centers = model._model.assigner
+    with without("copies"):
+        centers = centers_of(tree(4).fit(X))
     values = X[:, X.any(axis=0)] ** centers.emphasis.power * centers.emphasis.weights
     assert centers.emphasis.power < 0.8
     assert centers.statistics.masses.sum() == pytest.approx(np.sqrt(values.sum(axis=1)).sum())

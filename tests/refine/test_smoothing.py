@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from refining import prose, sample_of, tree
+from refining import centers_of, prose, sample_of, tree
 from scipy import sparse
 
 from sklearn_hmom._model.statistics import Statistics
-from sklearn_hmom._refine.smoothing import choose_odds, measure_misfit
+from sklearn_hmom._refine.weights import choose_odds, measure_misfit
 from sklearn_hmom.datasets import make_single_topic
 
 PLANTED = make_single_topic(1000, n_words=600, n_topics=4, topic_concentration=1, random_state=0)
@@ -28,7 +28,7 @@ def test_odds_follow_the_formula(misfit, odds):
 
 
 def test_a_fit_smooths_text_heavily_and_planted_topics_lightly():
-    planted, text = (tree(4).fit(X)._model.assigner for X in (PLANTED.data, prose()[0]))
+    planted, text = (centers_of(tree(4).fit(X)) for X in (PLANTED.data, prose()[0]))
     assert planted.odds < 0.1 < 1 < text.odds
     assert_allclose(planted.emphasis.weights, 1, atol=0.25)
     assert planted.emphasis.power > 0.95

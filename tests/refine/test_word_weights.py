@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._model.statistics import Statistics
-from sklearn_hmom._refine.word_weights import information
+from sklearn_hmom._refine.weights import information
 
 X, TARGET = prose()
 

@@ -1,6 +1,7 @@
 """Save the kinds of model that the other three scripts leave out.
 
-Run this from the `tests` folder, as `python -m saved.write_kinds`, once for each new format version.
+Run this from the `tests` folder, as `python -m saved.write_kinds`, once for each new format
+version.
 """
 
 import copy

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from models import PAPER, assert_sound, assert_valid_tree
 from numpy.testing import assert_allclose, assert_array_equal
+from saving import ROUND_TRIPS, load
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics import adjusted_rand_score
-from test_saving import ROUND_TRIPS, load
 
 from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._model.centers import Centers

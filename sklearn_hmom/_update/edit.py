@@ -1,29 +1,25 @@
 """Split and drop clusters. Documents show how the cluster's counts are to be shared out."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from .._data.block import Block
+from .._data.block import Block, has_words
 from .._data.corpus import Corpus, LocalCorpus
-from .._model.assigners import Assigner
-from .._model.edited import DROPPED, as_edited
+from .._fit import fit_hierarchy
+from .._fit.options import Fit, FitOptions, prepare
 from .._model.mixture import estimate_mixture
-from .._model.reshape import Draft
+from .._model.routing import DROPPED, Routing
 from .._model.statistics import Statistics
 from .._model.topic_model import TopicModel
-from .._model.tree import Tree, measured
+from .._model.tree import Draft, Tree, measured
 from .._numeric.sparse import divide
 from .._refine.assign import assign, sizes_and_labels
 from .._utils.typing import Floats, Ints, Sparse
-from .training import Fit
 
 
-def split_cluster(
-    model: TopicModel, cluster: int, corpus: Corpus, fit_parts: Callable[[Corpus], Fit]
-) -> Fit:
+def split_cluster(model: TopicModel, cluster: int, corpus: Corpus, options: FitOptions) -> Fit:
     """Fit a tree to the cluster's documents, and hang it in the cluster's place."""
     assert model.tree is not None
     inside = corpus.map(_rows_in, model.assigner, cluster).cache()
@@ -32,7 +28,7 @@ def split_cluster(
             f"No document of X that has words falls in cluster {cluster}, so there is nothing to "
             "divide it by. Pass the documents that the model was fitted on, or others like them."
         )
-    parts = fit_parts(inside).model
+    parts = fit_hierarchy(prepare(inside, options)).model
     assert parts.tree is not None
     if parts.n_clusters == 1:
         raise ValueError(
@@ -46,9 +42,9 @@ def split_cluster(
     numbers = np.empty_like(order)
     numbers[order] = [cluster, *range(model.n_clusters, model.n_clusters + len(order) - 1)]
 
-    (stage,) = as_edited(parts.assigner).stages
+    (stage,) = parts.assigner.stages
     stage = replace(stage, vocabulary=parts.vocabulary, targets=numbers[stage.targets])
-    assigner = as_edited(model.assigner).divided(cluster, stage)
+    assigner = model.assigner.divided(cluster, stage)
     draft = Draft(model.tree)
     draft.graft(cluster, parts.tree, numbers)
     places = np.arange(model.n_clusters)
@@ -57,10 +53,10 @@ def split_cluster(
 
 
 def drop_cluster(model: TopicModel, cluster: int, corpus: Corpus) -> Fit:
-    """Close every way to the cluster."""
+    """Remove a cluster. Its documents go to their next-best cluster."""
     assert model.tree is not None
     places = np.insert(np.arange(model.n_clusters - 1), cluster, DROPPED)
-    assigner = as_edited(model.assigner).redirected(places).simplified()
+    assigner = model.assigner.redirected(places)
     labels = corpus.per_row(assigner.labels)
     inside = corpus.map(_rows_in, model.assigner, cluster).cache()
     if not inside.sum(has_words):
@@ -71,17 +67,12 @@ def drop_cluster(model: TopicModel, cluster: int, corpus: Corpus) -> Fit:
     return Fit(_share_out(model, cluster, inside, assigner, draft.finish(), places), labels)
 
 
-def _rows_in(block: Block, assigner: Assigner, cluster: int) -> Block:
+def _rows_in(block: Block, assigner: Routing, cluster: int) -> Block:
     return block.take((assigner.labels(block) == cluster) & (block.weights > 0))
 
 
-def has_words(block: Block) -> bool:
-    """Tell whether a row of positive weight has a word."""
-    return bool(np.diff(block.counts.indptr)[block.weights > 0].any())
-
-
 def _share_out(
-    model: TopicModel, cluster: int, inside: Corpus, assigner: Assigner, tree: Tree, places: Ints
+    model: TopicModel, cluster: int, inside: Corpus, assigner: Routing, tree: Tree, places: Ints
 ) -> TopicModel:
     """Hand a cluster's counts to the clusters where its documents, `inside`, now go.
 

@@ -1,9 +1,9 @@
-"""Choose how much background goes into the centers, from how well the model fits the data.
+"""Choose how documents are scored: the smoothing of the centers, and the weight of each word.
 
-Background covers two things. One is sampling error, which shows as words that are new to their
-cluster. The other, far larger in text, is that a document's words are not independent draws from
-one topic. That shows in how often documents repeat a word: prose does so several times as often
-as independent draws would, and titles much less often.
+Smoothing with the background covers two things. One is sampling error, which shows as words that
+are new to their cluster. The other, far larger in text, is that a document's words are not
+independent draws from one topic. That shows in how often documents repeat a word: prose does so
+several times as often as independent draws would, and titles much less often.
 
     novelty = the share of word uses that no other document of their cluster has
     misfit  = |log2(repeats observed / repeats expected)|, at most 1
@@ -12,14 +12,23 @@ as independent draws would, and titles much less often.
 
 import numpy as np
 
-from .._data.block import Block
+from .._data.block import Block, presence
 from .._data.sample import Sample
 from .._model.centers import Centers
 from .._model.statistics import Statistics
+from .._numeric.information import total_information
 from .._numeric.sparse import divide, total_by_label, with_values, word_totals
 from .._utils.typing import Floats, Ints, Sparse
 
 MIN_ODDS = 0.01  # keeps a word that a cluster lacks from ruling that cluster out
+MIN_WEIGHT = 0.02  # of a word, so that a document of function words alone is still read
+RARE = 2.0  # a word in d documents is credited with d / (d + RARE) of its information
+
+
+def usage_of(block: Block, labels: Ints, n_clusters: int) -> Statistics:
+    """Return how many documents of each cluster use each word."""
+    uses = word_totals(presence(block.counts), labels, block.weights, n_clusters)
+    return Statistics(uses, total_by_label(labels, block.weights, n_clusters))
 
 
 def choose_odds(
@@ -62,3 +71,37 @@ def _repeats(block: Block, labels: Ints, masses: Floats) -> tuple[Floats, Floats
     observed = with_values(X, np.maximum(squares - X.data, 0)).T @ per_pair
     with_self = with_values(X, squares).T @ (draws * left_out)
     return observed, with_self, word_totals(X, own, draws, len(masses))
+
+
+def information(usage: Statistics) -> Floats:
+    """Return the nats that each word gives about the cluster of a document that uses it.
+
+    `usage` counts documents. Each is predicted from the others, so chance agreement earns nothing.
+    """
+    gains, n_documents = total_information(usage.counts, usage.masses / usage.masses.sum())
+    nats: Floats = np.maximum(divide(gains, n_documents), 0)
+    return nats
+
+
+def informative_weights(
+    usage: Statistics, *, common_share: float, least_information: float, boost: float
+) -> Floats:
+    """Return weights around 1 that rise with a word's information, and near 0 for function words.
+
+    Those are in over `common_share` of the documents, and give less than `least_information`
+    times the information of an average word.
+    """
+    nats = information(usage)
+    n_documents = usage.counts.sum(axis=0)
+    shares = (n_documents / usage.sizes.sum()) ** 2
+    commonness = shares / (shares + common_share**2)
+    emptiness = commonness * np.maximum(1 - _relative(nats, n_documents) / least_information, 0)
+    relative = _relative(nats * n_documents / (n_documents + RARE), n_documents)
+    weights: Floats = np.maximum(1 - emptiness, MIN_WEIGHT) * ((1 + 2 * relative) / 3) ** boost
+    return weights
+
+
+def _relative(nats: Floats, n_documents: Floats) -> Floats:
+    """Divide by the mean over all uses of words. If none tells anything, all are average."""
+    mean = np.average(nats, weights=n_documents)
+    return nats / mean if mean > 1e-9 else np.ones_like(nats)

@@ -1,15 +1,13 @@
-"""Convert the packed state of a clusterer from format 1 to format 2."""
+"""Convert the packed state of clusterers that earlier releases saved, one format at a time."""
 
 from typing import Any
 
 import numpy as np
 
-from .._utils.saving import TAG
-
-Packed = dict[str, Any]
+from .._utils.saving import TAG, Packed, migrates
 
 
-def migrate_clusterer(state: Packed) -> Packed:
+def clusterer_to_format_2(state: Packed) -> Packed:
     """Gather the four fitted attributes of format 1 into one `TopicModel`."""
     if "labels_" not in state:
         return state
@@ -62,3 +60,37 @@ def _damped(counts: Packed, sizes: Any, n_words: float) -> Packed:
 def _tree(old: Packed) -> Packed:
     n_leaves, n_nodes = len(old["leaves"]), len(old["parent"])
     return old | {"ids": np.arange(n_leaves), "next_id": n_leaves, "names": (None,) * n_nodes}
+
+
+@migrates("Centers", 2)
+def _centers_to_format_3(old: Packed) -> Packed:
+    fields = {name: value for name, value in old.items() if name != "least_tempering"}
+    return fields | {"independence": old["least_tempering"]}
+
+
+@migrates("TopicModel", 2)
+def _model_to_format_3(old: Packed) -> Packed:
+    """Give the assigner its one form, a `Routing`, and say whether EM corrected the topics."""
+    topics, plain = (old[part]["counts"]["data"] for part in ("topics", "statistics"))
+    n_clusters, n_words = old["topics"]["counts"]["shape"]
+    assigner, targets = old["assigner"], np.arange(n_clusters)
+    while assigner[TAG] == "Grouped":
+        assigner, targets = assigner["finer"], targets[assigner["groups"]]
+    every_word = old["vocabulary"] | {
+        "words": np.arange(n_words),
+        "n_features": n_words,
+        "has_counts": True,
+    }
+    only = {TAG: "Stage", "vocabulary": every_word, "assigner": assigner, "targets": targets}
+    stages = assigner["stages"] if assigner[TAG] == "Edited" else (only,)
+    return old | {
+        "assigner": {TAG: "Routing", "stages": tuple(map(_with_own_emphasis, stages))},
+        "is_em_corrected": not np.array_equal(topics, plain),
+    }
+
+
+def _with_own_emphasis(stage: Packed) -> Packed:
+    assigner = stage["assigner"]
+    if assigner[TAG] != "Emphasized":
+        return stage
+    return stage | {"assigner": assigner["inner"], "emphasis": assigner["emphasis"]}

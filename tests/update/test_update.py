@@ -10,15 +10,16 @@ import pandas as pd
 import pytest
 from models import PAPER, assert_sound
 from numpy.testing import assert_allclose, assert_array_equal
+from refining import centers_of
+from saving import load
 from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.metrics import adjusted_rand_score, f1_score
-from test_saving import load
 
 from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
-from sklearn_hmom._fit import subthemes
-from sklearn_hmom._model import format_1
-from sklearn_hmom._refine.batch import reassign_batch
+from sklearn_hmom._model import migrate
+from sklearn_hmom._refine.reassign import reassign_batch
+from sklearn_hmom._update import themes
 from sklearn_hmom._utils.saving import TAG
 from sklearn_hmom.datasets import load_scipy_docs, make_single_topic
 
@@ -76,7 +77,7 @@ def test_a_dropped_theme_neither_comes_back_nor_changes_the_other_centers(model)
     dropped = model.drop(0, EARLY)
     updated = copy.deepcopy(dropped).partial_fit(X[~IS_EARLY & (theme == TARGET)], grow=True)
     assert updated.n_clusters_ == 3
-    old, new = (m._model.assigner.stages[0].assigner.statistics.sizes for m in (dropped, updated))
+    old, new = (centers_of(m).statistics.sizes for m in (dropped, updated))
     assert_array_equal(new > old, [True, False, False, False])
 
 
@@ -86,9 +87,9 @@ def test_documents_of_a_batch_support_each_other(model):
     known[::3] = 0
     batch = np.hstack([known, rng.poisson(0.3, (60, 20))])
     usual = sparse.hstack([USUAL, sparse.csr_array((USUAL.shape[0], 20))])
-    before = model._model.assigner.statistics.sizes + np.bincount(model.predict(USUAL))
+    before = centers_of(model).statistics.sizes + np.bincount(model.predict(USUAL))
     model.partial_fit(sparse.vstack([batch, usual]))
-    assert model._model.assigner.statistics.sizes[3] - before[3] > 55
+    assert centers_of(model).statistics.sizes[3] - before[3] > 55
 
 
 @pytest.fixture(scope="module")
@@ -118,19 +119,19 @@ def test_given_word_weights_stay_and_new_columns_get_1():
 
 @pytest.mark.parametrize(("step", "kept"), [(1, 0.8), (9, 0.9)])
 def test_earlier_counts_fade_to_their_share_but_not_far(model, step, kept):
-    before = model._model.assigner.statistics.masses.sum()
-    after = model.partial_fit(EARLY[::step])._model.assigner.statistics.masses.sum()
+    before = centers_of(model).statistics.masses.sum()
+    after = centers_of(model.partial_fit(EARLY[::step])).statistics.masses.sum()
     assert_allclose(after / before, kept + 1 / step, rtol=0.02)
 
 
 def test_a_new_center_starts_at_half_weight(model):
-    centers = model.partial_fit(X[TARGET == 5], grow=True)._model.assigner.statistics
+    centers = centers_of(model.partial_fit(X[TARGET == 5], grow=True)).statistics
     per_document = centers.masses / centers.sizes
     assert_allclose(per_document[4] / per_document[:4].mean(), 0.5 / 0.8, rtol=0.05)
 
 
 def test_only_a_large_batch_is_first_reassigned_under_loosened_centers(model):
-    with patch("sklearn_hmom._fit.learn.reassign_batch", wraps=reassign_batch) as spy:
+    with patch("sklearn_hmom._update.update.reassign_batch", wraps=reassign_batch) as spy:
         model.partial_fit(USUAL).partial_fit(USUAL[:50])
     assert [call.args[3] for call in spy.call_args_list] == [5, 1, 1]
 
@@ -141,7 +142,7 @@ def test_a_batch_beyond_the_sample_counts_in_full(model, monkeypatch):
     late = ~IS_EARLY & (TARGET < 5)
     model.partial_fit(X[late], grow=True)
     assert adjusted_rand_score(TARGET[late], model.labels_) > 0.98
-    assert_allclose(model._model.assigner.statistics.sizes.sum(), EARLY.shape[0] + late.sum())
+    assert_allclose(centers_of(model).statistics.sizes.sum(), EARLY.shape[0] + late.sum())
 
 
 @pytest.mark.parametrize("name", ["tree", "cut", "auto", "tfidf"])
@@ -158,12 +159,12 @@ def test_sampled_centers_of_format_1_get_the_scale_of_damped_documents():
     centers = {TAG: "Centres", "counts": {"data": np.full(4, 160.0)}, "sizes": np.array([4.0, 6])}
     centers |= {"odds": 1.0, "sharpness": 1.0}
     for n_words, expected in [(640, 20), (5000, 160)]:
-        assert format_1._assigner(centers, n_words)["statistics"]["counts"]["data"][0] == expected
+        assert migrate._assigner(centers, n_words)["statistics"]["counts"]["data"][0] == expected
 
 
-def tickets(themes, n, seed):
+def tickets(subjects, n, seed):
     rng = np.random.default_rng(seed)
-    return [" ".join(rng.choice(themes[row % len(themes)].split(), 5)) for row in range(n)]
+    return [" ".join(rng.choice(subjects[row % len(subjects)].split(), 5)) for row in range(n)]
 
 
 THEMES = ["goal team match coach league", "bread flour oven yeast", "train seat delay platform"]
@@ -213,12 +214,12 @@ def grown_by_kindred_themes(n_themes):
 
 def test_two_kindred_themes_get_a_cluster_each(monkeypatch):
     assert len(grown_by_kindred_themes(2)) == 2
-    monkeypatch.setattr(subthemes, "LENIENCY", 1.0)
+    monkeypatch.setattr(themes, "LENIENCY", 1.0)
     assert len(grown_by_kindred_themes(2)) == 1
 
 
 def test_a_broad_theme_is_halved_once_at_most(monkeypatch):
-    monkeypatch.setattr(subthemes, "LENIENCY", 10.0)
+    monkeypatch.setattr(themes, "LENIENCY", 10.0)
     assert len(grown_by_kindred_themes(4)) == 2
 
 
@@ -320,7 +321,7 @@ def test_a_failed_or_interrupted_update_changes_nothing(model):
         model.partial_fit(wider, grow="yes")
     with pytest.raises(ValueError, match="pass X to `partial_fit` first"):
         model.predict(wider)
-    interrupt = patch("sklearn_hmom._fit.update.measured", side_effect=KeyboardInterrupt)
+    interrupt = patch("sklearn_hmom._update.update.measured", side_effect=KeyboardInterrupt)
     with interrupt, pytest.raises(KeyboardInterrupt):
         model.partial_fit(wider, grow=True)
     assert pickle.dumps(model) == saved
