@@ -72,8 +72,12 @@ class Admixture:
         return update_posteriors(counts, self._ratios, self.prior, posteriors, 0, n_steps)
 
     def allot(self, block: Block, posteriors: Floats) -> Floats:
-        """Return the (n_words, n_topics) counts that each topic accounts for."""
-        return allot_words(block.counts, self._ratios, geometric_means(posteriors), block.weights)
+        """Return the (n_words, n_topics) counts that each topic accounts for.
+
+        Words are shared by the posterior's mean, as in collapsed inference. Its geometric mean
+        would hand the words of a document's minor topics to its main one, and blur the topics.
+        """
+        return allot_words(block.counts, self._ratios, proportions(posteriors), block.weights)
 
     def probabilities(self, block: Block) -> Floats:
         """Return each document's expected topic proportions."""

@@ -20,8 +20,8 @@ MAX_PASSES = 50  # in a round
 # Steps on each document's posterior in a pass. It is kept between passes, so few are needed.
 N_STEPS = 2
 # Taken from every count and given to the background, which smooths the topics and keeps them
-# sparse. A half is what a vague Dirichlet prior takes: exp ψ(c) ≈ c - ½.
-DISCOUNT = 0.5
+# sparse. More would fill the gaps of sparse topics with the words of the others.
+DISCOUNT = 0.25
 # A round ends when a pass moves the counts by less than this share of their sampling variance.
 # From there on EM fits noise: the likelihood of new documents no longer rises.
 SETTLED = 0.003

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info
 
 from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._data import corpus, sample, threads
-from sklearn_hmom._fit import training
+from sklearn_hmom._fit import options
 from sklearn_hmom.datasets import make_single_topic
 
 CORPUS = make_single_topic(2000, document_length=20, topic_concentration=0.5, random_state=0)
@@ -80,7 +80,7 @@ def test_an_interrupted_fit_leaves_the_estimator_as_it_was(monkeypatch):
 
     fresh, fitted = HierarchicalMoMClustering(5), HierarchicalMoMClustering(5).fit(X)
     labels = fitted.labels_
-    monkeypatch.setattr(training, "build_tree", interrupt)
+    monkeypatch.setattr(options, "build_tree", interrupt)
     for model in (fresh, fitted):
         with pytest.raises(KeyboardInterrupt):
             model.fit(X[:500, :100])

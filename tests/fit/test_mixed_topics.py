@@ -14,7 +14,9 @@ from sklearn.preprocessing import normalize
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, top_words
 from sklearn_hmom._data import sample
 from sklearn_hmom._fit import mixed
+from sklearn_hmom._model.admixture import Admixture
 from sklearn_hmom._model.routing import Routing
+from sklearn_hmom._numeric.dirichlet import allot_words, geometric_means
 from sklearn_hmom._refine import variational
 from sklearn_hmom.datasets import make_lda
 
@@ -172,3 +174,14 @@ def test_auto_counts_topics_and_not_their_blends(n_topics):
     X = make_lda(1000, n_words=500, n_topics=n_topics, random_state=0).data
     assert HierarchicalMoMClustering("auto", alpha0=1.0).fit(X).n_clusters_ == n_topics
     assert n_topics == 1 or HierarchicalMoMClustering("auto").fit(X).n_clusters_ > n_topics
+
+
+def test_words_are_shared_by_mean_proportions_which_keeps_sparse_topics_sharp(monkeypatch):
+    corpus = make_lda(1500, n_words=1000, n_topics=8, document_length=100, random_state=0)
+    by_means = error_on(corpus)
+
+    def by_geometric_means(model, block, posteriors):
+        return allot_words(block.counts, model._ratios, geometric_means(posteriors), block.weights)
+
+    monkeypatch.setattr(Admixture, "allot", by_geometric_means)
+    assert by_means < 0.985 * error_on(corpus)
