@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._data.block import Block
 from ._data.corpus import Corpus, LocalCorpus, answer_rows
 from ._data.memory import check_memory
+from ._data.sample import Survey
 from ._data.threads import thread_pool
 from ._data.validation import (
     check_matrix,
@@ -26,6 +27,7 @@ from ._data.validation import (
     is_dask,
     warn_if_mostly_blank,
     warn_if_weights_are_small,
+    warn_if_words_are_not_shared,
 )
 from ._data.vocabulary import Vocabulary
 from ._fit.options import Fit, FitOptions, Settings, Training, prepare
@@ -57,6 +59,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     verbose: bool
 
     labels_: Ints
+    n_features_in_: int
+    feature_names_in_: np.ndarray
     _model: TopicModel
     _settings = Settings()
 
@@ -90,19 +94,20 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             The fitted estimator. If the fit fails or is interrupted, it is left as it was.
         """
         options = self._options()
-        with self._all_or_nothing(), progress(type(self).__name__, self.verbose) as report:
-            X = self._check_input(X, reset=True)
-            weights = check_word_weights(self.word_weights, self.n_features_in_)
+        with (
+            self._replaced_by_draft() as draft,
+            progress(type(self).__name__, self.verbose) as report,
+        ):
+            X = draft._check_input(X, reset=True)
+            options = replace(options, word_weights=draft._column_weights(draft.n_features_in_))
             with self._open(X, sample_weight, self._width(options), report) as corpus:
-                training = prepare(corpus, replace(options, word_weights=weights))
-                survey = training.survey
-                warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows, stacklevel=2)
-                warn_if_weights_are_small(survey.weight / survey.n_rows, stacklevel=2)
-                self._model, self.labels_ = self._fit(training)
+                training = prepare(corpus, options)
+                draft._model, draft.labels_ = self._fit(training)
+            _warn_of_doubtful_input(training.survey)
             expected = min(options.n_clusters or 1, options.most_leaves)
-            if self._n_features_out < expected:
+            if draft._n_features_out < expected:
                 warnings.warn(
-                    f"Found {self._n_features_out} of the {expected} clusters asked for: the "
+                    f"Found {draft._n_features_out} of the {expected} clusters asked for: the "
                     "documents are too few, too short or too alike for more within the limits "
                     "set. Ask for fewer clusters, or give more documents or words.",
                     ConvergenceWarning,
@@ -144,8 +149,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ndarray of shape (n_documents,)
             Cluster numbers; a lazy Dask array if X is one.
         """
-        check_is_fitted(self)
-        return self._per_row(X, self._model.assigner.labels, dtype=np.intp)
+        now = self._fitted()
+        return now._per_row(X, now._model.assigner.labels, dtype=np.intp)
 
     def transform(self, X: MatrixLike) -> Any:
         """Return each document's probability of every cluster.
@@ -160,8 +165,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ndarray of shape (n_documents, n_clusters)
             Rows that sum to 1, in the order of `components_`; a lazy Dask array if X is one.
         """
-        check_is_fitted(self)
-        return self._per_row(X, self._model.assigner.probabilities, (self._n_features_out,))
+        now = self._fitted()
+        return now._per_row(X, now._model.assigner.probabilities, (now._n_features_out,))
 
     def score_samples(self, X: MatrixLike) -> Any:
         """Return the log-likelihood that each document gains over a model with one topic.
@@ -176,8 +181,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ndarray of shape (n_documents,)
             Gains in nats; a lazy Dask array if X is one.
         """
-        check_is_fitted(self)
-        return self._per_row(X, self._model.scores)
+        now = self._fitted()
+        return now._per_row(X, now._model.scores)
 
     def outlier_scores(self, X: MatrixLike) -> Any:
         """Return how poorly each document fits the cluster that is nearest to it.
@@ -196,8 +201,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             From 0 to 1, where 1 is a document that shares no word with any cluster; a lazy Dask
             array if X is one. Choose a threshold as a quantile over ordinary documents.
         """
-        check_is_fitted(self)
-        return self._per_row(X, self._model.outliers.scores, known_words_only=False)
+        now = self._fitted()
+        return now._per_row(X, now._model.outliers.scores, known_words_only=False)
 
     def score(self, X: MatrixLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean of :meth:`score_samples`.
@@ -272,6 +277,16 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             names -= {"components_", "word_weights_"}
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             return [name for name in names if hasattr(self, name)]
+
+    def _fitted(self) -> Self:
+        """Return the present fit, to answer from while another thread may update this estimator."""
+        check_is_fitted(self)
+        return self._snapshot()
+
+    def _column_weights(self, n_columns: int) -> Floats | None:
+        """Return `word_weights` for the first columns, or None if they are to be learned."""
+        names = getattr(self, "feature_names_in_", None)
+        return check_word_weights(self.word_weights, n_columns, names)
 
     def _holding(self, fit: Fit) -> Self:
         """Return a new estimator with this one's parameters and another fit."""
@@ -373,6 +388,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         answers = answer_rows(X, answer, width, shape, dtype, self.n_jobs)
         warn_if_mostly_blank(sum(n_blank), len(answers), stacklevel=3)
         return answers
+
+
+def _warn_of_doubtful_input(survey: Survey) -> None:
+    n_words = len(survey.vocabulary.words)
+    warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows, stacklevel=3)
+    warn_if_weights_are_small(survey.weight / survey.n_rows, stacklevel=3)
+    warn_if_words_are_not_shared(n_words, survey.n_entries, survey.n_rows, stacklevel=3)
 
 
 def _on_known_words(

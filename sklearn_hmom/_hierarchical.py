@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Self, TypeVar, cast
 from warnings import warn
 
@@ -20,7 +19,7 @@ from ._fit.search import MAX_CLUSTERS
 from ._model.tree import Tree, leaf_paths, linkage, renamed
 from ._update.edit import drop_cluster, split_cluster
 from ._update.update import update
-from ._utils.checks import check_flag, check_integer, check_word_weights
+from ._utils.checks import check_cluster, check_flag, check_integer
 from ._utils.progress import progress
 from ._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
 
@@ -94,6 +93,9 @@ class HierarchicalMoMClustering(Clusterer):
     cluster_ids_ : ndarray of shape (`n_clusters_`,)
         Each cluster's permanent id, which no edit changes or gives out again. After :meth:`fit`
         it is the cluster's number.
+    retired_ids_ : dict
+        From each id that an edit has retired to the id of the cluster that now has its documents,
+        or None if it was dropped.
     cluster_names_ : ndarray of shape (`n_clusters_`,), dtype=object
         The names given by :meth:`rename`; None where there is none.
     new_clusters_ : ndarray of shape (n_new_clusters,)
@@ -140,9 +142,6 @@ class HierarchicalMoMClustering(Clusterer):
     (1, 2)
     """
 
-    n_features_in_: int
-    feature_names_in_: np.ndarray
-
     def __init__(
         self,
         n_clusters: int | str = 8,
@@ -186,6 +185,11 @@ class HierarchicalMoMClustering(Clusterer):
         return self.tree_.ids.copy()
 
     @property
+    def retired_ids_(self) -> dict[int, int | None]:
+        """The heir of each id that is no longer in use."""
+        return {retired: None if heir < 0 else heir for retired, heir in self.tree_.heirs}
+
+    @property
     def cluster_names_(self) -> NDArray[np.object_]:
         """Each cluster's name, or None."""
         return np.array(self.tree_.names, dtype=object)[self.tree_.leaves]
@@ -214,7 +218,7 @@ class HierarchicalMoMClustering(Clusterer):
         ----------
         X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
             New documents, in the same columns as before. Columns for new words may follow them,
-            as after :meth:`TextVectorizer.partial_fit`. An empty batch changes nothing.
+            as after :meth:`TextVectorizer.partial_fit`. An empty batch changes no cluster.
         y : None
             Ignored.
         sample_weight : array-like of shape (n_documents,), default=None
@@ -244,25 +248,26 @@ class HierarchicalMoMClustering(Clusterer):
             return self if _has_no_rows(X) else self.fit(X, sample_weight=sample_weight)
         options = self._options()
         width = max(self._width(options) if grow else 0, self._model.n_scores)
-        with self._all_or_nothing():
-            self._model = replace(self._model, tree=replace(self.tree_, new_ids=()))
+        with self._replaced_by_draft() as draft:
+            model = draft._model = replace(self._model, tree=replace(self.tree_, new_ids=()))
             if _has_no_rows(X):
+                draft.labels_ = self.labels_[:0]
                 return self
-            X = self._check_batch(X)
-            options = replace(options, word_weights=self._column_weights())
+            X = draft._check_batch(X)
+            options = replace(options, word_weights=draft._batch_weights())
             with (
                 progress("partial_fit", self.verbose) as report,
                 self._open(X, sample_weight, width, report) as corpus,
             ):
-                fit = update(self._model, corpus, self.n_features_in_, options, grow=grow)
-            self._model, self.labels_ = fit
+                fit = update(model, corpus, draft.n_features_in_, options, grow=grow)
+            draft._model, draft.labels_ = fit
         return self
 
     def split(
         self,
-        cluster: int,
+        cluster: int | str,
         X: MatrixLike,
-        n_clusters: int = 2,
+        n_clusters: int | str = 2,
         *,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
@@ -272,12 +277,13 @@ class HierarchicalMoMClustering(Clusterer):
 
         Parameters
         ----------
-        cluster : int
-            The number of the cluster.
+        cluster : int or str
+            The cluster's number or name.
         X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
             Documents. The parts are fitted on those that fall in the cluster.
-        n_clusters : int, default=2
-            The number of parts. `min_cluster_size` applies to them, and `max_depth` does not.
+        n_clusters : int or "auto", default=2
+            The number of parts; ``"auto"`` gives as many as the documents support, and at least
+            two. `min_cluster_size` applies to them, and `max_depth` does not.
         sample_weight : array-like of shape (n_documents,), default=None
             As in :meth:`fit`.
 
@@ -294,15 +300,15 @@ class HierarchicalMoMClustering(Clusterer):
         >>> HierarchicalMoMClustering(2).fit(X).split(0, X, n_clusters=3).cluster_ids_
         array([0, 1, 2, 3])
         """
-        cluster = _check_number("cluster", cluster, self.n_clusters_)
+        cluster = check_cluster(cluster, self.cluster_names_.tolist())
         self._require_one_topic_each("split")
-        check_integer("n_clusters", n_clusters, 2)
+        check_integer("n_clusters", n_clusters, 2, also=("auto",))
+        wanted = None if isinstance(n_clusters, str) else int(n_clusters)
         weights = None
         if not isinstance(self.word_weights, str):
             weights = self.word_weights_[self._model.vocabulary.words]
-        options = replace(
-            self._options(), n_clusters=n_clusters, max_depth=None, alpha0=0.0, word_weights=weights
-        )
+        options = replace(self._options(), max_depth=None, alpha0=0.0, word_weights=weights)
+        options = replace(options, n_clusters=wanted, least_clusters=2)
         width = max(self._width(options), self._model.n_scores)
         X = self._check_input(X, reset=False)
         with (
@@ -311,7 +317,7 @@ class HierarchicalMoMClustering(Clusterer):
         ):
             documents = corpus.map(self._model.vocabulary.encode)
             fit = split_cluster(self._model, cluster, documents, options)
-        if (n_found := fit.model.n_clusters - self.n_clusters_ + 1) < n_clusters:
+        if (n_found := fit.model.n_clusters - self.n_clusters_ + 1) < (wanted or 2):
             warn(
                 f"Found {n_found} of the {n_clusters} parts asked for: the documents of cluster "
                 f"{cluster} are too few or too alike for more. Ask for fewer, or give more.",
@@ -320,7 +326,7 @@ class HierarchicalMoMClustering(Clusterer):
             )
         return self._resized(fit)
 
-    def merge(self, clusters: Iterable[int]) -> Self:
+    def merge(self, clusters: Iterable[Any]) -> Self:
         """Return a fitted estimator in which some clusters are one. No other document moves.
 
         The joined cluster has the number and id of the lowest-numbered member, and stands in the
@@ -329,8 +335,9 @@ class HierarchicalMoMClustering(Clusterer):
 
         Parameters
         ----------
-        clusters : iterable of int
-            The numbers of two or more clusters, from anywhere in the tree.
+        clusters : list, or list of lists
+            The numbers or names of two or more clusters, from anywhere in the tree; or several
+            such groups, all by their present numbers and names.
 
         Returns
         -------
@@ -344,29 +351,30 @@ class HierarchicalMoMClustering(Clusterer):
         >>> model = HierarchicalMoMClustering(4).fit(make_nested_topics(random_state=0).data)
         >>> model.merge([0, 2]).cluster_ids_
         array([0, 1, 3])
+        >>> model.merge([[0, 2], [1, 3]]).retired_ids_
+        {2: 0, 3: 1}
         """
-        check_is_fitted(self)
-        given = clusters if np.iterable(clusters) and not isinstance(clusters, str) else [clusters]
-        numbers = sorted({_check_number("cluster", number, self.n_clusters_) for number in given})
-        if len(numbers) < 2:
-            raise ValueError(
-                f"merge needs at least two different clusters, and got {numbers}. Pass a list of "
-                "their numbers, such as merge([0, 1])."
-            )
-        model, groups = self._model.merge(np.array(numbers))
-        return self._resized(Fit(model, groups[self.labels_]))
+        places: Ints = np.arange(self.n_clusters_)
+        model = self._model
+        for group in _check_groups(clusters, self.cluster_names_.tolist()):
+            model, groups = model.merge(np.sort(places[group]))
+            places = groups[places]
+        return self._resized(Fit(model.with_blanks_in_largest(), places[self.labels_]))
 
-    def drop(self, cluster: int, X: MatrixLike, *, sample_weight: ArrayLike | None = None) -> Self:
+    def drop(
+        self, cluster: int | str, X: MatrixLike, *, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Return a fitted estimator without one cluster, whose documents go to their next best.
 
         No other document moves. Later clusters get lower numbers and keep their ids.
 
         Parameters
         ----------
-        cluster : int
-            The number of the cluster.
+        cluster : int or str
+            The cluster's number or name.
         X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
-            Documents. Those in the cluster show how to share out its size and its words.
+            Documents, some of which must be in the cluster: they show how to share out its size
+            and its words.
         sample_weight : array-like of shape (n_documents,), default=None
             As in :meth:`fit`.
 
@@ -383,7 +391,7 @@ class HierarchicalMoMClustering(Clusterer):
         >>> HierarchicalMoMClustering(4).fit(X).drop(1, X).cluster_ids_
         array([0, 2, 3])
         """
-        cluster = _check_number("cluster", cluster, self.n_clusters_)
+        cluster = check_cluster(cluster, self.cluster_names_.tolist())
         self._require_one_topic_each("drop")
         if self.n_clusters_ == 1:
             raise ValueError(
@@ -397,19 +405,19 @@ class HierarchicalMoMClustering(Clusterer):
 
     def rename(
         self,
-        names: Mapping[int, str | None] | None = None,
+        names: Mapping[Any, str | None] | None = None,
         *,
-        nodes: Mapping[int, str | None] | None = None,
+        nodes: Mapping[Any, str | None] | None = None,
     ) -> Self:
         """Return a fitted estimator with names, which every view shows and every edit keeps.
 
         Parameters
         ----------
         names : dict, default=None
-            From cluster number to name. None as a name removes it.
+            From a cluster's number or present name to its new name. None as a name removes it.
         nodes : dict, default=None
-            From node number in `tree_` to name. A cluster that :meth:`cut` makes of a node has
-            that node's name.
+            The same for nodes, numbered as in `tree_`. A cluster that :meth:`cut` makes of a node
+            has that node's name.
 
         Returns
         -------
@@ -425,8 +433,8 @@ class HierarchicalMoMClustering(Clusterer):
         [None, 'Refunds', None]
         """
         tree = self.tree_
-        by_node = _check_names("node", nodes, len(tree.parent))
-        for cluster, name in _check_names("cluster", names, self.n_clusters_).items():
+        by_node = _check_names("node", nodes, tree.names)
+        for cluster, name in _check_names("cluster", names, self.cluster_names_.tolist()).items():
             by_node[int(tree.leaves[cluster])] = name
         model = replace(self._model, tree=renamed(tree, by_node))
         return self._holding(Fit(model, self.labels_.copy()))
@@ -536,18 +544,18 @@ class HierarchicalMoMClustering(Clusterer):
             return self._model.is_additive
         return bool(self.refine) and not self.alpha0
 
-    def _column_weights(self) -> Floats | None:
+    def _batch_weights(self) -> Floats | None:
         """Return `word_weights` by column, with 1 for the columns that came after them."""
         given: Any = self.word_weights
         n_given = len(np.asarray(given)) if np.ndim(given) else self.n_features_in_
-        weights = check_word_weights(given, min(n_given, self.n_features_in_))
+        weights = self._column_weights(min(n_given, self.n_features_in_))
         if weights is None or len(weights) == self.n_features_in_:
             return weights
         return np.pad(weights, (0, self.n_features_in_ - len(weights)), constant_values=1)
 
     def _check_batch(self, X: MatrixLike) -> MatrixLike:
         """Check X as `predict` does, but take in columns that follow the known ones."""
-        probe = self._holding(Fit(self._model, self.labels_))
+        probe = self._snapshot()
         checked = probe._check_input(X, reset=True)
         if probe.n_features_in_ <= self.n_features_in_:
             return self._check_input(X, reset=False)
@@ -592,17 +600,33 @@ def _check_cut(name: str, value: int, minimum: int, maximum: int) -> None:
         )
 
 
-def _check_number(kind: str, number: Any, count: int) -> int:
-    if isinstance(number, bool) or not isinstance(number, Integral) or not 0 <= int(number) < count:
-        shown = int(number) if isinstance(number, np.integer) else number
-        hint = ": a position in cluster_ids_ and cluster_names_" if kind == "cluster" else ""
-        raise ValueError(
-            f"There is no {kind} {shown!r}. Pass a {kind} number from 0 to {count - 1}{hint}."
+def _check_groups(clusters: Any, names: Sequence[str | None]) -> list[list[int]]:
+    """Return the groups of cluster numbers that `merge` is to join."""
+
+    def is_list(value: Any) -> bool:
+        return np.iterable(value) and not isinstance(value, str)
+
+    given = list(clusters) if is_list(clusters) else [clusters]
+    groups = [
+        sorted(
+            {check_cluster(cluster, names) for cluster in (group if is_list(group) else [group])}
         )
-    return int(number)
+        for group in (given if any(map(is_list, given)) else [given])
+    ]
+    for group in groups:
+        if len(group) < 2:
+            raise ValueError(
+                f"merge needs at least two different clusters in a group, and got {group}. Pass a "
+                "list, such as merge([0, 1]), or several: merge([[0, 1], [4, 7]])."
+            )
+    if (n_groups := np.bincount(np.concatenate(groups))).max() > 1:
+        raise ValueError(
+            f"Cluster {n_groups.argmax()} is in two groups. List all that belong together in one."
+        )
+    return groups
 
 
-def _check_names(kind: str, names: Any, count: int) -> dict[int, str | None]:
+def _check_names(kind: str, names: Any, present: Sequence[str | None]) -> dict[int, str | None]:
     if names is None:
         return {}
     if not hasattr(names, "items"):
@@ -614,10 +638,10 @@ def _check_names(kind: str, names: Any, count: int) -> dict[int, str | None]:
     for number, name in names.items():
         if name is not None and not (isinstance(name, str) and name.strip()):
             raise ValueError(
-                f"The name {name!r} for {kind} {number} is not valid. Pass a string that is not "
+                f"The name {name!r} for {kind} {number!r} is not valid. Pass a string that is not "
                 "blank, or None to remove the name."
             )
-        checked[_check_number(kind, number, count)] = None if name is None else str(name)
+        checked[check_cluster(number, present, kind)] = None if name is None else str(name)
     return checked
 
 

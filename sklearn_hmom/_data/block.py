@@ -52,6 +52,11 @@ def has_words(block: Block) -> bool:
     return bool(np.diff(block.counts.indptr)[block.weights > 0].any())
 
 
+def has_blanks(block: Block) -> bool:
+    """Return True if a row has no word."""
+    return not np.diff(block.counts.indptr).all()
+
+
 def stack(blocks: Sequence[Block]) -> Block:
     """Return the rows of all the blocks as one."""
     if len(blocks) == 1:

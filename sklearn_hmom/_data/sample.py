@@ -119,7 +119,7 @@ def _draw(block: Block, keys: Floats, rate: float | None, has_counts: bool) -> _
     """Keep each row with chance `rate` times its weight, and make up for it in the weight."""
     # Fractions are hashed in single precision, so that rounding errors do not reorder the rows.
     values = block.counts if has_counts else block.counts.astype(np.float32)
-    hashes = _scramble((values @ keys).view(np.uint64))
+    hashes = scramble((values @ keys).view(np.uint64))
     chance = np.sign(block.weights) if rate is None else np.minimum(rate * block.weights, 1)
     rows = np.flatnonzero((hashes / 2.0**64 < chance) & (np.diff(block.counts.indptr) > 0))
     drawn = _Drawn(block.counts, rows, block.weights[rows] / chance[rows], hashes[rows])
@@ -127,7 +127,7 @@ def _draw(block: Block, keys: Floats, rate: float | None, has_counts: bool) -> _
     return drawn if rate is None and 2 * len(rows) > len(hashes) else _distinct([drawn])
 
 
-def _scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Spread every bit over the whole word, one to one."""
     for _ in range(3):
         bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)

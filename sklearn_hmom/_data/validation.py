@@ -20,6 +20,7 @@ MAX_VALUE = 1e30
 ROUNDING_NOISE = {4: 5e-7, 8: 1e-12}
 MIN_ROWS = 20  # for a warning; a smaller batch may well be blank by chance
 MIN_MEAN_WEIGHT = 0.1
+MIN_SHARED_WORDS = 0.25  # per document; even twenty titles have about 2
 
 
 def is_dask(X: Any) -> bool:
@@ -197,5 +198,18 @@ def warn_if_weights_are_small(mean_weight: float, stacklevel: int) -> None:
         warnings.warn(
             f"The mean of sample_weight is {mean_weight:.2g}. Weights count documents, so topics "
             "are smoothed as if there were hardly any. Scale the weights to a mean of 1.",
+            stacklevel=stacklevel + 1,
+        )
+
+
+def warn_if_words_are_not_shared(
+    n_words: int, n_entries: int, n_rows: int, stacklevel: int
+) -> None:
+    """Warn if few documents can have a word in common, which leaves nothing to cluster by."""
+    if n_rows >= MIN_ROWS and n_entries - n_words < MIN_SHARED_WORDS * n_rows:
+        warnings.warn(
+            f"The {n_rows} documents have hardly a word in common, so their clusters mean little. "
+            "If the script has no spaces, as Chinese, Japanese and Thai do, count it with "
+            "TextVectorizer(). Otherwise check that X counts the text, and not an identifier.",
             stacklevel=stacklevel + 1,
         )

@@ -11,7 +11,7 @@ from .tree import fit_flat, fit_tree
 def fit_hierarchy(training: Training) -> Fit:
     """Fit a tree."""
     options = training.options
-    wanted = options.n_clusters or choose_n_clusters(training)
+    wanted = options.n_clusters or max(choose_n_clusters(training), options.least_clusters)
     wanted = min(wanted, options.most_leaves, training.survey.n_rows)
     limits = Limits(wanted, options.max_depth, options.min_size)
     if options.alpha0:

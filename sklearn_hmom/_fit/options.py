@@ -86,6 +86,7 @@ class FitOptions:
     """An estimator's parameters, checked. It holds no documents, so Dask can ship it."""
 
     n_clusters: int | None  # None to choose
+    least_clusters: int = 1  # to choose from
     max_depth: int | None = None
     min_size: float = 0.0  # of a cluster, by sample weight
     refine: bool
@@ -160,7 +161,6 @@ def fit_of(
     if split_nodes is not None:
         n_rows = np.bincount(labels, minlength=len(split_nodes) + 1)
         tree = build_tree(split_nodes, n_rows, topics.counts)
-    model = TopicModel(
-        vocabulary, statistics, topics, routing, tree, word_weights, usage, is_em_corrected
-    )
-    return Fit(model, labels)
+    model = TopicModel(vocabulary, statistics, topics, routing, tree, word_weights, usage)
+    has_blanks = len(labels) > training.survey.n_rows
+    return Fit(replace(model, is_em_corrected=is_em_corrected, has_blanks=has_blanks), labels)

@@ -3,7 +3,8 @@
 A fit leaves one stage: an assigner, whose answers are the clusters. Centers are coupled through
 their background, so changing one would move documents everywhere. An edit therefore leaves the
 assigner as it is, and changes where its answers lead: a merge sends several to one cluster, a split
-sends one on to a further stage, and a drop sends one nowhere.
+sends one on to a further stage, and a drop sends one nowhere. Documents that the user has placed
+are pinned: they skip the first stage.
 """
 
 from collections.abc import Callable
@@ -12,11 +13,13 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
 from .._data.block import Block
+from .._data.sample import scramble
 from .._data.vocabulary import Vocabulary
-from .._numeric.sparse import descend
+from .._numeric.sparse import descend, row_sums
 from .._numeric.ties import TIE
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints, Sparse
@@ -131,12 +134,62 @@ class Stage:
         require(is_whole, "its words and word weights differ in number")
 
 
+@stored("Pins")
+@dataclass(frozen=True, eq=False)
+class Pins:
+    """Documents with a fixed target, known by a hash of their counts.
+
+    A vectorizer may later give a document further columns. So a pin covers only the columns that X
+    had when it was made.
+    """
+
+    columns: Ints  # by word, its column in X
+    # By pin, sorted by width and then by hash:
+    widths: Ints
+    hashes: NDArray[np.uint64]
+    targets: Ints
+
+    @classmethod
+    def of(cls, block: Block, targets: Ints, vocabulary: Vocabulary) -> "Pins":
+        """Pin documents that the vocabulary has encoded. Of two alike, the last holds."""
+        widths = np.full(len(targets), vocabulary.n_features)
+        hashes = row_sums(block.counts, _entry_hashes(block.counts, vocabulary.words))
+        return cls(vocabulary.words, widths, hashes, targets)._sorted()
+
+    def __add__(self, later: "Pins") -> "Pins":
+        fields = ((pins.widths, pins.hashes, pins.targets) for pins in (self, later))
+        return Pins(later.columns, *map(np.concatenate, zip(*fields, strict=True)))._sorted()
+
+    def find(self, block: Block) -> tuple[Ints, Ints]:
+        """Return the rows that are pinned, and their targets. Later pins are wider, and win."""
+        counts, found = block.counts, np.full(len(block.weights), -1)
+        by_entry, columns = _entry_hashes(counts, self.columns), self.columns.take(counts.indices)
+        for width in np.unique(self.widths):
+            start, stop = self.widths.searchsorted([width, width + 1])
+            hashes = row_sums(counts, by_entry * (columns < width))
+            pins = np.minimum(start + self.hashes[start:stop].searchsorted(hashes), stop - 1)
+            found = np.where(self.hashes[pins] == hashes, pins, found)
+        rows = np.flatnonzero(found >= 0)
+        return rows, self.targets[found[rows]]
+
+    def _sorted(self) -> "Pins":
+        order = np.lexsort((self.hashes, self.widths))
+        widths, hashes = self.widths[order], self.hashes[order]
+        is_last = np.append((np.diff(widths) != 0) | (np.diff(hashes) != 0), True)
+        return Pins(self.columns, widths[is_last], hashes[is_last], self.targets[order][is_last])
+
+    def check(self) -> None:
+        require(self.widths.shape == self.hashes.shape == self.targets.shape, "a pin is incomplete")
+
+
 @stored("Routing")
 @dataclass(frozen=True, eq=False)
 class Routing:
     """The stage of the fit, then one for each split. Targets name later stages only."""
 
     stages: tuple[Stage, ...]
+    pins: Pins | None = None
+    blank: int | None = None  # the target of empty documents, if not the first stage's answer
 
     @classmethod
     def of(cls, assigner: Assigner, emphasis: Emphasis | None = None) -> "Routing":
@@ -166,15 +219,26 @@ class Routing:
     def labels(self, block: Block) -> Ints:
         """Return each document's cluster."""
         if self._is_direct:
-            return self._targets[self.stages[0].answers(block)]
+            return self._entry_targets(block)
         labels = self._first_choices(block, len(self.stages))
         lost = np.flatnonzero(labels == DROPPED)
         if len(lost):
             best = self._best_open_answers(block.take(lost))
-            labels[lost] = self._descend(len(lost), len(best), lambda s, rows: best[s, rows])
+            places = self.stages[0].targets[best[0]]
+            labels[lost] = self._descend(places, len(best), lambda s, rows: best[s, rows])
         return labels
 
     def probabilities(self, block: Block) -> Floats:
+        """Return each document's probability of every cluster. A pinned one is certain."""
+        probabilities = self._path_probabilities(block)
+        if self.pins is not None:
+            rows, targets = self.pins.find(block)
+            if len(rows := rows[targets != DROPPED]):
+                probabilities[rows] = 0
+                probabilities[rows, self.labels(block.take(rows))] = 1
+        return probabilities
+
+    def _path_probabilities(self, block: Block) -> Floats:
         """Multiply the probabilities along each path, given that it ends in a cluster."""
         if self._is_direct:
             first = self.stages[0]
@@ -207,14 +271,19 @@ class Routing:
         """Return the routing with one stage replaced, or appended."""
         return replace(self, stages=(*self.stages[:number], stage, *self.stages[number + 1 :]))
 
-    def widened(self, positions: Ints, n_words: int) -> "Routing":
-        """Read documents over more words, with word w at `positions[w]`. New ones are ignored."""
+    def pinning(self, pins: Pins) -> "Routing":
+        """Return the routing with further pins."""
+        return replace(self, pins=pins if self.pins is None else self.pins + pins)
+
+    def widened(self, positions: Ints, columns: Ints) -> "Routing":
+        """Read documents over the words of `columns`, where word w now stands at `positions[w]`."""
         stages = []
         for stage in self.stages:
             words = positions[stage.vocabulary.words]
-            vocabulary = replace(stage.vocabulary, words=words, n_features=n_words)
+            vocabulary = replace(stage.vocabulary, words=words, n_features=len(columns))
             stages.append(replace(stage, vocabulary=vocabulary))
-        return replace(self, stages=tuple(stages))
+        pins = self.pins and replace(self.pins, columns=columns)
+        return replace(self, stages=tuple(stages), pins=pins)
 
     def redirected(self, targets: Ints) -> "Routing":
         """Send what went to cluster c to `targets[c]`, and remove the stages that become idle."""
@@ -232,7 +301,9 @@ class Routing:
 
     def _retargeted(self, change: Callable[[Ints], Ints]) -> "Routing":
         stages = (replace(stage, targets=change(stage.targets)) for stage in self.stages)
-        return replace(self, stages=tuple(stages))
+        pins = self.pins and replace(self.pins, targets=change(self.pins.targets))
+        blank = None if self.blank is None else int(change(np.array([self.blank]))[0])
+        return Routing(tuple(stages), pins, blank)
 
     def _bypassing(self, number: int) -> "Routing":
         """Remove a stage whose answers all have one target. Later stages move up."""
@@ -244,19 +315,26 @@ class Routing:
         others = replace(self, stages=self.stages[:number] + self.stages[number + 1 :])
         return others._retargeted(change)
 
+    def _entry_targets(self, block: Block) -> Ints:
+        """Return where the first stage, or a pin, sends each document."""
+        targets: Ints = self.stages[0].targets[self.stages[0].answers(block)]
+        if self.blank is not None:
+            targets[np.diff(block.counts.indptr) == 0] = self.blank
+        if self.pins is not None:
+            rows, pinned = self.pins.find(block)
+            targets[rows] = pinned
+        return targets
+
     def _first_choices(self, block: Block, n_stages: int) -> Ints:
-        def ask(number: int, rows: Ints) -> Ints:
-            return self.stages[number].answers(block.take(rows) if number else block)
+        """Return the targets reached through the first `n_stages`, with no detour around a drop."""
+        places = self._entry_targets(block)
+        return self._descend(places, n_stages, lambda s, at: self.stages[s].answers(block.take(at)))
 
-        return self._descend(len(block.weights), n_stages, ask)
-
-    def _descend(self, n_rows: int, n_stages: int, ask: Callable[[int, Ints], Ints]) -> Ints:
-        """Return the targets that answers lead to. A stage is asked only about its own rows."""
-        places = np.empty(n_rows, dtype=np.intp)
-        for number, stage in enumerate(self.stages[:n_stages]):
-            rows = np.flatnonzero(places == ~number) if number else np.arange(n_rows)
-            if len(rows):
-                places[rows] = stage.targets[ask(number, rows)]
+    def _descend(self, places: Ints, n_stages: int, ask: Callable[[int, Ints], Ints]) -> Ints:
+        """Follow targets through the later stages. Each is asked only about its own rows."""
+        for number in range(1, n_stages):
+            if len(rows := np.flatnonzero(places == ~number)):
+                places[rows] = self.stages[number].targets[ask(number, rows)]
         return places
 
     def _best_open_answers(self, block: Block) -> Ints:
@@ -278,6 +356,17 @@ class Routing:
             require(((number < later) & (later < len(self.stages))).all(), "an edit leads nowhere")
             require(stage.vocabulary.n_features == self.shape[1], "its edits differ in their words")
         require(np.bincount(self._targets[self._targets >= 0]).all(), "a cluster cannot be reached")
+        if self.pins is not None:
+            is_inside = (~len(self.stages) < self.pins.targets) & (
+                self.pins.targets < self.shape[0]
+            )
+            require(is_inside.all() and len(self.pins.columns) == self.shape[1], "a pin is astray")
+
+
+def _entry_hashes(counts: Sparse, columns: Ints) -> NDArray[np.uint64]:
+    """Hash each entry's column and value. Saved pins rely on this formula."""
+    values = counts.data.astype(np.float32).view(np.uint32).astype(np.uint64)
+    return scramble(columns.take(counts.indices).astype(np.uint64) << np.uint64(32) ^ values)
 
 
 def _sum_columns(values: Floats, groups: Ints) -> Floats:

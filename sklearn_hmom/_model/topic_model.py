@@ -16,7 +16,7 @@ from .mixture import Mixture
 from .outliers import OutlierScorer
 from .routing import Routing
 from .statistics import Statistics
-from .tree import Tree, joined, measured, prune
+from .tree import Tree, joined, measured, prune, with_heirs
 
 
 @stored("TopicModel")
@@ -33,6 +33,7 @@ class TopicModel:
     # How many documents of each cluster use each word, by weight; None if that is not known.
     usage: Statistics | None = None
     is_em_corrected: bool = False  # if so, the counts of `topics` are not those of `statistics`
+    has_blanks: bool = True  # False if none of the documents that it has counted was empty
 
     def __post_init__(self) -> None:
         if not isinstance(self.assigner, Routing):
@@ -97,7 +98,14 @@ class TopicModel:
         tree = joined(self.tree, clusters, int(clusters[self.topics.weights[clusters].argmax()]))
         n_rows = total_by_label(groups, self.tree.n_node_samples[self.tree.leaves] * 1.0)
         tree = measured(tree, n_rows.astype(np.intp), model.topics.counts)
-        return replace(model, tree=tree), groups
+        return replace(model, tree=with_heirs(tree, self.tree, groups)), groups
+
+    def with_blanks_in_largest(self) -> "TopicModel":
+        """Send empty documents to the largest cluster, unless some are counted in another."""
+        if self.has_blanks:
+            return self
+        largest = int(self.topics.weights.round(12).argmax())
+        return replace(self, assigner=replace(self.assigner, blank=largest))
 
     def _grouped(self, groups: Ints) -> "TopicModel":
         return replace(

@@ -29,6 +29,8 @@ class Tree:
     ids: Ints  # its permanent id
     next_id: int  # above every id that was ever given out
     new_ids: tuple[int, ...] = ()  # of the clusters that the last update opened
+    # Pairs of a retired id and the present id of the cluster that took it in; -1 if it was dropped.
+    heirs: tuple[tuple[int, int], ...] = ()
 
     @property
     def splits(self) -> Ints:
@@ -153,7 +155,7 @@ def prune(tree: Tree, kept_splits: Bools) -> tuple[Tree, Ints]:
         next_id=tree.next_id,
         new_ids=tree.new_ids,
     )
-    return pruned, groups
+    return with_heirs(pruned, tree, groups), groups
 
 
 def linkage(tree: Tree) -> Floats:
@@ -194,7 +196,7 @@ class Draft:
         self.splits.remove(parent)
         self._put(sibling, instead_of=parent)
         if sibling in self.children:
-            self.names[sibling] = self.names[parent] or self.names[sibling]
+            self.names[sibling] = self.names[sibling] or self.names[parent]
 
     def graft(self, cluster: int, subtree: Tree, numbers: Ints) -> None:
         """Hang a subtree in the cluster's place. Its leaves become the clusters `numbers`."""
@@ -235,6 +237,7 @@ class Draft:
             ids=np.array(self.ids),
             next_id=self.next_id,
             new_ids=self.source.new_ids,
+            heirs=self.source.heirs,
         )
 
     def _put(self, node: int, *, instead_of: int) -> None:
@@ -268,3 +271,10 @@ def joined(tree: Tree, clusters: Ints, host: int) -> Tree:
 def renamed(tree: Tree, names: dict[int, str | None]) -> Tree:
     """Give these nodes these names."""
     return replace(tree, names=tuple(names.get(node, old) for node, old in enumerate(tree.names)))
+
+
+def with_heirs(tree: Tree, old: Tree, places: Ints) -> Tree:
+    """Record the ids that were retired when cluster c of `old` became `places[c]`, or -1."""
+    heir_of = dict(zip(old.ids.tolist(), np.append(tree.ids, -1)[places].tolist(), strict=True))
+    earlier = [(retired, heir_of.get(heir, -1)) for retired, heir in old.heirs]
+    return replace(tree, heirs=(*earlier, *(pair for pair in heir_of.items() if np.ptp(pair))))

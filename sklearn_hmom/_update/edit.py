@@ -1,22 +1,25 @@
 """Split and drop clusters. Documents show how the cluster's counts are to be shared out."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from .._data.block import Block, has_words
-from .._data.corpus import Corpus, LocalCorpus
+from .._data.block import Block, has_blanks, has_words
+from .._data.corpus import Corpus
 from .._fit import fit_hierarchy
 from .._fit.options import Fit, FitOptions, prepare
 from .._model.mixture import estimate_mixture
 from .._model.routing import DROPPED, Routing
 from .._model.statistics import Statistics
 from .._model.topic_model import TopicModel
-from .._model.tree import Draft, Tree, measured
+from .._model.tree import Draft, Tree, measured, with_heirs
 from .._numeric.sparse import divide
 from .._refine.assign import assign, sizes_and_labels
 from .._utils.typing import Floats, Ints, Sparse
+
+ENOUGH_TO_SHARE_OUT = 10  # documents; with fewer, a share can be off by over a third
 
 
 def split_cluster(model: TopicModel, cluster: int, corpus: Corpus, options: FitOptions) -> Fit:
@@ -49,7 +52,7 @@ def split_cluster(model: TopicModel, cluster: int, corpus: Corpus, options: FitO
     draft.graft(cluster, parts.tree, numbers)
     places = np.arange(model.n_clusters)
     edited = _share_out(model, cluster, inside, assigner, draft.finish(), places)
-    return Fit(edited, corpus.per_row(assigner.labels))
+    return _labeling(edited, corpus)
 
 
 def drop_cluster(model: TopicModel, cluster: int, corpus: Corpus) -> Fit:
@@ -57,14 +60,43 @@ def drop_cluster(model: TopicModel, cluster: int, corpus: Corpus) -> Fit:
     assert model.tree is not None
     places = np.insert(np.arange(model.n_clusters - 1), cluster, DROPPED)
     assigner = model.assigner.redirected(places)
-    labels = corpus.per_row(assigner.labels)
     inside = corpus.map(_rows_in, model.assigner, cluster).cache()
-    if not inside.sum(has_words):
-        # With none of its documents at hand, the cluster's counts go as one document would.
-        inside = LocalCorpus(blocks=[Block(model.statistics.counts[[cluster]], np.ones(1))])
+    _check_enough_to_share_out(model, cluster, inside)
     draft = Draft(model.tree)
     draft.remove(cluster)
-    return Fit(_share_out(model, cluster, inside, assigner, draft.finish(), places), labels)
+    tree = with_heirs(draft.finish(), model.tree, places)
+    return _labeling(_share_out(model, cluster, inside, assigner, tree, places), corpus)
+
+
+def _check_enough_to_share_out(model: TopicModel, cluster: int, inside: Corpus) -> None:
+    assert model.tree is not None
+    n_found = inside.sum(_n_with_words)
+    size = min(
+        model.tree.n_node_samples[model.tree.leaves[cluster]], model.statistics.sizes[cluster]
+    )
+    remedy = "Pass the documents that the model was fitted on, or a random sample of them."
+    if not n_found:
+        raise ValueError(
+            f"No document of X that has words falls in cluster {cluster}, so nothing shows where "
+            f"its size and words should go. {remedy} With none at hand, merge it into another."
+        )
+    if n_found < min(size / 2, ENOUGH_TO_SHARE_OUT):
+        warnings.warn(
+            f"Only {n_found} documents of X fall in cluster {cluster}, and they decide where all "
+            f"its size and words go, so those of other clusters may be off. {remedy}",
+            stacklevel=4,
+        )
+
+
+def _n_with_words(block: Block) -> int:
+    return int(np.count_nonzero(block.lengths))
+
+
+def _labeling(model: TopicModel, corpus: Corpus) -> Fit:
+    """Return an edited model with the labels of X. Its empty rows stay where these put them."""
+    model = model.with_blanks_in_largest()
+    labels = corpus.per_row(model.assigner.labels)
+    return Fit(replace(model, has_blanks=model.has_blanks or corpus.sum(has_blanks)), labels)
 
 
 def _rows_in(block: Block, assigner: Routing, cluster: int) -> Block:

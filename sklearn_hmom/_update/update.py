@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._data.block import Block, has_words, presence
+from .._data.block import Block, has_blanks, has_words, presence
 from .._data.corpus import Corpus
 from .._data.sample import Sample, survey_corpus
 from .._data.vocabulary import Vocabulary
@@ -31,6 +31,7 @@ from .._refine.nuisances import nuisance_weights
 from .._refine.reassign import reassign_batch
 from .._refine.weights import usage_of
 from .._utils.typing import Floats, Ints
+from .columns import check_columns_in_place
 from .themes import NO_THEME, ThemeSplitter, find_themes, with_new_leaves
 
 # Each update multiplies the old counts by max(n_old / (n_old + n_batch), LEAST_KEPT), since poorer
@@ -48,16 +49,19 @@ def update(
 ) -> Fit:
     """Return the model with the batch added. With `grow`, new themes get clusters."""
     corpus.report("reading", 0)
+    model = replace(model, has_blanks=model.has_blanks or bool(corpus.sum(has_blanks)))
     if not corpus.sum(has_words):
         model = replace(model, vocabulary=replace(model.vocabulary, n_features=n_features))
         return Fit(model, corpus.map(model.vocabulary.encode).per_row(model.assigner.labels))
     survey, known = survey_corpus(corpus), model.vocabulary
+    if n_features > known.n_features:
+        check_columns_in_place(model, corpus, n_features)
     words = np.union1d(known.words, survey.vocabulary.words)
     vocabulary = Vocabulary(words, n_features, known.has_counts)
     positions, options = words.searchsorted(known.words), options.over(vocabulary)
     corpus = corpus.map(vocabulary.encode).cache_if_small()
 
-    routing = model.assigner.widened(positions, len(words))
+    routing = model.assigner.widened(positions, words)
     usage = model.document_counts.widened(positions, len(words))
     for number in range(len(routing.stages)):
         corpus.report("refining", number / len(routing.stages))
@@ -88,7 +92,8 @@ def update(
         usage=None if model.usage is None else usage.padded(routing.shape[0]) + found.usage,
     )
     assert model.tree is not None
-    return Fit(replace(updated, tree=_grown(model.tree, updated, found.labels)), found.labels)
+    updated = replace(updated, tree=_grown(model.tree, updated, found.labels))
+    return Fit(updated.with_blanks_in_largest(), found.labels)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
@@ -26,6 +26,19 @@ class Estimator(BaseEstimator):
         except BaseException:
             self.__dict__ = before
             raise
+
+    def _snapshot(self) -> Self:
+        """Return a shallow copy. Another thread's update does not reach it."""
+        snapshot = object.__new__(type(self))
+        snapshot.__dict__.update(self.__dict__)
+        return snapshot
+
+    @contextmanager
+    def _replaced_by_draft(self) -> Iterator[Self]:
+        """Provide a shallow copy to fit, and take over its attributes in one step if that works."""
+        draft = self._snapshot()
+        yield draft
+        self.__dict__ = draft.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: pack(value) for name, value in super().__getstate__().items()}

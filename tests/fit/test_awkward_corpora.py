@@ -216,3 +216,8 @@ def test_limits_are_refused_with_a_remedy():
     model = HierarchicalMoMClustering(70).fit(data)
     with pytest.raises(ValueError, match=r"components_ would hold.*top_words"):
         _ = model.components_
+
+
+def test_documents_that_share_no_word_warn():
+    with pytest.warns(match="30 documents have hardly a word in common.*TextVectorizer"):
+        HierarchicalMoMClustering(2).fit(np.eye(30).repeat(2, axis=1))

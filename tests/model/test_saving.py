@@ -42,7 +42,7 @@ def deep_tree():
     """A chain, in which split s peels off the document that has word s."""
     X = sparse.eye_array(1500, format="csr") * 3
     chain = Router(np.arange(0, 2998, 2), -X[:-1], np.ones(1499))
-    with patch("sklearn_hmom._fit.paper.grow", return_value=chain):
+    with patch("sklearn_hmom._fit.paper.grow", return_value=chain), pytest.warns(match="in common"):
         return HierarchicalMoMClustering(1500, refine=False).fit(X), X
 
 

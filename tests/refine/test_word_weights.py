@@ -1,6 +1,7 @@
 """Which words count, and the parameter `word_weights`."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from models import assert_sound, each_model
 from numpy.testing import assert_allclose, assert_array_equal
@@ -98,3 +99,13 @@ def test_auto_counts_only_the_documents_that_have_a_word_of_weight():
 def test_bad_weights_name_the_cause_and_the_remedy(weights, message):
     with pytest.raises(ValueError, match=message):
         HierarchicalMoMClustering(2, word_weights=weights).fit([[3, 1, 0], [1, 4, 0]])
+
+
+def test_weights_in_a_series_go_by_its_index():
+    table = pd.DataFrame(prose(60)[0]).add_prefix("w").loc[:, lambda t: t.any()]
+    weights = pd.Series(np.arange(table.shape[1]) + 1.0, table.columns)
+    for given in (weights[::-1], weights.reset_index(drop=True)[::-1]):
+        fitted = tree(2).set_params(word_weights=given).fit(table)
+        assert fitted.word_weights_.tolist() == weights.tolist()
+    with pytest.raises(ValueError, match=r"index is not the columns of X.*reindex"):
+        tree(2).set_params(word_weights=weights.add_prefix("x")).fit(table)

@@ -15,12 +15,13 @@ from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._model.centers import Centers
-from sklearn_hmom.datasets import make_nested_topics
+from sklearn_hmom.datasets import make_nested_topics, make_single_topic
 
 CORPUS = make_nested_topics(random_state=0)
 X = CORPUS.data
-# Short and empty documents lie near the borders, where any change of a center would show.
+# Short documents lie near the borders, where any change of a center would show.
 UNSEEN = np.random.default_rng(0).poisson(0.03, (2000, 100))
+UNSEEN = UNSEEN[UNSEEN.any(axis=1)]
 
 
 @pytest.fixture(scope="module", params=[{}, PAPER], ids=["default", "paper"])
@@ -127,10 +128,71 @@ def test_documents_that_a_drop_moved_stay_through_later_edits(model):
         assert_array_equal(np.array([0, 1, 2, cluster])[after], before)
 
 
-def test_a_drop_needs_none_of_the_clusters_documents(model):
-    dropped = model.drop(3, X[model.labels_ != 3])
-    assert_array_equal(dropped.predict(X), model.drop(3, X).labels_)
+def test_a_drop_needs_enough_of_the_clusters_documents(model):
+    inside, others = X[model.labels_ == 3], X[model.labels_ != 3]
+    with pytest.raises(ValueError, match=r"No document.*cluster 3.*merge it"):
+        model.drop(3, others)
+    with pytest.warns(match="Only 2 documents of X fall in cluster 3"):
+        dropped = model.drop(3, sparse.vstack([others, inside[:2]]))
     assert dropped.tree_.n_node_samples[0] == 400
+
+
+def test_an_empty_document_goes_to_the_cluster_that_is_now_largest(eight):
+    empty, by_size = np.zeros((1, 100)), np.argsort(eight.weights_)
+    merged = eight.merge(by_size[:5])
+    assert merged.weights_.argmax() == by_size[:5].min()
+    for edited in (merged, eight.split(by_size[-1], X, 4), eight.drop(by_size[-1], X)):
+        assert edited.predict(empty)[0] == edited.weights_.argmax()
+
+
+def test_empty_documents_that_were_counted_stay_in_their_cluster():
+    data = sparse.vstack([X, sparse.csr_array((3, 100))])
+    model = HierarchicalMoMClustering(8).fit(data)
+    merged = model.merge(np.argsort(model.weights_)[:5])
+    assert_array_equal(merged.predict(data), merged.labels_)
+    assert merged.cluster_ids_[merged.labels_[-1]] == model.labels_[-1]
+
+
+def test_a_split_shares_out_the_words_that_x_lacks(model):
+    without_some = X.multiply(np.arange(100) % 5 > 0).tocsr()
+    counts = (m._model.statistics.counts.sum(axis=0) for m in (model, model.split(0, without_some)))
+    assert_allclose(*counts)
+
+
+def test_max_depth_does_not_limit_a_split():
+    shallow = HierarchicalMoMClustering(2, max_depth=1).fit(X)
+    assert shallow.split(0, X, n_clusters=4).n_clusters_ == 5
+
+
+def test_auto_splits_into_as_many_parts_as_there_are_and_at_least_two():
+    corpus = make_single_topic(900, n_topics=6, random_state=0)
+    whole = HierarchicalMoMClustering(1).fit(corpus.data)
+    parts = whole.split(0, corpus.data, "auto")
+    assert adjusted_rand_score(corpus.target, parts.labels_) == 1
+    assert parts.split(0, corpus.data, "auto").n_clusters_ == 7
+
+
+def test_several_groups_are_merged_by_their_present_numbers_and_names(eight):
+    merged = eight.rename({5: "Late Delivery"}).merge([[0, 3], ["late  delivery", 7, 4]])
+    assert_array_equal(ids_of(merged), np.array([0, 1, 2, 0, 4, 4, 6, 4])[eight.predict(UNSEEN)])
+    assert_array_equal(merged.labels_, merged.predict(X))
+    assert merged.rename({"Late Delivery": "Post"}).cluster_names_[3] == "Post"
+
+
+def test_a_retired_id_leads_to_its_heir(eight):
+    assert eight.retired_ids_ == {}
+    merged = eight.merge([3, 5]).merge([1, 3])
+    assert merged.retired_ids_ == {5: 1, 3: 1}
+    assert merged.drop(1, X).retired_ids_ == {5: None, 3: None, 1: None}
+    assert merged.split(0, X).cut(1).retired_ids_ == dict.fromkeys(range(1, 9), 0)
+
+
+def test_a_node_keeps_its_own_name_when_it_takes_its_parents_place():
+    model = HierarchicalMoMClustering(3).fit(X)
+    (inner,) = model.tree_.splits[1:]
+    (outsider,) = set(range(3)) - family(model, inner)
+    named = model.rename(nodes={0: "Science", inner: "Biology"})
+    assert named.drop(outsider, X).tree_.names[0] == "Biology"
 
 
 def test_a_split_costs_only_the_documents_that_reach_it(eight, monkeypatch):
@@ -183,8 +245,8 @@ def test_models_of_format_1_can_be_edited(name):
     largest = np.bincount(before).argmax()
     split = old.split(largest, data)
     assert_array_equal(np.append(old.cluster_ids_, largest)[split.labels_], before)
-    dropped = pickle.loads(pickle.dumps(split.drop(0, data)))
-    stays = split.labels_ != 0
+    dropped = pickle.loads(pickle.dumps(split.drop(largest, np.tile(data, (10, 1)))))
+    stays = split.labels_ != largest
     assert_array_equal(ids_of(dropped, data)[stays], split.labels_[stays])
 
 
@@ -205,6 +267,10 @@ def test_mixed_topics_merge_and_say_what_else_can_be_edited():
         (lambda m: m.drop(-1, X), "no cluster -1"),
         (lambda m: m.drop(True, X), "no cluster True"),
         (lambda m: m.merge([0, "Refunds"]), "no cluster 'Refunds'"),
+        (lambda m: m.rename({0: "Refunds"}).drop("refund", X), "closest names are 'Refunds'"),
+        (lambda m: m.rename({0: "a", 2: "a"}).split("a", X), r"\[0, 2\] are all called 'a'"),
+        (lambda m: m.merge([[0, 1], [1, 2]]), "Cluster 1 is in two groups"),
+        (lambda m: m.merge([[0, 1], 2]), "at least two different"),
         (lambda m: m.merge([1, 1]), "at least two different.*Pass a list"),
         (lambda m: m.merge(1), "at least two different"),
         (lambda m: m.cut(1).drop(0, X), "last cluster.*Split it first"),

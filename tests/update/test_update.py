@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import dask.array as da
@@ -305,7 +306,7 @@ def test_the_saved_size_does_not_follow_the_documents_seen(model):
 
 @pytest.mark.parametrize("batch", [X[:0], np.zeros((0, 300)), [], np.zeros((3, 300))], ids=str)
 def test_an_empty_batch_changes_nothing(model, fitted, batch):
-    model.partial_fit(batch, grow=True)
+    assert len(model.partial_fit(batch, grow=True).labels_) == np.shape(batch)[0]
     assert_array_equal(model.transform(X), fitted.transform(X))
     assert_array_equal(model.components_, fitted.components_)
     assert_array_equal(model.tree_.n_node_samples, fitted.tree_.n_node_samples)
@@ -342,3 +343,50 @@ def test_a_setting_that_cannot_be_updated_names_the_one_that_can(setting):
         assert not hasattr(model, "partial_fit")
         with pytest.raises(ValueError, match="Fit with alpha0=0 and refine=True"):
             model.partial_fit(USUAL)
+
+
+def test_an_update_keeps_the_topics_that_em_corrected():
+    corpus = make_single_topic(
+        6000, n_words=30, n_topics=2, document_length=10, topic_concentration=5, random_state=0
+    )
+    model = HierarchicalMoMClustering(2).fit(corpus.data)
+    before, hard = model.components_, np.eye(2)[model.labels_].T @ corpus.data
+    bias = abs(before - hard / hard.sum(axis=1, keepdims=True)).sum()
+    assert abs(model.partial_fit(corpus.data[:20]).components_ - before).sum() < bias / 10
+
+
+def test_an_update_adds_copies_to_a_center_once(model):
+    before = centers_of(model).statistics.sizes.sum()
+    model.partial_fit(sparse.vstack([USUAL[:20], USUAL[[0] * 200]]))
+    assert centers_of(model).statistics.sizes.sum() - before == pytest.approx(20)
+    assert model.tree_.n_node_samples[0] == EARLY.shape[0] + 220
+
+
+def test_columns_that_were_inserted_before_known_ones_are_refused(model):
+    new = sparse.csr_array(np.eye(USUAL.shape[0], 7))
+    with pytest.raises(ValueError, match=r"7 new columns.*near column (9|10)\d.*must come last"):
+        model.partial_fit(sparse.hstack([USUAL[:, :100], new, USUAL[:, 100:]]))
+    assert model.partial_fit(sparse.hstack([USUAL, new])).n_features_in_ == 307
+
+
+def test_columns_of_a_vectorizer_that_was_fitted_again_warn():
+    texts = [text[:300] for text in load_scipy_docs().data[::3]]
+    model = HierarchicalMoMClustering(4).fit(TextVectorizer().fit_transform(texts[::2]))
+    with pytest.warns(match="vectorizer had been fitted again"):
+        model.partial_fit(TextVectorizer().fit(texts).transform(texts[1::2]))
+
+
+def test_a_prediction_during_an_update_is_the_old_answer(model):
+    """The update runs to its end between a prediction's check of X and its scoring."""
+    expected, check = model.transform(X), HierarchicalMoMClustering._check_input
+    updates = [X[~IS_EARLY]]
+
+    def check_and_update(self, data, *, reset):
+        if updates:
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(model.partial_fit, updates.pop(), grow=True).result()
+        return check(self, data, reset=reset)
+
+    with patch.object(HierarchicalMoMClustering, "_check_input", check_and_update):
+        assert_array_equal(model.transform(X), expected)
+    assert model.n_clusters_ == 6
