@@ -22,7 +22,7 @@ CORPUS = make_single_topic(600, n_words=120, n_topics=8, document_length=25, ran
 X = CORPUS.data
 # Short documents lie on borders and ties.
 PROBES = np.vstack([X[:60].toarray(), np.random.default_rng(0).poisson(0.02, (140, 120))])
-PROBES = PROBES[PROBES @ X[CORPUS.target < 6].sum(axis=0) > 0]  # with a known word
+PROBES = PROBES[PROBES @ X[CORPUS.target < 6].toarray().any(axis=0) > 0]  # with a known word
 picks = st.integers(0, 99)
 
 
