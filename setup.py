@@ -9,9 +9,11 @@ from copy import copy
 from pathlib import Path
 
 from Cython.Build import cythonize
+from Cython.Compiler.Errors import CompileError as CythonError
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
+from setuptools.errors import CompileError
 
 KERNELS = Path("sklearn_hmom/_numeric")
 HEADERS = [*KERNELS.glob("*.h"), *KERNELS.glob("*.pxi")]
@@ -23,8 +25,10 @@ DIRECTIVES = {
     "auto_pickle": False,
     "binding": False,
 }
-# Without fused multiply-adds or reordered sums, every build rounds the same way.
-GCC_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# Without fused multiply-adds or reordered sums, every build rounds the same way. These follow the
+# user's CFLAGS, so the first undoes any -ffast-math there, which would assume away infinities.
+GCC_FLAGS = ["-fno-fast-math", "-O3", "-g0", "-ffp-contract=off"]
+GCC_FLAGS += ["-fno-math-errno", "-fno-trapping-math"]
 
 
 def extensions():
@@ -36,7 +40,7 @@ def extensions():
                 [source.as_posix()],
                 include_dirs=[KERNELS.as_posix()],
                 depends=[header.as_posix() for header in HEADERS],
-                optional=True,  # without a compiler, the NumPy forms run
+                optional=True,  # if it does not build, its NumPy forms run
             )
 
 
@@ -44,12 +48,19 @@ class BuildKernels(build_ext):
     def build_extension(self, extension):
         build = extension.name.rpartition("_")[2]
         is_msvc = self.compiler.compiler_type == "msvc"
-        (translated,) = cythonize(
-            extension, build_dir=f"build/{build}", compiler_directives=DIRECTIVES, quiet=True
-        )
+        try:
+            (translated,) = cythonize(
+                extension, build_dir=f"build/{build}", compiler_directives=DIRECTIVES, quiet=True
+            )
+        except (
+            CythonError
+        ) as error:  # setuptools skips an optional extension only on its own errors
+            raise CompileError(f"Cython cannot translate {error}") from error
         from_c = copy(extension)
         from_c.sources = translated.sources
         from_c.extra_compile_args = [] if is_msvc else [*GCC_FLAGS]
+        # When linking, -ffast-math makes the whole process flush subnormal numbers to zero.
+        from_c.extra_link_args = [] if is_msvc else ["-fno-fast-math"]
         if build == "avx2":
             from_c.extra_compile_args.append("/arch:AVX2" if is_msvc else "-mavx2")
         super().build_extension(from_c)

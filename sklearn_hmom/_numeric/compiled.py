@@ -1,7 +1,8 @@
 """Choose between the compiled kernels and their NumPy forms.
 
 A function marked `@kernel` in `name.py` is the NumPy form of the one in `name.pyx` that has the
-same name and arguments. The compiled one runs in its place wherever it has been built.
+same name and arguments. The compiled one runs in its place wherever it has been built and
+loads. Each file falls back by itself: from the AVX2 build to the portable one, and then to NumPy.
 """
 
 import os
@@ -9,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import ParamSpec, TypeVar
@@ -18,30 +18,42 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 SWITCH = "SKLEARN_HMOM_KERNELS"
+_FILES = sorted(source.stem for source in Path(__file__).parent.glob("*.pyx"))
+_load_errors: dict[tuple[str, str], ImportError] = {}
+
+
+@cache
+def _load(name: str, build: str) -> ModuleType | None:
+    """Return a file's module in this build or the next best, or None if there is none."""
+    if build == "numpy":
+        return None
+    try:
+        return import_module(f"{__package__}.{name}_{build}")
+    except ImportError as error:  # not built, or built for another system, or blocked
+        _load_errors[name, build] = error
+        return _load(name, "portable") if build == "avx2" else None
 
 
 @cache
 def available_builds() -> tuple[str, ...]:
     """Return the forms of the kernels that can run here, fastest first."""
-    names = [source.stem for source in Path(__file__).parent.glob("*.pyx")]
-
-    def is_complete(build: str) -> bool:
-        return bool(names) and all(find_spec(f"{__package__}.{name}_{build}") for name in names)
-
-    if not is_complete("portable"):
-        return ("numpy",)
-    if is_complete("avx2") and _load("cpu", "portable").has_avx2():
+    cpu = _load("cpu", "portable")
+    if cpu and cpu.has_avx2() and _load("cpu", "avx2") is not cpu:
         return "avx2", "portable", "numpy"
-    return "portable", "numpy"
+    if any(_load(name, "portable") for name in _FILES):
+        return "portable", "numpy"
+    return ("numpy",)
 
 
-@cache
-def _load(name: str, build: str) -> ModuleType:
-    return import_module(f"{__package__}.{name}_{build}")
+def failures(build: str) -> dict[str, ImportError]:
+    """Return the files that do not run in this build, each with its error."""
+    for name in _FILES:
+        _load(name, build)
+    return {name: _load_errors[name, build] for name in _FILES if (name, build) in _load_errors}
 
 
 def _checked(build: str) -> str:
-    if build not in available_builds():
+    if build != "numpy" and build not in available_builds():
         raise ValueError(
             f"{SWITCH}={build} cannot run here. Unset it, or choose one of "
             f"{', '.join(available_builds())}. Compiled kernels need a C compiler during "
@@ -50,12 +62,12 @@ def _checked(build: str) -> str:
     return build
 
 
-_build = _checked(os.environ.get(SWITCH) or available_builds()[0])
+_build = _checked(os.environ[SWITCH]) if os.environ.get(SWITCH) else None
 
 
 def current_build() -> str:
     """Return "avx2", "portable" or "numpy"."""
-    return _build
+    return _build or available_builds()[0]
 
 
 @contextmanager
@@ -70,8 +82,8 @@ def using(build: str) -> Iterator[None]:
 
 
 def compiled_module(name: str) -> ModuleType | None:
-    """Return the module built from `name.pyx`, or None if the NumPy forms are in use."""
-    return None if _build == "numpy" else _load(name, _build)
+    """Return the module built from `name.pyx`, or None if its NumPy forms are in use."""
+    return _load(name, current_build())
 
 
 def kernel(numpy_form: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

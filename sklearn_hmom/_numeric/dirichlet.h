@@ -13,12 +13,9 @@ ALWAYS_INLINE double digamma_double(double x) {
 
 /* e^x for -700 <= x <= 0, as 2^n e^r with a small r. */
 ALWAYS_INLINE double exp_double(double x) {
-    const double rounder = 6755399441055744.0; /* 1.5 * 2^52: adding it leaves n in the low bits */
-    double shifted = x * 1.4426950408889634 + rounder, power;
-    double r = x - (shifted - rounder) * 0.6931471805599453, z = r * r;
-    uint64_t bits;
-    memcpy(&bits, &shifted, sizeof bits);
-    bits = (bits + 1023) << 52;
+    int32_t n = (int32_t)(x * 1.4426950408889634 - 0.5); /* the nearest integer, as x <= 0 */
+    double r = x - n * 0.6931471805599453, z = r * r, power;
+    uint64_t bits = (uint64_t)(uint32_t)(n + 1023) << 52;
     memcpy(&power, &bits, sizeof power);
     double even = 1. / 24 + z * (1. / 720 + z * (1. / 40320 + z * (1. / 3628800)));
     double odd = 1. / 120 + z * (1. / 5040 + z * (1. / 362880 + z * (1. / 39916800)));

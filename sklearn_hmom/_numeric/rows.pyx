@@ -85,7 +85,7 @@ cdef void sort_long(Row row, intp n, Row spare, intp n_columns) noexcept nogil:
     """Sort by one byte of the column at a time. Repeats add up in one place, and leave zeros."""
     cdef int starts[257]
     cdef intp i, place, shift = 0
-    while (n_columns - 1) >> shift:
+    while shift < 32 and (n_columns - 1) >> shift:  # intp may have only 32 bits
         memcpy(spare.columns, row.columns, n * sizeof(int))
         memcpy(spare.values, row.values, n * sizeof(double))
         memset(starts, 0, sizeof(starts))
