@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from numbers import Real
 from typing import Any
 
@@ -37,6 +38,22 @@ def text_column(X: Any) -> Iterable[Any]:
     return cells
 
 
+def iterate_cells(column: Any) -> Iterable[Any]:
+    """Iterate over a `text_column`. pandas yields Arrow strings far faster by slices."""
+    step = 2**12
+    if not hasattr(column, "iloc") or len(column) < 100:
+        cells: Iterable[Any] = column
+        return cells
+    slices = (column.iloc[start : start + step] for start in range(0, len(column), step))
+    return chain.from_iterable(part.to_numpy(object) for part in slices)
+
+
+def is_dask_collection(X: Any) -> bool:
+    """Tell whether X is a Dask Series, table, array or bag, without importing Dask."""
+    dask = sys.modules.get("dask")
+    return dask is not None and hasattr(X, "__dask_graph__") and dask.is_dask_collection(X)
+
+
 def is_missing(cell: Any) -> bool:
     """Tell whether a cell is None, NaN, or one of pandas' missing values."""
     if cell is None or (isinstance(cell, float | np.floating) and np.isnan(cell)):
@@ -52,7 +69,8 @@ def as_text(cell: Any) -> str:
     if is_missing(cell):
         return ""
     if isinstance(cell, Real):  # a spreadsheet reads the answer "10" as a number
-        return str(cell)
+        # One blank cell makes pandas read a column of integers as floats.
+        return str(cell).removesuffix(".0")
     raise ValueError(
         f"A document is a {type(cell).__name__}, not a string. Pass one string per document: join "
         'lists of words with " ".join, decode bytes, and give vectors to LandmarkVectorizer().'

@@ -1,112 +1,171 @@
-"""Cut a text into words, or into character n-grams where its script marks no words."""
+"""Cut a text into words, or into character n-grams where its script marks no words.
+
+`re` knows neither scripts nor combining marks, so the patterns here match a text's *shape*: the
+same text, with each character beyond ASCII replaced by one that stands for its kind.
+`_numeric/words.pyx` is the compiled twin of `split_words` and `phrases`, and reads the same shapes.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from itertools import accumulate, chain, groupby
 
-_HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_HIRAGANA = "\u3041-\u3096\u309d-\u309f"
-_KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff"
-_HANGUL = "\uac00-\ud7a3"
-_RARE_SCRIPTS = "\U00010000-\U0001efff"  # taken whole: `re` has tables for the first plane only
-_SOUTHEAST_ASIAN = (  # the letters and marks of Thai, Lao, Myanmar and Khmer
-    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u0edc-\u0edf\u1000-\u103f\u1050-\u108f\u1780-\u17d3"
+# The shapes. Each is a character of its own kind, so `\w` and `\b` match as they do in the text.
+_OTHER = " "
+_LATIN = "\N{LATIN SMALL LETTER E WITH ACUTE}"
+_HEBREW = "\N{HEBREW LETTER ALEF}"
+_LETTER = "\N{CYRILLIC SMALL LETTER ZHE}"  # any other letter or number of a script with spaces
+_MARK = "\N{COMBINING ACUTE ACCENT}"
+_NON_JOINER = "\N{ZERO WIDTH NON-JOINER}"  # part of the spelling of Persian words
+_EMOJI = "\N{WHITE SMILING FACE}"
+_HALF_FLAG = "\N{REGIONAL INDICATOR SYMBOL LETTER A}"
+_HAN = "\N{CJK UNIFIED IDEOGRAPH-5B57}"
+_HIRAGANA = "\N{HIRAGANA LETTER A}"
+_KATAKANA = "\N{KATAKANA LETTER A}"
+_HANGUL = "\N{HANGUL SYLLABLE GA}"
+# In Thai, Lao, Myanmar and Khmer, a written unit is a letter with the vowels before and after it,
+# its marks, and the letters that are stacked below it.
+_UNIT_LETTER = "\N{THAI CHARACTER KO KAI}"
+_VOWEL_BEFORE = "\N{THAI CHARACTER SARA E}"
+_VOWEL_AFTER = "\N{THAI CHARACTER SARA AA}"
+_UNIT_MARK = "\N{THAI CHARACTER MAI HAN-AKAT}"
+_STACKER = "\N{MYANMAR SIGN VIRAMA}"
+
+# `unicodedata` tells letters, numbers and marks apart, but has no property for scripts or emoji.
+_NGRAM_SCRIPTS = {
+    _HAN: "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff",
+    _HIRAGANA: "\u3041-\u3096\u309d-\u309f",
+    _KATAKANA: "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff",
+    _HANGUL: "\uac00-\ud7a3",
+    _VOWEL_BEFORE: "\u0e40-\u0e44\u0ec0-\u0ec4",
+    _VOWEL_AFTER: "\u0e30\u0e32\u0e33\u0eb0\u0eb2\u0eb3",
+    _STACKER: "\u1039\u17d2",
+    _UNIT_LETTER: (
+        "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u0edc-\u0edf\u1000-\u103f\u1050-\u108f"
+        "\u1780-\u17d3"
+    ),
+}
+_LISTED = _NGRAM_SCRIPTS | {  # the first that holds a character gives its shape
+    _NON_JOINER: _NON_JOINER,
+    _HALF_FLAG: "\U0001f1e6-\U0001f1ff",
+    # The blocks of pictographs, less the skin tones, and the emoji of UTS #51 in other blocks.
+    _EMOJI: (
+        "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
+        "\u2194-\u2199\u21a9\u21aa\u231a\u231b\u2328\u23cf\u23e9-\u23f3\u23f8-\u23fa\u25aa\u25ab"
+        "\u25b6\u25c0\u25fb-\u25fe\u2934\u2935\u2b05-\u2b07\u2b1b\u2b1c\u2b50\u2b55\u3030\u303d"
+        "\U0001f004\U0001f0cf\U0001f170\U0001f171\U0001f17e\U0001f17f\U0001f18e\U0001f191-\U0001f19a"
+    ),
+}
+_LISTED_CHARACTER = re.compile("|".join(f"([{ranges}])" for ranges in _LISTED.values()))
+NGRAM_CHARACTER = re.compile(f"[{''.join(_NGRAM_SCRIPTS.values())}]")
+
+
+class CharacterMap(dict[int, str]):
+    """A table for `str.translate` that calls a function once for each character that it meets."""
+
+    def __init__(self, replacement: Callable[[str], str]) -> None:
+        self._replacement = replacement
+
+    def __missing__(self, code: int) -> str:
+        self[code] = replacement = self._replacement(chr(code))
+        return replacement
+
+
+def _shape_of_character(character: str) -> str:
+    if character.isascii():
+        return character
+    category = unicodedata.category(character)[0]
+    if listed := _LISTED_CHARACTER.match(character):
+        shape = list(_LISTED)[(listed.lastindex or 0) - 1]
+        return _UNIT_MARK if shape == _UNIT_LETTER and category == "M" else shape
+    if category in "LN":
+        script = unicodedata.name(character, "").partition(" ")[0]
+        return {"LATIN": _LATIN, "HEBREW": _HEBREW}.get(script, _LETTER)
+    return _MARK if category == "M" else _OTHER
+
+
+_SHAPES = CharacterMap(_shape_of_character)
+
+
+def shape_of(text: str) -> str:
+    """Return the text with each character beyond ASCII replaced by one that stands for its kind."""
+    return text if text.isascii() else text.translate(_SHAPES)
+
+
+_KINDS = (
+    *(_OTHER, _MARK, _LETTER, _HEBREW, _LATIN, _EMOJI, _HALF_FLAG, _HAN, _HIRAGANA, _KATAKANA),
+    *(_HANGUL, _UNIT_LETTER, _VOWEL_BEFORE, _VOWEL_AFTER, _UNIT_MARK, _STACKER),
 )
 
 
-class Script(NamedTuple):
-    """How a run of one script's characters is counted."""
+def kind_of(character: str) -> int:
+    """Return the number by which the compiled twin knows a character's shape."""
+    shape = shape_of(character)
+    if shape.isascii() and shape.isalnum():
+        shape = _LATIN if shape.isalpha() else _LETTER
+    return _KINDS.index(shape if shape in _KINDS else _OTHER)
 
-    characters: str
-    sizes: tuple[int, ...]  # the lengths of its n-grams, in written units
-    whole: bool  # whether the run is itself a word
 
-
-_SCRIPTS = (
-    Script(_HAN, (1, 2), whole=False),  # most words have one or two characters
-    Script(_HIRAGANA, (2,), whole=False),
-    Script(_KATAKANA, (2,), whole=True),  # a loanword, or a compound of them
-    Script(_HANGUL, (2,), whole=True),  # a word with its particles attached
-    Script(_SOUTHEAST_ASIAN, (2, 3), whole=False),
-)
-_IN_NGRAMS = "".join(script.characters for script in _SCRIPTS)
-NGRAM_CHARACTER = re.compile(f"[{_IN_NGRAMS}]")
-_RUN = re.compile("|".join(f"([{script.characters}]+)" for script in _SCRIPTS))
+_LETTERS = f"a-zA-Z0-9{_LATIN}{_HEBREW}{_LETTER}"
+IN_SPACED_WORD = f"{_LETTERS}{_MARK}{_NON_JOINER}"  # the inside of a character class, for shapes
 
 # An apostrophe parts a word of three Latin letters or more from what leans on it, as in "dog's",
 # "l'homme" and "Türkiye'de". A short ending goes with it. "didn't" and "o'clock" stay whole.
-_LATIN = "[a-zA-Z\xc0-\u024f]"
+_ANY_LATIN = f"[a-zA-Z{_LATIN}]"
 _PARTING_APOSTROPHE = re.compile(
-    rf"'(?:(?<={_LATIN}{{3}}')(?![tT]\b)(?:{_LATIN}{{1,2}}\b)?|(?<!\b[oO]')(?={_LATIN}{{3}}))"
+    rf"'(?:(?<={_ANY_LATIN}{{3}}')(?![tT]\b)(?:{_ANY_LATIN}{{1,2}}\b)?"
+    rf"|(?<!\b[oO]')(?={_ANY_LATIN}{{3}}))"
 )
 
-_EMOJI = (
-    "[\U0001f1e6-\U0001f1ff]{2}|[\u2600-\u27bf\u2b50\U0001f300-\U0001f3fa\U0001f400-\U0001faff]"
+# A word is letters and digits, joined as in didn't, wp_query, 3.5, 1,000 or a Hebrew abbreviation,
+# and may have the tail of C++ or C#. The repeated group must not be possessive: `re` in Python
+# 3.11.0 to 3.11.4 would repeat it forever.
+_JOINT = rf"""['_{_NON_JOINER}]|[.,:](?<=[0-9].)(?=[0-9])|"(?<=[{_HEBREW}{_MARK}].)(?={_HEBREW})"""
+_WORD = re.compile(
+    rf"[{_LETTERS}][{_LETTERS}{_MARK}]*(?:(?:{_JOINT})[{_LETTERS}{_MARK}]+)*"
+    rf"(?:(?:\+\+|#)(?![{_LETTERS}_]))?"
 )
+_IN_UNITS = f"{_UNIT_LETTER}{_VOWEL_BEFORE}{_VOWEL_AFTER}{_UNIT_MARK}{_STACKER}"
+_RUN = f"{_HAN}+|{_HIRAGANA}+|{_KATAKANA}+|{_HANGUL}+|[{_IN_UNITS}]+"
+_TOKEN = re.compile(f"({_WORD.pattern}|{_EMOJI}|{_HALF_FLAG}{{2}}|{_RUN})")
+_UNIT = re.compile(f"{_VOWEL_BEFORE}?.(?:{_STACKER}.|[{_VOWEL_AFTER}{_UNIT_MARK}{_STACKER}])*")
 
-
-def _word_pattern(first: str, later: str) -> str:
-    """Letters or digits, joined as in didn't, wp_query, 3.5 or 1,000, and the tail of C++ or C#."""
-    joint = r"(?:['_\u200c]|[.,:](?<=[0-9].)(?=[0-9]))"
-    # The group must not be possessive: `re` in Python 3.11.0 to 3.11.4 would repeat it forever.
-    return rf"{first}{later}*(?:{joint}{later}+)*(?:(?:\+\+|#)(?!\w))?"
-
-
-_ASCII_WORD = re.compile(_word_pattern("[a-zA-Z0-9]", "[a-zA-Z0-9]"))
-
-
-class _Patterns(NamedTuple):
-    word: re.Pattern[str]
-    unit: re.Pattern[str]
-
-
-@cache
-def _unicode_patterns() -> _Patterns:
-    """Compile on first use, since `re` has no class for the marks that vowels are written with."""
-    categories = "".join(unicodedata.category(chr(code))[0] for code in range(0x10000))
-
-    def ranges(kinds: str) -> str:
-        runs = re.finditer(f"[{kinds}]+", categories)
-        return "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in runs)
-
-    letters, mark = ranges("LN") + _RARE_SCRIPTS, f"[{ranges('M')}]"
-    word = _word_pattern(f"[{letters}]", f"[{letters}{ranges('M')}]")
-    # A written unit is a letter with the vowels before and after it, and letters stacked below.
-    unit = (
-        "[\u0e40-\u0e44\u0ec0-\u0ec4]?."
-        f"(?:[\u1039\u17d2].|[\u0e30\u0e32\u0e33\u0eb0\u0eb2\u0eb3]|{mark})*"
-    )
-    return _Patterns(re.compile(f"{word}|{_EMOJI}"), re.compile(unit))
+# For each script: the lengths of its n-grams in written units, and whether a run is a word too.
+_NGRAMS: dict[str, tuple[tuple[int, ...], bool]] = {
+    _HAN: ((1, 2), False),  # most words have one or two characters
+    _HIRAGANA: ((2,), False),
+    _KATAKANA: ((2,), True),  # a loanword, or a compound of them
+    _HANGUL: ((2,), True),  # a word with its particles attached
+    **dict.fromkeys(_IN_UNITS, ((2, 3), False)),
+}
 
 
 def split_words(text: str) -> list[str]:
     """Return the words, emoji and character n-grams of a text."""
-    if "'" in text:
-        text = _PARTING_APOSTROPHE.sub(" ", text)
+    shape = shape_of(text)
+    if "'" in shape:
+        shape = _PARTING_APOSTROPHE.sub(lambda parting: " " * len(parting[0]), shape)
     if text.isascii():
-        return _ASCII_WORD.findall(text)
-    find_words = _unicode_patterns().word.findall
-    if not NGRAM_CHARACTER.search(text):
-        return find_words(text)
-    words, end = [], 0
-    for run in _RUN.finditer(text):
-        words += find_words(text, end, run.start())
-        words += _ngrams(run[0], _SCRIPTS[(run.lastindex or 0) - 1])
-        end = run.end()
-    return words + find_words(text, end)
+        return _WORD.findall(shape)
+    pieces = _TOKEN.split(shape)  # a gap, a token, a gap, and so on
+    ends = list(accumulate(map(len, pieces)))
+    tokens = [text[start:stop] for start, stop in zip(ends[:-1:2], ends[1::2], strict=True)]
+    if not any(script in shape for script in _NGRAMS):
+        return tokens
+    return list(chain.from_iterable(map(_ngrams, tokens, pieces[1::2])))
 
 
-def _ngrams(run: str, script: Script) -> list[str]:
-    units = _unicode_patterns().unit.findall(run)
+def _ngrams(run: str, shape: str) -> list[str]:
+    if shape[0] not in _NGRAMS:
+        return [run]
+    sizes, is_word = _NGRAMS[shape[0]]
+    starts = [unit.start() for unit in _UNIT.finditer(shape)] + [len(run)]
     ngrams = [
-        "".join(units[start : start + size])
-        for size in script.sizes
-        for start in range(len(units) - size + 1)
+        run[start:stop]
+        for size in sizes
+        for start, stop in zip(starts, starts[size:], strict=False)
     ]
-    if not ngrams or (script.whole and len(units) > max(script.sizes)):
+    if not ngrams or (is_word and len(run) > max(sizes)):
         ngrams.append(run)
     return ngrams
 

@@ -32,6 +32,15 @@ def words(text, **options):
         ("C++, C# or R: wp_query _stressed_ ____", "c++ c# or r wp_query stressed"),
         ("v3.11, $1,000 at 9:30.Then 4,a a.4", "v3.11 1,000 at 9:30 then 4 a a 4"),
         ("#refund a+b", "refund a b"),
+        ("⏰\ufe0f⌛ ⬆\ufe0f ▶ 🆘 © ❶go 👨\u200d👩", "⏰ ⌛ ⬆ ▶ 🆘 ❶ go 👨 👩"),
+        ("1½ 10²³ claim¹ CO₂ 5㎏ №7", "1 1 2 10 23 claim 1 co2 5 kg no 7"),
+        ("ℹ\ufe0fInfo ①②Open 1\ufe0f\u20e3Shut ⓗⓘ", "i info 1 2 open 1\u20e3 shut hi"),
+        ("ㅋㅋㅠㅠ", "\u110f\u110f \u1172\u1172"),
+        ("צה\u05f4ל", 'צה"ל'),
+        ('"ארה"ב"', 'ארה"ב'),
+        ("ג\u05f3ירפה", "ג'ירפה"),
+        ("a\"b Gəncə'də", "a b gəncə"),
+        ("𐐀𐐁 𞤀𞥄𞤁 𝄞", "𐐨𐐩 𞤢𞥄𞤣"),
         ("late😡😡 👍🏽 ❤️ 🇩🇪", "late 😡 😡 👍 ❤ 🇩🇪"),
     ],
 )
@@ -64,11 +73,46 @@ def test_ngrams_keep_letters_with_their_marks(text, expected):
         ("<style>p {top: 0}</style><!-- a > b -->text<script>if (a<b) go()</script>", "text"),
         ("one<br/>two<img src=a.png>", "one two"),
         ("List<String> if a<b and c>d", "list string if a b and c d"),
+        ("müller@firma.de @jürgen https://wiki.example/Köln Www.a.org", ""),
+        ("https://hi.example/हिंदी иван@почта.рф", ""),
+        ("@mina님 ann@a.org到", "님 到"),
+        ("my <style> tag<br>fails", "my tag fails"),
+        ("my <style> tag<style>p {top: 0}</style>", "my tag"),
+        ('add <script src="a.js"/> here<script>go()</script>', "add here"),
+        ("see <!-- my bill <!-- hidden --> now", "see my bill now"),
+        ("<!--[if !mso]><!-->shown<!--<![endif]-->", "shown"),
+        ("if a<b the bill fails if c>d<br>", "if a b the bill fails if c d"),
+        ('<!DOCTYPE html><td nowrap>a<video muted loop src="b" controls><o:p>c', "a c"),
+        pytest.param(f"&#{'1' * 5000}; refund", f"{'1' * 5000} refund", id="long entity"),
         ("this&nothing didn&#39;t", "this nothing didn't"),
     ],
 )
 def test_markup_and_addresses_go(text, expected):
     assert words(text) == expected.split()
+
+
+def test_invisible_characters_change_no_word():
+    every = map(chr, [*range(0x3400), *range(0xFE00, 0x10000), *range(0xE0000, 0xE0200)])
+    formats = [c for c in every if unicodedata.category(c) == "Cf" and c not in "\u200b\u200c"]
+    # The other format characters are visible signs of Arabic and Syriac, or mark annotations.
+    invisible = [c for c in formats if not ("\u0600" <= c < "\u0900" or "\ufff9" <= c <= "\ufffb")]
+    for character in [*invisible, *"\u061c\u034f\u180b\u3164\ufe0e\U000e0100"]:
+        assert words(f"co{character}op 葛{character}城") == ["coop", "葛", "城", "葛城"]
+
+
+@pytest.mark.parametrize("marks", ["\u0301\u0316", "\u0f73\u0f71", "\uff9e\u0334", "\u0344\u0323!"])
+def test_a_pile_of_marks_is_sorted_before_it_is_normalized(marks, monkeypatch):
+    text, normalize = "a" + marks * 40, unicodedata.normalize
+    expected = normalize("NFKC", text)
+
+    def without_reordering(form, given):  # which takes quadratic time
+        assert "!" in given or normalize("NFKD", given) == "".join(
+            normalize("NFKD", c) for c in given
+        )
+        return normalize(form, given)
+
+    monkeypatch.setattr(unicodedata, "normalize", without_reordering)
+    assert TextVectorizer().build_preprocessor()(text) == expected
 
 
 @given(st.text())
