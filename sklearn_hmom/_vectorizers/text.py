@@ -1,21 +1,40 @@
 """Count the words of raw text in any language."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
+from itertools import chain
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn import get_config
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.metadata_routing import UNUSED
 
+from .._numeric.compiled import compiled_module
 from .._utils.checks import check_integer, check_real
 from .._utils.estimator import Estimator
-from .._utils.typing import Ints, Sparse
+from .._utils.typing import Bools, Ints, Sparse
 from .cleaning import clean
-from .documents import as_text, is_missing, text_column
+from .counting import CompiledCounter, CsrArrays
+from .documents import as_text, is_dask_collection, is_missing, iterate_cells, text_column
 from .words import phrases, split_words
+
+# Replacing one of these methods changes what is counted, which the kernel would not notice.
+_STEPS = frozenset({"decode", "build_preprocessor", "build_tokenizer", "build_analyzer"})
+
+
+class _Tally(NamedTuple):
+    """What the choice of columns needs to know of a corpus."""
+
+    n_rows: tuple[int, ...]  # of each partition
+    words: list[str]  # sorted
+    n_documents: Ints  # that hold each word
+    totals: np.ndarray  # how often each word occurs; zeros unless `max_features` is set
 
 
 class TextVectorizer(CountVectorizer, Estimator):
@@ -24,7 +43,8 @@ class TextVectorizer(CountVectorizer, Estimator):
     This is a :class:`~sklearn.feature_extraction.text.CountVectorizer` that drops HTML, URLs,
     e-mail addresses and @handles, gives each word one Unicode spelling, keeps vowel marks and
     contractions inside their words, and counts character n-grams in scripts without spaces.
-    Missing cells are empty documents, and :meth:`partial_fit` learns new words.
+    Missing cells are empty documents, and :meth:`partial_fit` learns new words. The counting is
+    compiled, and takes a Dask Series too.
 
     Parameters
     ----------
@@ -61,6 +81,9 @@ class TextVectorizer(CountVectorizer, Estimator):
         Count a word at most once per document.
     dtype : dtype, default=np.int64
         The type of the counts.
+    n_jobs : int, default=None
+        The number of threads that count; -1 is all processors. The result is the same. Counting
+        that runs in Python, as with your own `tokenizer` or `analyzer`, uses one.
 
     Attributes
     ----------
@@ -83,7 +106,8 @@ class TextVectorizer(CountVectorizer, Estimator):
     __metadata_request__partial_fit: ClassVar = {"raw_documents": UNUSED}
 
     vocabulary_: dict[str, int]
-    _too_common: list[str]  # the words that `max_df` left out, which no later batch may add
+    _n_documents: int  # in all batches so far
+    _too_common: dict[str, int]  # how many of those hold each word that `max_df` left out
 
     def __init__(
         self,
@@ -105,6 +129,7 @@ class TextVectorizer(CountVectorizer, Estimator):
         vocabulary: Any = None,
         binary: bool = False,
         dtype: Any = np.int64,
+        n_jobs: int | None = None,
     ) -> None:
         super().__init__(
             input=input,
@@ -125,6 +150,7 @@ class TextVectorizer(CountVectorizer, Estimator):
             binary=binary,
             dtype=dtype,
         )
+        self.n_jobs = n_jobs
 
     def fit_transform(self, raw_documents: Any, y: Any = None) -> Sparse:
         """Learn the words, and count them.
@@ -132,45 +158,61 @@ class TextVectorizer(CountVectorizer, Estimator):
         Parameters
         ----------
         raw_documents : iterable, Series or table with one column
-            A text per document.
+            A text per document. It may be a Dask collection.
         y : None
             Ignored.
 
         Returns
         -------
         sparse matrix of shape (n_documents, n_words)
-            The counts. If the fit fails or is interrupted, the vectorizer is left as it was.
+            The counts; a lazy Dask array of such chunks for a Dask collection. If the fit fails or
+            is interrupted, the vectorizer is left as it was.
         """
-        X, words = self._count_all(raw_documents)
-        if not len(words):
+        given = self._check_parameters()
+        if given is not None:
+            self._warn_of_unmatchable(given)
+            fitted = copy(self)
+            fitted.vocabulary_ = given
+            X = TextVectorizer.transform(fitted, raw_documents)
+            self.vocabulary_, self.fixed_vocabulary_ = given, True
+            self._n_documents, self._too_common = 0, {}
+            return X
+
+        X, vocabulary, tally = self._read(raw_documents)
+        if not tally.words:
             raise ValueError(
                 "Found an empty vocabulary: the documents are blank, or hold only punctuation, "
                 "addresses and stop words. Check that this is the column with the text."
             )
-        too_common: list[str] = []
-        if self.vocabulary is None:
-            kept, too_common = self._select(X, words, self.max_features)
-            if not len(kept):
-                raise ValueError(
-                    "After pruning, no terms remain. Lower min_df or raise max_df; an integer is a "
-                    "number of documents, and a float a share of them."
-                )
-            if len(kept) < len(words):
-                X, words = X[:, kept], words[kept]
-        self.vocabulary_ = {word: column for column, word in enumerate(words)}
-        self.fixed_vocabulary_, self._too_common = self.vocabulary is not None, too_common
+        n_documents = sum(tally.n_rows)
+        is_common = tally.n_documents > _number_of(self.max_df, n_documents)
+        kept = self._select(tally, ~is_common, self.max_features)
+        if not len(kept):
+            raise ValueError(
+                "After pruning, no terms remain. Lower min_df or raise max_df; an integer is a "
+                "number of documents, and a float a share of them."
+            )
+        if len(kept) != len(vocabulary):
+            vocabulary = {tally.words[word]: column for column, word in enumerate(kept.tolist())}
+        if X is None:
+            X = self._count_lazily(raw_documents, vocabulary, tally.n_rows)
+        elif len(kept) < X.shape[1]:
+            X = X[:, kept]
+        too_common = {tally.words[i]: int(tally.n_documents[i]) for i in np.flatnonzero(is_common)}
+        self.vocabulary_, self.fixed_vocabulary_ = vocabulary, False
+        self._n_documents, self._too_common = n_documents, too_common
         return X
 
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Append a column for each new word. No column moves, and the first call is `fit`.
 
-        A new word must meet `min_df` and `max_df` within its batch, and one that `max_df` has left
-        out stays out. Nothing is added beyond `max_features`, or to a given `vocabulary`.
+        A new word must meet `min_df` within its batch, and `max_df` over all documents so far.
+        Nothing is added beyond `max_features`, or to a given `vocabulary`.
 
         Parameters
         ----------
         raw_documents : iterable, Series or table with one column
-            A text per document.
+            A text per document. It may be a Dask collection.
         y : None
             Ignored.
 
@@ -182,17 +224,25 @@ class TextVectorizer(CountVectorizer, Estimator):
         if not hasattr(self, "vocabulary_"):
             self.fit(raw_documents)
             return self
-        X, words = self._count_all(raw_documents)
-        if self.vocabulary is not None or not len(words):
+        given = self._check_parameters()
+        tally = self._read(raw_documents)[2]
+        if given is not None or not tally.words:
             return self
-        known, barred = self.vocabulary_, set(self._too_common)
-        new = np.flatnonzero([word not in known and word not in barred for word in words])
+        known, n_documents = self.vocabulary_, self._n_documents + sum(tally.n_rows)
+        is_new = np.array([word not in known for word in tally.words])
+        so_far = tally.n_documents + [self._too_common.get(word, 0) for word in tally.words]
+        is_common = so_far > _number_of(self.max_df, n_documents)
         room = None if self.max_features is None else max(self.max_features - len(known), 0)
-        kept, too_common = self._select(X[:, new], words[new], room)
-        added = {word: column for column, word in enumerate(words[new[kept]], len(known))}
-        # In a batch too small for any word to pass, being too common says nothing.
-        barring = too_common if len(kept) else []
-        self.vocabulary_, self._too_common = known | added, self._too_common + barring
+        kept = self._select(tally, is_new & ~is_common, room)
+        added = {tally.words[word]: column for column, word in enumerate(kept, len(known))}
+        too_common = self._too_common | {
+            word: int(count)
+            for word, count, is_barred in zip(tally.words, so_far, is_new & is_common, strict=True)
+            if is_barred or word in self._too_common
+        }
+        too_common = {word: count for word, count in too_common.items() if word not in added}
+        self.vocabulary_ = known | added
+        self._n_documents, self._too_common = n_documents, too_common
         return self
 
     def transform(self, raw_documents: Any) -> Sparse:
@@ -201,14 +251,22 @@ class TextVectorizer(CountVectorizer, Estimator):
         Parameters
         ----------
         raw_documents : iterable, Series or table with one column
-            A text per document.
+            A text per document. It may be a Dask collection.
 
         Returns
         -------
         sparse matrix of shape (n_documents, n_words)
-            The counts.
+            The counts; a lazy Dask array of such chunks for a Dask collection.
         """
-        return super().transform(text_column(raw_documents))
+        if not hasattr(self, "vocabulary_"):
+            super().transform([])  # which takes a given vocabulary, or says that it is not fitted
+        vocabulary = self.vocabulary_
+        if is_dask_collection(raw_documents):
+            return self._count_lazily(raw_documents, vocabulary, None)
+        documents, counter = text_column(raw_documents), self._compiled_counter()
+        if counter is None:
+            return super().transform(documents)
+        return self._matrix(counter.count_known(self._texts(documents), vocabulary), vocabulary)
 
     def decode(self, doc: Any) -> Any:
         """Return a document as a string, which is empty if the document is missing."""
@@ -251,33 +309,163 @@ class TextVectorizer(CountVectorizer, Estimator):
     def _splits_words(self) -> bool:
         return self.tokenizer is None and self.token_pattern is None
 
-    def _count_all(self, raw_documents: Any) -> tuple[Sparse, np.ndarray]:
-        """Return the counts of all words, however rare or common, and the words."""
+    def _check_parameters(self) -> dict[str, int] | None:
+        """Raise or warn as a fit does. Return the given vocabulary, if any, in column order."""
         for name, limit in ("min_df", self.min_df), ("max_df", self.max_df):
             if isinstance(limit, Integral):
                 check_integer(name, limit, 1)
             else:
                 check_real(name, limit, 0, 1)
         check_integer("max_features", self.max_features, 1, also=(None,))
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or not self.n_jobs):
+            raise ValueError(
+                f"n_jobs={self.n_jobs!r} is not valid. Pass a number of threads, -1 for all "
+                "processors, or None."
+            )
+        return self._count_in_python([])[1] or None
+
+    def _warn_of_unmatchable(self, vocabulary: dict[str, int]) -> None:
+        """Warn of given words that the tokenizer never yields. scikit-learn warns of capitals."""
+        if self.analyzer != "word" or not self._splits_words or not self._has_own_steps:
+            return
+        unmatchable = [
+            word
+            for word in vocabulary
+            if not (self.lowercase and any(map(str.isupper, word)))
+            and word not in phrases(split_words(word), *self.ngram_range)
+        ]
+        if unmatchable:
+            warnings.warn(
+                f"{len(unmatchable)} of the given vocabulary's words will never be counted, such "
+                f"as {unmatchable[0]!r}, which is split into {split_words(unmatchable[0])}. Pass "
+                "a tokenizer that keeps them whole, or an ngram_range that covers their phrases.",
+                UserWarning,
+                stacklevel=3,
+            )
+
+    def _read(self, raw_documents: Any) -> tuple[Sparse | None, dict[str, int], _Tally]:
+        """Count all words, however rare or common. A Dask collection gives only the tally."""
+        if is_dask_collection(raw_documents):
+            from .partitions import reduce_partitions
+
+            tally = reduce_partitions(raw_documents, self._for_workers({})._tally_list, _add_up)
+            return None, {}, tally
+        documents, counter = text_column(raw_documents), self._compiled_counter()
+        if counter is None:
+            X, vocabulary = self._count_in_python(documents)
+        else:
+            arrays, vocabulary = counter.count_all(self._texts(documents))
+            X = self._matrix(arrays, vocabulary)
+        n_rows, n_words = X.shape
+        n_documents = np.bincount(X.indices, minlength=n_words)
+        totals = np.bincount(X.indices, X.data, n_words) if self.max_features else np.zeros(n_words)
+        return X, vocabulary, _Tally((n_rows,), list(vocabulary), n_documents, totals)
+
+    def _tally_list(self, documents: list[Any]) -> _Tally:
+        return self._read(documents)[2]._replace(n_rows=(len(documents),))
+
+    def _select(self, tally: _Tally, is_candidate: Bools, most: int | None) -> Ints:
+        """Return the candidates that meet `min_df`, or the `most` commonest of them."""
+        least = _number_of(self.min_df, sum(tally.n_rows))
+        kept = np.flatnonzero(is_candidate & (tally.n_documents >= least))
+        if most is not None and len(kept) > most:
+            kept = np.sort(kept[np.argsort(-tally.totals[kept], kind="stable")[:most]])
+        return kept
+
+    def _count_in_python(self, documents: Iterable[Any]) -> tuple[Sparse, dict[str, int]]:
+        """Fit a copy without limits as scikit-learn does. With no words, the matrix has no rows."""
         counter = copy(self)
         counter.min_df, counter.max_df, counter.max_features = 1, 1.0, None
         try:
-            X = CountVectorizer.fit_transform(counter, text_column(raw_documents))
+            X = CountVectorizer.fit_transform(counter, documents)
         except ValueError as error:
             if self.vocabulary is None and str(error).startswith("empty vocabulary"):
-                return None, np.array([])
+                return sparse.csr_array((0, 0)), {}
             raise
-        return X, counter.get_feature_names_out()
+        return X, {word: column for column, word in enumerate(counter.get_feature_names_out())}
 
-    def _select(self, X: Sparse, words: np.ndarray, most: int | None) -> tuple[Ints, list[str]]:
-        """Return the columns within the limits, and the words that are above `max_df`."""
-        low, high = (
-            limit * (1 if isinstance(limit, Integral) else X.shape[0])
-            for limit in (self.min_df, self.max_df)
+    @property
+    def _has_own_steps(self) -> bool:
+        return type(self) is TextVectorizer and _STEPS.isdisjoint(vars(self))
+
+    def _compiled_counter(self) -> CompiledCounter | None:
+        """Return the kernel's counter, or None if the words must be found in Python."""
+        kernels = compiled_module("words")
+        if not (kernels and self.analyzer == "word" and self._splits_words and self._has_own_steps):
+            return None
+        shortest, longest = self.ngram_range
+        if not 1 <= shortest <= longest:
+            return None
+        return CompiledCounter(
+            kernels,
+            lowercase=bool(self.lowercase) if self._kernel_cleans else None,
+            stop_words=self.get_stop_words() or (),
+            ngram_range=(shortest, longest),
+            n_threads=effective_n_jobs(self.n_jobs),
+            dtype=self.dtype,
         )
-        n_documents = np.bincount(X.indices, minlength=X.shape[1])
-        kept = np.flatnonzero((low <= n_documents) & (n_documents <= high))
-        if most is not None and len(kept) > most:
-            totals = np.bincount(X.indices, X.data, X.shape[1])
-            kept = np.sort(kept[np.argsort(-totals[kept], kind="stable")[:most]])
-        return kept, words[n_documents > high].tolist()
+
+    @property
+    def _kernel_cleans(self) -> bool:
+        return self.preprocessor is None and not self.strip_accents
+
+    def _texts(self, documents: Iterable[Any]) -> Iterable[str]:
+        """Decode the documents for the kernel, and clean them if it cannot."""
+        documents = iterate_cells(documents)
+        if self.input != "content":
+            texts: Iterable[str] = map(self.decode, documents)
+        else:
+            texts = (cell if type(cell) is str else self.decode(cell) for cell in documents)
+        return texts if self._kernel_cleans else map(self.build_preprocessor(), texts)
+
+    def _matrix(self, arrays: CsrArrays, vocabulary: dict[str, int]) -> Sparse:
+        data, _, indptr = arrays
+        if self.binary:
+            data.fill(1)
+        as_array = get_config().get("sparse_interface") == "sparray"
+        csr = sparse.csr_array if as_array else sparse.csr_matrix
+        return csr(arrays, shape=(len(indptr) - 1, len(vocabulary)))
+
+    def _for_workers(self, vocabulary: dict[str, int]) -> Self:
+        """Return a copy for Dask's tasks, which later fits of this vectorizer do not change."""
+        frozen = copy(self)
+        frozen.vocabulary_, frozen.n_jobs = vocabulary, 1
+        return frozen
+
+    def _count_lazily(
+        self, X: Any, vocabulary: dict[str, int], n_rows: tuple[int, ...] | None
+    ) -> Sparse:
+        from .partitions import stack_partitions
+
+        # Not a subclass's `transform`, which would run on each chunk and again on the whole.
+        count = partial(TextVectorizer.transform, self._for_workers(vocabulary))
+        return stack_partitions(X, count, n_rows)
+
+    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        if version != 2:
+            return state
+        state = {"n_jobs": None} | state  # for a subclass with parameters of its own
+        if "_too_common" not in state:
+            return state
+        # Format 2 counted no documents. Suppose that there were as many as words, which is the
+        # usual order of size, and that all of them held the words that `max_df` left out.
+        n_documents = max(len(state["vocabulary_"]), int(state["max_df"]) + 1)
+        too_common = dict.fromkeys(state["_too_common"], n_documents)
+        return state | {"_n_documents": n_documents, "_too_common": too_common}
+
+
+def _number_of(limit: float, n_documents: int) -> float:
+    """Return `min_df` or `max_df` as a number of documents."""
+    return limit if isinstance(limit, Integral) else limit * n_documents
+
+
+def _add_up(tallies: list[_Tally]) -> _Tally:
+    """Return the tally of several partitions together."""
+    words = list(dict.fromkeys(sorted(chain.from_iterable(tally.words for tally in tallies))))
+    place_of = {word: place for place, word in enumerate(words)}
+    n_documents, totals = np.zeros(len(words), np.int64), np.zeros(len(words))
+    for tally in tallies:
+        places = np.fromiter(map(place_of.get, tally.words), np.intp)
+        n_documents[places] += tally.n_documents
+        totals[places] += tally.totals
+    return _Tally(sum((tally.n_rows for tally in tallies), ()), words, n_documents, totals)

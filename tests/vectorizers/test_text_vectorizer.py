@@ -55,7 +55,8 @@ def test_plain_text_is_counted_as_by_count_vectorizer(options):
 
 
 def test_parameters_are_those_of_count_vectorizer():
-    assert TextVectorizer().get_params() == CountVectorizer(token_pattern=None).get_params()
+    theirs = CountVectorizer(token_pattern=None).get_params()
+    assert TextVectorizer().get_params() == theirs | {"n_jobs": None}
     assert repr(clone(TextVectorizer(min_df=2))) == "TextVectorizer(min_df=2)"
 
 
@@ -81,7 +82,7 @@ def test_any_column_with_missing_cells(holder):
 
 
 def test_numbers_among_texts_and_files():
-    assert names(TextVectorizer().fit(["none", 10])) == ["10", "none"]
+    assert names(TextVectorizer().fit(["none", 10, 10.0, 2.5])) == ["10", "2.5", "none"]
     assert names(TextVectorizer(input="file").fit([io.BytesIO("café".encode()), None])) == ["café"]
 
 
@@ -116,6 +117,8 @@ def test_bad_input_names_the_remedy_and_changes_nothing(method, X, remedy):
         ({"min_df": 0}, NOTES, "min_df=0"),
         ({"max_df": 1.5}, NOTES, "max_df=1.5"),
         ({"max_features": 0}, NOTES, "max_features=0"),
+        ({"n_jobs": 0}, NOTES, "n_jobs=0"),
+        ({"ngram_range": (2, 1)}, NOTES, "ngram_range"),
         ({"lowercase": "no"}, NOTES, "'lowercase' parameter of TextVectorizer"),
     ],
 )
@@ -142,7 +145,8 @@ def test_partial_fit_appends_columns():
     ("options", "added"),
     [
         ({"min_df": 2}, ["bee"]),
-        ({"max_df": 0.5}, ["ant", "bee"]),  # "the" was too common in the first batch
+        ({"max_df": 0.4}, ["ant", "bee", "goal", "moon"]),  # "the" is in 4 of all 8 documents
+        ({"max_df": 2}, ["ant", "bee"]),
         ({"max_features": 8}, ["bee"]),
         ({"max_features": 3}, []),
         ({"vocabulary": ["moon"]}, []),
@@ -159,6 +163,66 @@ def test_partial_fit_keeps_to_the_limits(options, added):
 def test_one_document_bars_no_word():
     vectorizer = TextVectorizer(max_df=0.5).fit(NOTES).partial_fit(["bee"])
     assert "bee" in vectorizer.partial_fit(["bee", "moon"]).vocabulary_
+
+
+def test_max_df_is_judged_over_all_batches():
+    vectorizer = TextVectorizer(max_df=0.5).fit(NOTES)
+    assert "outage" not in vectorizer.partial_fit(["the outage"] * 5).vocabulary_  # in 5 of 9
+    vectorizer.partial_fit(["the outage", *["the moon"] * 2])
+    assert vectorizer._too_common == {"the": 11}  # and "outage" is in 6 of 12
+    assert names(vectorizer)[-1] == "outage"
+    assert "burst" in vectorizer.partial_fit(["burst"] * 3).vocabulary_
+
+
+@pytest.mark.parametrize("max_df", [0.5, 2])
+def test_words_that_format_2_left_out_stay_out_while_they_are_common(max_df):
+    state = TextVectorizer(max_df=max_df).fit(NOTES).__getstate__()
+    del state["n_jobs"], state["_n_documents"]
+    loaded = TextVectorizer.__new__(TextVectorizer)
+    loaded.__setstate__(state | {"_too_common": ["the"], "_format_version": 2})
+    assert names(loaded.partial_fit(["the ant", "bee"]))[-2:] == ["ant", "bee"]
+    loaded.partial_fit(["the end", *["moon"] * 20])
+    assert ("the" in loaded.vocabulary_) == (max_df == 0.5)
+
+
+@pytest.mark.parametrize("word", ["打电话", "e-mail", "new york"])
+def test_a_given_word_that_cannot_be_counted_warns(word):
+    with pytest.warns(UserWarning, match=f"1 of the given .* such as '{word}'"):
+        TextVectorizer(vocabulary=[word, "退款", "c++"]).fit(NOTES)
+    assert (
+        TextVectorizer(vocabulary=[word], tokenizer=lambda text: [text]).fit_transform([word]).nnz
+    )
+
+
+def test_a_given_vocabulary_needs_no_fit():
+    X = TextVectorizer(vocabulary=["moon", "the"], stop_words="english").transform(NOTES)
+    assert X.toarray().tolist() == [[0, 0], [0, 0], [1, 0], [2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("method", "replacement", "expected"),
+    [
+        ("decode", lambda doc: doc[:3], ["moo", "the"]),
+        ("build_preprocessor", lambda: lambda text: text[-1], ["e", "h", "n", "s"]),
+        ("build_tokenizer", lambda: lambda text: [text[0]], ["m", "t"]),
+        ("build_analyzer", lambda: lambda text: [len(text) // 20], [0, 1]),
+    ],
+)
+def test_overridden_steps_are_used(method, replacement, expected):
+    patched = TextVectorizer()
+    setattr(patched, method, replacement)
+    for vectorizer in (
+        patched,
+        type("Own", (TextVectorizer,), {method: staticmethod(replacement)})(),
+    ):
+        assert names(vectorizer.fit(NOTES)) == expected
+        assert vectorizer.transform(NOTES).sum() == len(NOTES)
+
+
+def test_a_long_series():
+    texts = [f"w{row % 7} x{row}" if row % 9 else None for row in range(5000)]
+    X = TextVectorizer().fit_transform(pd.Series(texts, index=range(5000, 0, -1), dtype="string"))
+    assert (TextVectorizer().fit_transform(texts) != X).nnz == 0
 
 
 def test_an_interrupted_partial_fit_changes_nothing():
