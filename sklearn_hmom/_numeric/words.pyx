@@ -232,6 +232,7 @@ cdef struct Slot:
 cdef struct Word:
     intp start, length  # in `spellings`
     long long entry  # its latest entry among all that were counted, or -1
+    long long n_documents, total
 
 
 cdef struct Entry:
@@ -355,26 +356,26 @@ cdef class Counter:
         return entries, ends
 
     def merge(self, Counter other not None):
-        """Learn another counter's words, once all is counted. Return their numbers here, or -1."""
+        """Add another counter's words and their frequencies. Return their numbers here."""
         if other is self:
             raise ValueError("A kernel was given itself to merge.")
-        numbers = np.full(other.n_words, -1, np.intc)
+        numbers = np.empty(other.n_words, np.intc)
         cdef Arrays arrays = Arrays()
         cdef int* number = <int*> arrays.write(numbers, np.intc, other.n_words)
         cdef const Word* theirs = <const Word*> other.word_list.data
         cdef const Glyph* spellings = <const Glyph*> other.spellings.data
+        cdef Word* word
         cdef intp i
         for i in range(other.n_words):
-            if theirs[i].entry >= 0:
-                number[i] = <int> self.number(spellings + theirs[i].start, theirs[i].length)
-                (<Word*> self.word_list.data)[number[i]].entry = 0
+            number[i] = <int> self.number(spellings + theirs[i].start, theirs[i].length)
+            word = <Word*> self.word_list.data + number[i]
+            word.n_documents += theirs[i].n_documents
+            word.total += theirs[i].total
         return numbers
 
     def sorted_words(self):
-        """Return the counted words in order, and each number's place among them, or -1."""
-        places = np.full(self.n_words, -1, np.intc)
+        """Return the counted words in order, and a row for each: number, n_documents, total."""
         cdef Arrays arrays = Arrays()
-        cdef int* place = <int*> arrays.write(places, np.intc, self.n_words)
         cdef Key* keys = <Key*> arrays.scratch(np.uint8, (2 * self.n_words + 1) * sizeof(Key))
         cdef const Word* word = <const Word*> self.word_list.data
         cdef const Glyph* spellings = <const Glyph*> self.spellings.data
@@ -382,7 +383,7 @@ cdef class Counter:
         cdef uint64_t code
         with nogil:
             for i in range(self.n_words):
-                if word[i].entry >= 0:
+                if word[i].total:
                     keys[n].word = word + i
                     for j in range(min(word[i].length, 6)):
                         code = spellings[word[i].start + j] >> 8
@@ -390,13 +391,34 @@ cdef class Counter:
                     n += 1
             keys = sort_keys(keys, keys + n, n, spellings)
         cdef list words = [None] * n
+        table = np.empty((n, 3), np.int64)
+        cdef long long* row = <long long*> arrays.write(table, np.int64, 3 * n)
         for i in range(n):
-            place[keys[i].word - word] = <int> i
-            reserve(&self.glyphs, keys[i].word.length * sizeof(Glyph))
-            for j in range(keys[i].word.length):
-                (<uint32_t*> self.glyphs.data)[j] = spellings[keys[i].word.start + j] >> 8
-            words[i] = PyUnicode_FromKindAndData(4, self.glyphs.data, keys[i].word.length)
-        return words, places
+            row[0] = keys[i].word - word
+            row[1], row[2] = keys[i].word.n_documents, keys[i].word.total
+            row += 3
+            words[i] = self.spell(keys[i].word)
+        return words, table
+
+    def columns(self, vocabulary, stop_words):
+        """Return the vocabulary's column for each word number, or -1."""
+        columns = np.empty(self.n_words, np.intc)
+        cdef int* column = <int*> address(columns)
+        cdef const Word* word = <const Word*> self.word_list.data
+        cdef intp i
+        for i in range(self.n_words):
+            column[i] = -1
+            if word[i].total and (spelled := self.spell(word + i)) not in stop_words:
+                column[i] = vocabulary.get(spelled, -1)
+        return columns
+
+    cdef str spell(self, const Word* word):
+        reserve(&self.glyphs, word.length * sizeof(Glyph))
+        cdef uint32_t* codes = <uint32_t*> self.glyphs.data
+        cdef intp i
+        for i in range(word.length):
+            codes[i] = (<const Glyph*> self.spellings.data)[word.start + i] >> 8
+        return PyUnicode_FromKindAndData(4, codes, word.length)
 
     cdef const Glyph* read(self, Text* text) except NULL nogil:
         reserve(&self.glyphs, (text.length + 2 * MARGIN) * sizeof(Glyph))
@@ -508,9 +530,11 @@ cdef class Counter:
         if word.entry < self.first_of_row:
             reserve(&self.entries, (self.n_entries - self.first_of_batch + 1) * sizeof(Entry))
             word.entry = self.n_entries
+            word.n_documents += 1
             self.n_entries += 1
             (<Entry*> self.entries.data)[word.entry - self.first_of_batch] = Entry(<int> number, 0)
         (<Entry*> self.entries.data)[word.entry - self.first_of_batch].count += 1
+        word.total += 1
         return 0
 
     cdef inline intp number(self, const Glyph* glyphs, intp length) except -1 nogil:
@@ -545,7 +569,7 @@ cdef class Counter:
         reserve(&self.word_list, (self.n_words + 1) * sizeof(Word))
         reserve(&self.spellings, (self.n_spelled + length + 1) * sizeof(Glyph))
         memcpy(<Glyph*> self.spellings.data + self.n_spelled, glyphs, length * sizeof(Glyph))
-        (<Word*> self.word_list.data)[self.n_words] = Word(self.n_spelled, length, -1)
+        (<Word*> self.word_list.data)[self.n_words] = Word(self.n_spelled, length, -1, 0, 0)
         self.n_spelled += length
         self.n_words += 1
         self.slots[slot] = Slot(hash, <uint32_t> self.n_words)

@@ -4,15 +4,14 @@ The kernel numbers the words that it meets and knows no vocabulary. Each distinc
 looked up once, so nothing is kept between calls but the table of characters.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import nullcontext
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, partial
-from itertools import compress, count, islice, repeat
+from itertools import chain, compress, islice
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import effective_n_jobs
 
 from .._numeric.sharing import at_once, threads
 from .._utils.typing import Ints
@@ -28,122 +27,135 @@ HASH_KEYS = np.random.default_rng().integers(2**64, size=64, dtype=np.uint64)
 CsrArrays = tuple[np.ndarray, Ints, Ints]  # data, indices, indptr
 
 
-class _Rows(NamedTuple):
-    """The counts of one batch."""
+class Tally(NamedTuple):
+    """What the choice of columns needs to know of a corpus."""
 
-    entries: Ints  # (n_entries, 2): a word's number or column, and its count
-    ends: Ints  # where each row's entries end
+    n_rows: tuple[int, ...]  # of each partition
+    words: list[str]  # sorted
+    n_documents: Ints  # that hold each word
+    totals: Ints  # how often each word occurs
 
 
-@dataclass(frozen=True)
-class CompiledCounter:
+def add_tallies(tallies: list[Tally]) -> Tally:
+    """Return the tally of several partitions together."""
+    words = list(dict.fromkeys(sorted(chain.from_iterable(tally.words for tally in tallies))))
+    place_of = {word: place for place, word in enumerate(words)}
+    n_documents, totals = np.zeros((2, len(words)), np.int64)
+    for tally in tallies:
+        places = np.fromiter(map(place_of.get, tally.words), np.intp)
+        n_documents[places] += tally.n_documents
+        totals[places] += tally.totals
+    return Tally(sum((tally.n_rows for tally in tallies), ()), words, n_documents, totals)
+
+
+# The counts of a batch: an (n_entries, 2) array of words and counts, and where each row ends in it.
+_Rows = tuple[Ints, Ints]
+
+
+class _Counted(NamedTuple):
+    """Counts whose words have no columns yet."""
+
+    batches: list[_Rows]  # the counters took them in turns, and each has its own word numbers
+    first: Any  # the first counter, which has been given the others' words
+    in_first: list[Ints]  # for each other counter, its numbers in the first
+    is_cut_short: bool
+
+
+class CompiledCounter(NamedTuple):
     """Counts what `clean`, `split_words` and `phrases` would find."""
 
     kernels: ModuleType
     lowercase: bool | None  # None if the texts are clean already
     stop_words: Collection[str]
     ngram_range: tuple[int, int]
-    n_threads: int
+    n_jobs: int | None
     dtype: Any
 
-    def count_all(self, texts: Iterable[str]) -> tuple[CsrArrays, dict[str, int]]:
-        """Return the counts of all words, and their columns, which are in sorted order."""
-        with self._threads():
-            counters, batches = self._count(_batches(texts), np.inf)
-            words, columns = _merged(counters)
-            del counters
-            kept = [w for w in words if w not in self.stop_words] if self._drops_late else words
-            vocabulary = dict(zip(kept, range(len(kept)), strict=True))
-            if len(kept) < len(words):
-                columns = self._columns(words, columns, vocabulary)
-            return self._joined(self._in_columns(batches, columns)), vocabulary
+    def count_all(self, texts: Iterable[str]) -> tuple[Tally, Callable[[Ints], CsrArrays]]:
+        """Return the tally of all words, and a function to call once for the counts of some."""
+        batches, first, in_first, _ = self._count(_batches(texts), np.inf)
+        (words, table), n_numbers = first.sorted_words(), first.n_words
+        if dropped := self._dropped_afterward:
+            is_kept = [word not in dropped for word in words]
+            words, table = list(compress(words, is_kept)), table[is_kept]
+        numbers, n_documents, totals = table.T
+
+        def counts_of(kept: Ints) -> CsrArrays:
+            columns = np.full(n_numbers, -1, np.intc)
+            columns[numbers[kept]] = np.arange(len(kept))
+            return self._joined(self._in_columns(batches, columns, in_first))
+
+        n_rows = sum(len(ends) for _, ends in batches)
+        return Tally((n_rows,), words, n_documents, totals), counts_of
 
     def count_known(self, texts: Iterable[str], vocabulary: Mapping[str, int]) -> CsrArrays:
         """Return the counts of the vocabulary's words."""
         unread = _batches(texts)
         done: list[_Rows] = []
-        with self._threads():
-            while True:
-                counters, batches = self._count(unread, MOST_PENDING_WORDS)
-                if not batches:
-                    return self._joined(done)
-                words, places = _merged(counters)
-                done += self._in_columns(batches, self._columns(words, places, vocabulary))
+        is_cut_short = True
+        while is_cut_short:
+            batches, first, in_first, is_cut_short = self._count(unread, MOST_PENDING_WORDS)
+            columns = first.columns(vocabulary, self._dropped_afterward)
+            done += self._in_columns(batches, columns, in_first)
+        return self._joined(done)
 
     @property
-    def _drops_late(self) -> bool:
-        """Whether stop words go after the counting. A long list is slow to load into the kernel,
-        which needs it only to form phrases."""
-        return bool(self.stop_words) and self.ngram_range[1] == 1
+    def _dropped_afterward(self) -> Collection[str]:
+        """The stop words, unless the kernel needs them for phrases: a long list loads slowly."""
+        return self.stop_words if self.ngram_range[1] == 1 else ()
 
-    def _threads(self) -> Any:
-        return threads(self.n_threads) if self.n_threads > 1 else nullcontext()
-
-    def _count(
-        self, unread: Iterator[list[str]], most_words: float
-    ) -> tuple[list[Any], list[_Rows]]:
-        """Count until the batches end or there are too many words. The counters take turns."""
-        counters: list[Any] = []
-        batches: list[_Rows] = []
-        while sum(counter.n_words for counter in counters) < most_words and (
-            turn := list(islice(unread, self.n_threads))
-        ):
-            counters += [self._new_counter() for _ in turn[len(counters) :]]
-            jobs = (partial(c.count, batch) for c, batch in zip(counters, turn, strict=False))
-            batches += map(_Rows._make, at_once(*jobs))
-        return counters, batches
+    def _count(self, unread: Iterator[list[str]], most_words: float) -> _Counted:
+        """Count until the batches end, or the first counter has too many words."""
+        first = self._new_counter()
+        batches = [first.count(next(unread, []))]
+        if (second := next(unread, None)) is None:  # a single document must not wait for threads
+            return _Counted(batches, first, [], is_cut_short=False)
+        n_threads, is_cut_short = effective_n_jobs(self.n_jobs), False
+        others = [self._new_counter() for _ in range(n_threads - 1)]
+        unread = chain([second], unread)
+        with threads(n_threads):
+            while not is_cut_short and (texts := list(islice(unread, n_threads))):
+                batches += at_once(*map(partial, (each.count for each in [*others, first]), texts))
+                is_cut_short = first.n_words >= most_words
+        return _Counted(batches, first, [first.merge(other) for other in others], is_cut_short)
 
     def _new_counter(self) -> Any:
         raw, cleaned = _alphabet(self.kernels, self.lowercase), _alphabet(self.kernels, None)
         cleaner = None if self.lowercase is None else partial(clean, lowercase=self.lowercase)
-        skipped = () if self._drops_late else self.stop_words
+        skipped = () if self._dropped_afterward else self.stop_words
         stop_words = [word for word in skipped if isinstance(word, str)]
         return self.kernels.Counter(raw, cleaned, cleaner, stop_words, *self.ngram_range, HASH_KEYS)
 
-    def _columns(
-        self, words: list[str], places: list[Ints], vocabulary: Mapping[str, int]
-    ) -> list[Ints]:
-        """Turn places among `words` into columns of the vocabulary. -1 is none, in both."""
-        columns = [*map(vocabulary.get, words, repeat(-1)), -1]
-        if self._drops_late:
-            for place in compress(count(), map(self.stop_words.__contains__, words)):
-                columns[place] = -1
-        column_of = np.array(columns, np.intc)
-        return [column_of[place] for place in places]
+    def _in_columns(self, batches: list[_Rows], columns: Ints, in_first: list[Ints]) -> list[_Rows]:
+        """Replace word numbers by `columns`, which follow the first counter's. -1 drops a word."""
+        n_counters = 1 + len(in_first)
 
-    def _in_columns(self, batches: list[_Rows], columns: list[Ints]) -> list[_Rows]:
-        """Replace each counter's word numbers by their columns, and sort each row."""
-        jobs = (
-            partial(self.kernels.renumber, *rows, columns[number % len(columns)])
-            for number, rows in enumerate(batches)
-        )
-        renumbered = list(map(_Rows._make, at_once(*jobs)))
-        batches.clear()
-        return renumbered
+        def renumber(turn: int) -> None:
+            own_columns = columns[in_first[turn - 1]] if turn else columns
+            for place in range(turn, len(batches), n_counters):
+                batches[place] = self.kernels.renumber(*batches[place], own_columns)
+
+        if n_counters == 1:
+            renumber(0)
+        else:
+            with threads(n_counters):
+                at_once(*(partial(renumber, turn) for turn in range(n_counters)))
+        return batches
 
     def _joined(self, batches: list[_Rows]) -> CsrArrays:
         """Return the batches as one matrix, freeing each as it is copied."""
-        n_entries = sum(len(rows.entries) for rows in batches)
+        stop = n_entries = sum(len(entries) for entries, _ in batches)
+        last_row = sum(len(ends) for _, ends in batches)
         index: Any = np.int32 if n_entries < 2**31 else np.int64
-        data, indices = np.empty(n_entries, self.dtype), np.empty(n_entries, dtype=index)
-        ends, stop = [], n_entries
+        data, indices = np.empty(n_entries, self.dtype), np.empty(n_entries, index)
+        indptr = np.zeros(last_row + 1, index)
         while batches:
-            rows = batches.pop()
-            start = stop - len(rows.entries)
-            indices[start:stop], data[start:stop] = rows.entries.T
-            ends.append(rows.ends + start)
-            stop = start
-        return data, indices, np.concatenate([[0], *reversed(ends)], dtype=index)
-
-
-def _merged(counters: list[Any]) -> tuple[list[str], list[Ints]]:
-    """Return all counted words in order, and for each counter its numbers' places among them."""
-    if not counters:
-        return [], []
-    first, *others = counters
-    numbers = [first.merge(other) for other in others]
-    words, places = first.sorted_words()
-    return words, [places, *(np.append(places, -1)[theirs] for theirs in numbers)]
+            entries, ends = batches.pop()
+            start, first_row = stop - len(entries), last_row - len(ends)
+            indices[start:stop], data[start:stop] = entries[:, 0], entries[:, 1]
+            indptr[first_row + 1 : last_row + 1] = ends + start
+            stop, last_row = start, first_row
+        return data, indices, indptr
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

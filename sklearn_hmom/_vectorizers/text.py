@@ -4,12 +4,11 @@ import warnings
 from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
-from itertools import chain
+from itertools import count
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from scipy import sparse
 from sklearn import get_config
 from sklearn.feature_extraction.text import CountVectorizer
@@ -20,21 +19,12 @@ from .._utils.checks import check_integer, check_real
 from .._utils.estimator import Estimator
 from .._utils.typing import Bools, Ints, Sparse
 from .cleaning import clean
-from .counting import CompiledCounter, CsrArrays
+from .counting import CompiledCounter, CsrArrays, Tally, add_tallies
 from .documents import as_text, is_dask_collection, is_missing, iterate_cells, text_column
 from .words import phrases, split_words
 
 # Replacing one of these methods changes what is counted, which the kernel would not notice.
 _STEPS = frozenset({"decode", "build_preprocessor", "build_tokenizer", "build_analyzer"})
-
-
-class _Tally(NamedTuple):
-    """What the choice of columns needs to know of a corpus."""
-
-    n_rows: tuple[int, ...]  # of each partition
-    words: list[str]  # sorted
-    n_documents: Ints  # that hold each word
-    totals: np.ndarray  # how often each word occurs; zeros unless `max_features` is set
 
 
 class TextVectorizer(CountVectorizer, Estimator):
@@ -178,7 +168,7 @@ class TextVectorizer(CountVectorizer, Estimator):
             self._n_documents, self._too_common = 0, {}
             return X
 
-        X, vocabulary, tally = self._read(raw_documents)
+        tally, counts_of = self._read(raw_documents)
         if not tally.words:
             raise ValueError(
                 "Found an empty vocabulary: the documents are blank, or hold only punctuation, "
@@ -192,12 +182,11 @@ class TextVectorizer(CountVectorizer, Estimator):
                 "After pruning, no terms remain. Lower min_df or raise max_df; an integer is a "
                 "number of documents, and a float a share of them."
             )
-        if len(kept) != len(vocabulary):
-            vocabulary = {tally.words[word]: column for column, word in enumerate(kept.tolist())}
-        if X is None:
+        vocabulary = dict(zip(map(tally.words.__getitem__, kept.tolist()), count()))
+        if counts_of is None:
             X = self._count_lazily(raw_documents, vocabulary, tally.n_rows)
-        elif len(kept) < X.shape[1]:
-            X = X[:, kept]
+        else:
+            X = counts_of(kept)
         too_common = {tally.words[i]: int(tally.n_documents[i]) for i in np.flatnonzero(is_common)}
         self.vocabulary_, self.fixed_vocabulary_ = vocabulary, False
         self._n_documents, self._too_common = n_documents, too_common
@@ -225,7 +214,7 @@ class TextVectorizer(CountVectorizer, Estimator):
             self.fit(raw_documents)
             return self
         given = self._check_parameters()
-        tally = self._read(raw_documents)[2]
+        tally = self._read(raw_documents)[0]
         if given is not None or not tally.words:
             return self
         known, n_documents = self.vocabulary_, self._n_documents + sum(tally.n_rows)
@@ -236,11 +225,11 @@ class TextVectorizer(CountVectorizer, Estimator):
         kept = self._select(tally, is_new & ~is_common, room)
         added = {tally.words[word]: column for column, word in enumerate(kept, len(known))}
         too_common = self._too_common | {
-            word: int(count)
-            for word, count, is_barred in zip(tally.words, so_far, is_new & is_common, strict=True)
+            word: int(number)
+            for word, number, is_barred in zip(tally.words, so_far, is_new & is_common, strict=True)
             if is_barred or word in self._too_common
         }
-        too_common = {word: count for word, count in too_common.items() if word not in added}
+        too_common = {word: number for word, number in too_common.items() if word not in added}
         self.vocabulary_ = known | added
         self._n_documents, self._too_common = n_documents, too_common
         return self
@@ -266,7 +255,9 @@ class TextVectorizer(CountVectorizer, Estimator):
         documents, counter = text_column(raw_documents), self._compiled_counter()
         if counter is None:
             return super().transform(documents)
-        return self._matrix(counter.count_known(self._texts(documents), vocabulary), vocabulary)
+        return self._matrix(
+            counter.count_known(self._texts(documents), vocabulary), len(vocabulary)
+        )
 
     def decode(self, doc: Any) -> Any:
         """Return a document as a string, which is empty if the document is missing."""
@@ -322,7 +313,7 @@ class TextVectorizer(CountVectorizer, Estimator):
                 f"n_jobs={self.n_jobs!r} is not valid. Pass a number of threads, -1 for all "
                 "processors, or None."
             )
-        return self._count_in_python([])[1] or None
+        return dict(zip(self._count_in_python([])[1], count())) or None
 
     def _warn_of_unmatchable(self, vocabulary: dict[str, int]) -> None:
         """Warn of given words that the tokenizer never yields. scikit-learn warns of capitals."""
@@ -343,28 +334,32 @@ class TextVectorizer(CountVectorizer, Estimator):
                 stacklevel=3,
             )
 
-    def _read(self, raw_documents: Any) -> tuple[Sparse | None, dict[str, int], _Tally]:
-        """Count all words, however rare or common. A Dask collection gives only the tally."""
+    def _read(self, raw_documents: Any) -> tuple[Tally, Callable[[Ints], Sparse] | None]:
+        """Tally all words, however rare or common.
+
+        Also return a function that gives the counts of chosen words, or None on Dask.
+        """
         if is_dask_collection(raw_documents):
             from .partitions import reduce_partitions
 
-            tally = reduce_partitions(raw_documents, self._for_workers({})._tally_list, _add_up)
-            return None, {}, tally
+            tally_list = self._for_workers({})._tally_list
+            return reduce_partitions(raw_documents, tally_list, add_tallies), None
         documents, counter = text_column(raw_documents), self._compiled_counter()
-        if counter is None:
-            X, vocabulary = self._count_in_python(documents)
-        else:
-            arrays, vocabulary = counter.count_all(self._texts(documents))
-            X = self._matrix(arrays, vocabulary)
-        n_rows, n_words = X.shape
-        n_documents = np.bincount(X.indices, minlength=n_words)
-        totals = np.bincount(X.indices, X.data, n_words) if self.max_features else np.zeros(n_words)
-        return X, vocabulary, _Tally((n_rows,), list(vocabulary), n_documents, totals)
+        if counter is not None:
+            tally, arrays_of = counter.count_all(self._texts(documents))
+            if self.binary:
+                tally = tally._replace(totals=tally.n_documents)
+            return tally, lambda kept: self._matrix(arrays_of(kept), len(kept))
+        X, words = self._count_in_python(documents)
+        n_documents = np.bincount(X.indices, minlength=len(words))
+        totals = np.bincount(X.indices, X.data, len(words)).astype(np.int64)
+        tally = Tally((X.shape[0],), words, n_documents, totals)
+        return tally, lambda kept: X if len(kept) == len(words) else X[:, kept]
 
-    def _tally_list(self, documents: list[Any]) -> _Tally:
-        return self._read(documents)[2]._replace(n_rows=(len(documents),))
+    def _tally_list(self, documents: list[Any]) -> Tally:
+        return self._read(documents)[0]._replace(n_rows=(len(documents),))
 
-    def _select(self, tally: _Tally, is_candidate: Bools, most: int | None) -> Ints:
+    def _select(self, tally: Tally, is_candidate: Bools, most: int | None) -> Ints:
         """Return the candidates that meet `min_df`, or the `most` commonest of them."""
         least = _number_of(self.min_df, sum(tally.n_rows))
         kept = np.flatnonzero(is_candidate & (tally.n_documents >= least))
@@ -372,7 +367,7 @@ class TextVectorizer(CountVectorizer, Estimator):
             kept = np.sort(kept[np.argsort(-tally.totals[kept], kind="stable")[:most]])
         return kept
 
-    def _count_in_python(self, documents: Iterable[Any]) -> tuple[Sparse, dict[str, int]]:
+    def _count_in_python(self, documents: Iterable[Any]) -> tuple[Sparse, list[str]]:
         """Fit a copy without limits as scikit-learn does. With no words, the matrix has no rows."""
         counter = copy(self)
         counter.min_df, counter.max_df, counter.max_features = 1, 1.0, None
@@ -380,9 +375,9 @@ class TextVectorizer(CountVectorizer, Estimator):
             X = CountVectorizer.fit_transform(counter, documents)
         except ValueError as error:
             if self.vocabulary is None and str(error).startswith("empty vocabulary"):
-                return sparse.csr_array((0, 0)), {}
+                return sparse.csr_array((0, 0)), []
             raise
-        return X, {word: column for column, word in enumerate(counter.get_feature_names_out())}
+        return X, list(counter.get_feature_names_out())
 
     @property
     def _has_own_steps(self) -> bool:
@@ -401,7 +396,7 @@ class TextVectorizer(CountVectorizer, Estimator):
             lowercase=bool(self.lowercase) if self._kernel_cleans else None,
             stop_words=self.get_stop_words() or (),
             ngram_range=(shortest, longest),
-            n_threads=effective_n_jobs(self.n_jobs),
+            n_jobs=self.n_jobs,
             dtype=self.dtype,
         )
 
@@ -418,13 +413,13 @@ class TextVectorizer(CountVectorizer, Estimator):
             texts = (cell if type(cell) is str else self.decode(cell) for cell in documents)
         return texts if self._kernel_cleans else map(self.build_preprocessor(), texts)
 
-    def _matrix(self, arrays: CsrArrays, vocabulary: dict[str, int]) -> Sparse:
+    def _matrix(self, arrays: CsrArrays, n_columns: int) -> Sparse:
         data, _, indptr = arrays
         if self.binary:
             data.fill(1)
         as_array = get_config().get("sparse_interface") == "sparray"
         csr = sparse.csr_array if as_array else sparse.csr_matrix
-        return csr(arrays, shape=(len(indptr) - 1, len(vocabulary)))
+        return csr(arrays, shape=(len(indptr) - 1, n_columns))
 
     def _for_workers(self, vocabulary: dict[str, int]) -> Self:
         """Return a copy for Dask's tasks, which later fits of this vectorizer do not change."""
@@ -438,8 +433,8 @@ class TextVectorizer(CountVectorizer, Estimator):
         from .partitions import stack_partitions
 
         # Not a subclass's `transform`, which would run on each chunk and again on the whole.
-        count = partial(TextVectorizer.transform, self._for_workers(vocabulary))
-        return stack_partitions(X, count, n_rows)
+        transform = partial(TextVectorizer.transform, self._for_workers(vocabulary))
+        return stack_partitions(X, transform, n_rows)
 
     def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
         if version != 2:
@@ -457,15 +452,3 @@ class TextVectorizer(CountVectorizer, Estimator):
 def _number_of(limit: float, n_documents: int) -> float:
     """Return `min_df` or `max_df` as a number of documents."""
     return limit if isinstance(limit, Integral) else limit * n_documents
-
-
-def _add_up(tallies: list[_Tally]) -> _Tally:
-    """Return the tally of several partitions together."""
-    words = list(dict.fromkeys(sorted(chain.from_iterable(tally.words for tally in tallies))))
-    place_of = {word: place for place, word in enumerate(words)}
-    n_documents, totals = np.zeros(len(words), np.int64), np.zeros(len(words))
-    for tally in tallies:
-        places = np.fromiter(map(place_of.get, tally.words), np.intp)
-        n_documents[places] += tally.n_documents
-        totals[places] += tally.totals
-    return _Tally(sum((tally.n_rows for tally in tallies), ()), words, n_documents, totals)
