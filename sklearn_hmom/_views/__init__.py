@@ -2,6 +2,7 @@
 
 from .display import TopicTreeDisplay
 from .documents import typical_documents
+from .names import suggest_names
 from .outline import export_text
 from .page import export_html
 from .tables import document_info, topic_info
@@ -12,6 +13,7 @@ __all__ = [
     "document_info",
     "export_html",
     "export_text",
+    "suggest_names",
     "top_words",
     "topic_info",
     "typical_documents",

@@ -1,19 +1,20 @@
 """Choose the documents that show what a node is about."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._data.block import Block
-from .._model.topic_model import TopicModel
 from .._numeric.sparse import per_entry, with_values
 from .._numeric.word_table import WordTable
 from .._utils.checks import check_integer
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
-from .source import Nodes, Source, count, find_source
-from .words import distinctiveness, highest, row_of
+from .._vectorizers.documents import is_missing
+from .outline import printable
+from .source import Source, count, find_source
+from .words import KeyWords, highest, row_of
 
 PROFILE_WORDS = 50  # words that documents are compared with; many more favor long documents
 
@@ -22,17 +23,25 @@ Row = tuple[Ints, Floats]  # a document's words, in order, and their counts
 # Two documents are near-copies if they agree on this share of all the words that they use.
 NEAR_COPY = 2 / 3
 # Candidates to read for each row wanted. The first round nearly always has enough.
-ROUNDS = 4, 64, 1024
+ROUNDS = 16, 512
+
+
+class Profile(NamedTuple):
+    """The words that a node's documents are compared with."""
+
+    words: Ints  # ascending positions in the vocabulary
+    weights: Floats
+    shares: Floats  # of the node's documents, that use each
 
 
 def typical_documents(
-    model: Any, X: Any, n: int = 5, *, nodes: Iterable[int] | None = None
+    model: Any, X: Any, n: int = 5, *, nodes: Iterable[int | str] | None = None
 ) -> list[list[int]]:
     """Return the rows of X that best show each cluster, or each given node.
 
-    Of the rows that the model assigns to a node, these are the ones whose words are most like its
-    distinctive words. Covering many of them counts for more than repeating one, so very short
-    documents and rambling ones both rank low. Copies and near-copies of a better row are left out.
+    Of the rows that the model assigns to a node, the first is the one whose words best match the
+    node's key words. Each later one favors the words that the earlier ones left out, so that the
+    list covers the node's subtopics. Copies and near-copies of a chosen row are left out.
 
     Parameters
     ----------
@@ -42,8 +51,9 @@ def typical_documents(
         Training documents or new ones, as `model` takes them: counts, or a pipeline's raw input.
     n : int, default=5
         Rows per list. A node with fewer gives fewer; rows with no known word are never chosen.
-    nodes : list of int, default=None
-        Node numbers, as in `tree_`; for :class:`SIDIWO`, topic numbers. By default, every cluster.
+    nodes : list of int or str, default=None
+        Names, or node numbers as in `tree_`; for :class:`SIDIWO`, topic numbers. By default, every
+        cluster.
 
     Returns
     -------
@@ -63,29 +73,39 @@ def typical_documents(
     """
     check_integer("n", n, 1)
     source = find_source(model)
-    chosen = source.nodes.select(nodes)
+    chosen = source.select(nodes)
     return best_rows(source, chosen, count(source.steps, X), n)[0] if len(chosen) else []
 
 
 def best_rows(
     source: Source, nodes: Ints, counts: MatrixLike, n: int
-) -> tuple[list[list[int]], int]:
-    """Return each node's n most typical rows of the counts, and how many rows they have."""
+) -> tuple[list[list[int]], Ints]:
+    """Return each node's n typical rows of the counts, and the cluster of every row."""
     model = source.model
     distinct, positions = np.unique(nodes, return_inverse=True)
     paths = _paths(source.nodes.members[distinct])
-    profiles = WordTable(_profiles(model, source.nodes, distinct))
+    profiles = _profiles(source, distinct)
+    table = WordTable(_as_matrix(profiles, len(model.vocabulary.words)))
     keys = np.random.default_rng(0).uniform(1, 2, len(model.vocabulary.words))
     with source.open(counts, len(distinct)) as corpus:
-        answers = corpus.per_row(_describe, keys, model.assigner.labels, profiles, paths)
+        answers = corpus.per_row(_describe, keys, model.assigner.labels, table, paths)
         hashes, labels, scores = answers[:, 0], answers[:, 1].astype(np.intp), answers[:, 2:]
 
         def read(rows: Ints) -> dict[int, Row]:
             by_hash = dict(corpus.sum(_rows_with, keys, hashes[rows]))
             return {row: by_hash[hashes[row]] for row in rows.tolist()}
 
-        best = varied_rows(_rankings(hashes, labels, scores, paths), n, read)
-    return [list(best[position]) for position in positions.tolist()], len(answers)
+        best = _varied_rows(_rankings(hashes, labels, scores, paths), profiles, n, read)
+    return [list(best[position]) for position in positions.tolist()], labels
+
+
+def excerpt(document: Any, letters: int) -> str:
+    """Return the start of a document as one printable line."""
+    if is_missing(document):
+        return ""
+    text = document.decode(errors="replace") if isinstance(document, bytes) else str(document)
+    text = " ".join(text.split())
+    return printable(text[:letters]) + ("…" if len(text) > letters else "")
 
 
 def _rankings(hashes: Floats, labels: Ints, scores: Floats, paths: Ints) -> list[Ints]:
@@ -113,20 +133,27 @@ def _paths(members: Sparse) -> Ints:
     return paths
 
 
-def _profiles(model: TopicModel, tree: Nodes, nodes: Ints) -> Sparse:
-    """Return the square roots of the scores of each node's best columns, landmarks included."""
-    every = np.ones(len(model.vocabulary.words), dtype=bool)
-    profiles = sparse.lil_array((len(nodes), len(every)))
-    for row, (words, scores) in enumerate(distinctiveness(model, tree, nodes, every)):
-        best = highest(scores, PROFILE_WORDS)
-        profiles[row, words[best]] = np.sqrt(scores[best].clip(min=0))
-    return profiles.tocsr()
+def _profiles(source: Source, nodes: Ints) -> list[Profile]:
+    """Return each node's best key words, landmarks included."""
+    ranker, columns = KeyWords.of(source)
+    profiles = []
+    for ranking in ranker.rank(source.nodes.members[nodes], landmarks=True):
+        best = np.sort(highest(ranking.scores, PROFILE_WORDS))
+        weights = ranking.scores[best] * np.sqrt(ranking.repeats[best])
+        profiles.append(Profile(columns[ranking.words[best]], weights, ranking.shares[best]))
+    return profiles
+
+
+def _as_matrix(profiles: list[Profile], n_words: int) -> Sparse:
+    words, weights, _ = map(np.concatenate, zip(*profiles, strict=True))
+    ends = np.cumsum([0, *(len(profile.words) for profile in profiles)])
+    return sparse.csr_array((weights, words, ends), shape=(len(profiles), n_words))
 
 
 def _describe(
     block: Block, keys: Floats, assign: Callable[[Block], Ints], profiles: WordTable, paths: Ints
 ) -> Floats:
-    """Return a row's hash, its cluster, then its Bhattacharyya affinity to each path node."""
+    """Return a row's hash, its cluster, then its affinity to each node on its path."""
     roots = np.sqrt(block.counts.data / per_entry(block.counts, block.lengths))
     affinities = profiles.product(with_values(block.counts, roots))
     labels = assign(block)
@@ -142,10 +169,10 @@ def _rows_with(block: Block, keys: Floats, wanted: Floats) -> list[tuple[float, 
     return [(key, row_of(counts, row)) for row, key in enumerate(hashes[found].tolist())]
 
 
-def varied_rows(
-    rankings: list[Ints], n: int, read: Callable[[Ints], dict[int, Row]]
+def _varied_rows(
+    rankings: list[Ints], profiles: list[Profile], n: int, read: Callable[[Ints], dict[int, Row]]
 ) -> list[list[int]]:
-    """Take from each ranking of distinct rows the first n that are no near-copy of an earlier one.
+    """Choose from each ranking of distinct rows n that together cover the node's profile.
 
     If all rows are near-copies of one template, keep the first n.
     """
@@ -154,26 +181,46 @@ def varied_rows(
     for factor in ROUNDS:
         if not pending:
             break
-        candidates = {position: rankings[position][: factor * n] for position in pending}
-        contents = read(np.concatenate(list(candidates.values())))
+        pools = {position: _spread(rankings[position], factor * max(n, 5)) for position in pending}
+        contents = read(np.concatenate(list(pools.values())))
         pending = []
-        for position, rows in candidates.items():
-            varied = _without_near_copies(rows.tolist(), contents, n)
-            if len(varied) > 1:
-                chosen[position] = varied
-            if len(varied) < n and len(rows) < len(rankings[position]):
+        for position, rows in pools.items():
+            picks = _cover([contents[row] for row in rows.tolist()], profiles[position], n)
+            if len(picks) > 1:
+                chosen[position] = rows[picks].tolist()
+            if len(picks) < n and len(rows) < len(rankings[position]):
                 pending.append(position)
     return chosen
 
 
-def _without_near_copies(rows: list[int], contents: dict[int, Row], n: int) -> list[int]:
-    kept: list[int] = []
-    for row in rows:
-        if not any(_are_near_copies(contents[row], contents[other]) for other in kept):
-            kept.append(row)
-        if len(kept) == n:
-            break
-    return kept
+def _spread(ranking: Ints, n: int) -> Ints:
+    """Take n rows from the whole ranking, most from its top, which one subtopic may fill."""
+    if len(ranking) <= n:
+        return ranking
+    steps = np.arange(n)
+    return ranking[steps + ((len(ranking) - n) * (steps / (n - 1)) ** 2).astype(np.intp)]
+
+
+def _cover(rows: list[Row], profile: Profile, n: int) -> list[int]:
+    """Choose up to n rows greedily by their affinity, leaving out near-copies.
+
+    After each choice, the weight of every word that it used is multiplied by s^2, where s is the
+    word's share of the node's documents. A word of the whole node stays; a subtopic's gives way.
+    """
+    words, counts = map(np.concatenate, zip(*rows, strict=True))
+    ends = np.cumsum([0, *(len(row[0]) for row in rows)])
+    shape = len(rows), 1 + max(words.max(), profile.words.max(initial=0))
+    X = sparse.csr_array((counts, words, ends), shape=shape)
+    roots = np.sqrt(X[:, profile.words].toarray() / X.sum(axis=1)[:, None])
+    weights, is_open = profile.weights, np.ones(len(rows), dtype=bool)
+    chosen: list[int] = []
+    while len(chosen) < n and is_open.any():
+        best = int(np.where(is_open, (roots @ weights).round(12), -1).argmax())
+        is_open[best] = False
+        if not any(_are_near_copies(rows[best], rows[other]) for other in chosen):
+            chosen.append(best)
+            weights = weights * np.where(roots[best] > 0, profile.shares**2, 1)
+    return chosen
 
 
 def _are_near_copies(first: Row, second: Row) -> bool:

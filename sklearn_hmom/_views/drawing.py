@@ -153,7 +153,7 @@ class _Drawing:
         entry, color, layout = self.outline[position], self.colors[position], self.layout
         middle, y = self._box(position, TIP_FONT + PADDING, color, color), layout.y[position]
         self._write(middle, y, tip_number(entry), INNER_FONT, ha="center", c="white", weight="bold")
-        self._write(layout.sizes_end, y, f"{entry.size:,}", INNER_FONT, ha="right", alpha=0.7)
+        self._write(layout.sizes_end, y, entry.size_text, INNER_FONT, ha="right", alpha=0.7)
         self._write(layout.names, y, tip_name(entry), TIP_FONT, c=color, weight="bold")
         self._write(layout.words, y, tip_words(entry), TIP_FONT)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from .outline import Entry
+from .words import shorten
 
 ROW = 23.0
 MARGIN = 10.0
@@ -21,7 +22,7 @@ FLAT_FORK = 60.0  # where a single fork reaches every tip
 BAR = 44.0
 TIP_FONT, INNER_FONT = 10.0, 8.0
 INNER_WORDS = 3
-MAX_INNER_LETTERS, MAX_TIP_LETTERS = 14, 32
+MAX_INNER_LETTERS, MAX_TIP_LETTERS, MAX_NAME_LETTERS = 14, 32, 48
 
 # The width of a line of text, given its font size and weight.
 Measure = Callable[[str, float, str], float]
@@ -47,13 +48,13 @@ class Layout:
 
 def inner_lines(entry: Entry) -> list[str]:
     """Return an inner node's label: its name, else its words. The root's begins with its size."""
-    size = [f"{entry.size:,}"] if entry.parent < 0 or not (entry.name or entry.words) else []
+    size = [entry.size_text] if entry.parent < 0 or not (entry.name or entry.words) else []
     if entry.name:
         room = INNER_WORDS - len(size)
         return size + textwrap.wrap(entry.name, MAX_INNER_LETTERS, max_lines=room, placeholder="…")
     if entry.parent < 0:
         return [*size, "documents"]
-    return size + [_shorten(word, MAX_INNER_LETTERS) for word in entry.words[:INNER_WORDS]]
+    return size + [shorten(word, MAX_INNER_LETTERS) for word in entry.words[:INNER_WORDS]]
 
 
 def inner_weight(entry: Entry) -> str:
@@ -65,14 +66,14 @@ def tip_number(entry: Entry) -> str:
 
 
 def tip_name(entry: Entry) -> str:
-    name = _shorten(entry.name, MAX_TIP_LETTERS)
+    name = shorten(entry.name, MAX_NAME_LETTERS)
     if entry.is_folded:
         return f"{name} ({entry.n_clusters} clusters)" if name else f"{entry.n_clusters} clusters"
     return name
 
 
 def tip_words(entry: Entry) -> str:
-    return ", ".join(_shorten(word, MAX_TIP_LETTERS) for word in entry.words)
+    return ", ".join(shorten(word, MAX_TIP_LETTERS) for word in entry.other_words)
 
 
 def lay_out(outline: list[Entry], measure: Measure) -> Layout:
@@ -95,7 +96,7 @@ def lay_out(outline: list[Entry], measure: Measure) -> Layout:
 
     numbers = [tip_number(entry) for entry in tips]
     bars = after(starts[-1] + 2 * PADDING, numbers, INNER_FONT, "bold")
-    sizes_end = after(bars + BAR, [f"{entry.size:,}" for entry in tips], INNER_FONT)
+    sizes_end = after(bars + BAR, [entry.size_text for entry in tips], INNER_FONT)
     names = sizes_end + GAP
     words = after(names, [tip_name(entry) for entry in tips], TIP_FONT, "bold")
     return Layout(
@@ -125,10 +126,6 @@ def _heights(outline: list[Entry]) -> list[float]:
         if entry.parent >= 0:
             children[entry.parent].append(y[position])
     return y
-
-
-def _shorten(text: str, letters: int) -> str:
-    return text if len(text) <= letters else text[: letters - 1] + "…"
 
 
 def branch_colors(outline: list[Entry]) -> list[str]:

@@ -9,8 +9,10 @@ import numpy as np
 
 from .._utils.checks import check_integer
 from .source import Nodes, Source, find_source
-from .words import best_words
+from .words import best_words, is_said_by, shorten
 
+SPARE_WORDS = 5  # ranked beyond those shown, to replace the ones in a name
+MAX_NAME_LETTERS = 200
 # Control characters, line separators, overrides of writing direction, and lone surrogates.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -23,12 +25,17 @@ class Entry:
     title: str
     parent: int  # position in the outline; -1 at the root
     depth: int
-    size: int
+    size: float  # an int, unless sample weights are fractions
     n_clusters: int
     cluster: int | None  # None at inner nodes
     is_tip: bool  # a leaf, or a node at the depth limit
     name: str
     words: list[str]
+    other_words: list[str]  # as many, without those that the name already says
+
+    @property
+    def size_text(self) -> str:
+        return f"{self.size:,.0f}" if self.size >= 100 else f"{self.size:.3g}"
 
     @property
     def is_folded(self) -> bool:
@@ -40,25 +47,30 @@ def build_outline(source: Source, *, n_words: int, max_depth: int | None) -> lis
     check_integer("n_words", n_words, 1)
     check_integer("max_depth", max_depth, 0, also=(None,))
     tree = source.nodes
-    n_clusters = np.diff(tree.members.indptr)
     depths = _depths_in_order(tree, max_depth)
     positions = {node: position for position, node in enumerate(depths)}
-    best = best_words(source, np.array(list(depths)), n_words)
+    names = [source.names[node] or "" for node in depths]
+    best = best_words(source, np.array(list(depths)), n_words + SPARE_WORDS * any(names))
     return [
         Entry(
             node=node,
             title=tree.title(node),
             parent=positions.get(int(tree.parent[node]), -1),
             depth=depths[node],
-            size=int(tree.sizes[node]),
-            n_clusters=int(n_clusters[node]),
+            size=tree.sizes[node].item(),
+            n_clusters=int(tree.n_clusters[node]),
             cluster=tree.clusters.get(node),
             is_tip=node in tree.clusters or depths[node] == max_depth,
-            name=printable(source.names[node] or ""),
-            words=[printable(word) for word in words],
+            name=printable(shorten(name, MAX_NAME_LETTERS)),
+            words=_shown(words[:n_words]),
+            other_words=_shown([word for word in words if not is_said_by(name, word)][:n_words]),
         )
-        for node, words in zip(depths, best, strict=True)
+        for node, name, words in zip(depths, names, best, strict=True)
     ]
+
+
+def _shown(words: list[str]) -> list[str]:
+    return [printable(shorten(word)) for word in words]
 
 
 def printable(text: str) -> str:
@@ -68,15 +80,12 @@ def printable(text: str) -> str:
 
 def _depths_in_order(tree: Nodes, max_depth: int | None) -> dict[int, int]:
     """Map the nodes, in reading order, to their depths."""
-    children: list[list[int]] = [[] for _ in tree.parent]
-    for node, parent in enumerate(tree.parent[1:].tolist(), start=1):
-        children[parent].append(node)
     depths, pending = {}, [(0, 0)]
     while pending:
         node, depth = pending.pop()
         depths[node] = depth
         if depth != max_depth:
-            pending += [(child, depth + 1) for child in reversed(children[node])]
+            pending += [(child, depth + 1) for child in reversed(tree.children[node])]
     return depths
 
 
@@ -91,6 +100,7 @@ def export_text(
     """Return the tree as text: a line per node, with its number of documents and its words.
 
     A leaf shows its cluster number, as in `labels_`, and an inner node its number in `tree_`.
+    Words that a name already says are left out, and so are all those of a named inner node.
     Line breaks and control characters in words and names are written as escapes.
 
     Parameters
@@ -102,9 +112,9 @@ def export_text(
     max_depth : int, default=None
         Leave out the nodes below this depth. The root has depth 0.
     leaf_names : array-like, dict or Series, default=None
-        Names for the clusters: one each, in order, or by cluster number in a dict or the index of
-        a Series. A cluster whose entry is missing keeps the name that `rename` stored, or a
-        :class:`TopicClassifier`'s class.
+        Names for the clusters: one each, in order, or by cluster number or present name in a dict
+        or the index of a Series. A cluster whose entry is missing keeps the name that `rename`
+        stored, or a :class:`TopicClassifier`'s class.
     feature_names : array-like of shape (n_features,), default=None
         The word of each column, as in :func:`top_words`.
 
@@ -146,5 +156,7 @@ def export_text(
 def _describe(entry: Entry) -> str:
     name = f" [{entry.name}]" if entry.name else ""
     hidden = f" in {entry.n_clusters} clusters" if entry.is_folded else ""
-    words = f": {', '.join(entry.words)}" if entry.words else ""
-    return f"{entry.title}{name} ({entry.size:,}{hidden}){words}"
+    # The lines below a named group already spell it out.
+    shown = entry.other_words if entry.is_tip or not entry.name else []
+    words = f": {', '.join(shown)}" if shown else ""
+    return f"{entry.title}{name} ({entry.size_text}{hidden}){words}"

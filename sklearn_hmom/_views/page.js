@@ -38,7 +38,9 @@ function element(tag, className, ...children) {
   return made;
 }
 
-const number = (value) => value.toLocaleString("en");
+// A size is a fraction where sample weights are.
+const number = (value) =>
+  value.toLocaleString("en", value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const isSearching = () => terms.length > 0;
 const matches = (text) => holdsAny(text, terms);
@@ -85,7 +87,8 @@ function buildRow(node) {
 
 function fillRow(node) {
   // Matching words go first, so that a narrow row cannot cut them off.
-  const words = [...node.words.filter(matches), ...node.words.filter((word) => !matches(word))];
+  const others = node.words.filter((word) => !matches(word) && !node.inName.includes(word));
+  const words = [...node.words.filter(matches), ...others];
   const parts = words.slice(0, WORDS_IN_ROW).flatMap((word) => [", ", marked(word)]);
   node.wordsCell.replaceChildren(...parts.slice(1));
   node.nameCell.replaceChildren(marked(node.name));

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._vectorizers.documents import is_missing
-from .documents import best_rows
+from .documents import best_rows, excerpt
 from .layout import branch_colors
-from .outline import Entry, build_outline, printable
+from .outline import Entry, build_outline
 from .source import Source, count, find_source, find_texts, one_per, pandas_index, reusable
 
 DOCUMENTS_PER_NODE = 3
@@ -82,6 +81,7 @@ def export_html(
             "size": entry.size,
             "clusters": entry.n_clusters,
             "words": entry.words,
+            "inName": [word for word in entry.words if word not in entry.other_words],
             "color": color,
             "rows": typical,
         }
@@ -114,9 +114,9 @@ def _typical_excerpts(
             "with a text or title for each row of X."
         )
     nodes = np.array([entry.node for entry in outline])
-    rows, n_rows = best_rows(source, nodes, counts, DOCUMENTS_PER_NODE)
-    texts = one_per("row", n_rows, "documents", shown, "the texts that X counts")
-    return rows, {row: _excerpt(texts[row]) for typical in rows for row in typical}
+    rows, labels = best_rows(source, nodes, counts, DOCUMENTS_PER_NODE)
+    texts = one_per("row", len(labels), "documents", shown, "the texts that X counts")
+    return rows, {row: excerpt(texts[row], EXCERPT_LETTERS) for typical in rows for row in typical}
 
 
 def _aligned(documents: Any, X: Any) -> Any:
@@ -126,14 +126,6 @@ def _aligned(documents: Any, X: Any) -> Any:
         return documents
     is_reordered = len(own) == len(wanted) and wanted.isin(own).all()
     return documents.loc[wanted] if is_reordered else documents
-
-
-def _excerpt(document: Any) -> str:
-    if is_missing(document):
-        return ""
-    text = document.decode(errors="replace") if isinstance(document, bytes) else str(document)
-    text = " ".join(text.split())
-    return printable(text[:EXCERPT_LETTERS]) + ("…" if len(text) > EXCERPT_LETTERS else "")
 
 
 def _read(name: str) -> str:

@@ -1,6 +1,11 @@
 """Read what a user passes to a view: the model, the steps before it, names and documents.
 
-The views reach an estimator only through this module.
+The views reach an estimator only through this module. One that has a method `_as_steps()` is opened
+like a Pipeline of the steps that it returns, `[reader, clusterer]`. The reader has:
+
+- `transform(X)`, from raw input to counts, and `get_feature_names_out(input_features=None)`;
+- `texts(X)`, the text of each row as a list, which is never called on Dask input;
+- `vectorizer`, the fitted vectorizer of those texts.
 """
 
 import sys
@@ -9,6 +14,7 @@ from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
@@ -23,7 +29,8 @@ from .._clusterer import Clusterer
 from .._data.corpus import Corpus
 from .._labels.classifier import TopicClassifier
 from .._model.topic_model import TopicModel
-from .._model.tree import Tree, leaf_paths
+from .._model.tree import leaf_paths
+from .._utils.checks import check_cluster
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .._vectorizers.documents import is_missing, text_column
 
@@ -38,7 +45,7 @@ class Nodes:
     """
 
     parent: Ints
-    sizes: Ints
+    sizes: Ints | Floats  # numbers of documents, or sums of sample weights
     names: tuple[str | None, ...]
     leaves: Ints  # each cluster's node
     ids: Ints  # each cluster's permanent id
@@ -50,50 +57,68 @@ class Nodes:
         """The cluster of each leaf."""
         return {node: cluster for cluster, node in enumerate(self.leaves.tolist())}
 
+    @cached_property
+    def children(self) -> list[list[int]]:
+        """The children of each node."""
+        children: list[list[int]] = [[] for _ in self.parent]
+        for node, parent in enumerate(self.parent[1:].tolist(), start=1):
+            children[parent].append(node)
+        return children
+
+    @cached_property
+    def n_clusters(self) -> Ints:
+        """The number of clusters at or below each node."""
+        return np.diff(np.asarray(self.members.indptr))
+
     def title(self, node: int) -> str:
         return f"cluster {self.clusters[node]}" if node in self.clusters else f"node {node}"
 
-    def select(self, nodes: Any) -> Ints:
-        """Check a user's node numbers. None stands for the leaves."""
-        if nodes is None:
-            return self.leaves
-        choices = self.leaves if self.is_flat else np.arange(len(self.parent))
-        numbers = list(nodes) if np.iterable(nodes) else None
-        if numbers is None or not all(_is_below(number, len(choices)) for number in numbers):
-            raise ValueError(
-                f"nodes={nodes!r} is not valid. Pass a list of "
-                f"{'topic' if self.is_flat else 'node'} numbers from 0 to {len(choices) - 1}, "
-                "or None for every cluster."
-            )
-        return choices[np.array(numbers, dtype=np.intp)]
+
+def nodes_of(model: TopicModel, labels: Ints) -> Nodes:
+    """Return the model's tree, or a root above its flat topics, which `labels` count."""
+    if (tree := model.tree) is not None:
+        members = leaf_paths(tree).T.tocsr()
+        sizes = members @ _weighted_sizes(model, tree.n_node_samples[tree.leaves])
+        return Nodes(tree.parent, sizes, tree.names, tree.leaves, tree.ids, members, is_flat=False)
+    n = model.n_clusters
+    members = sparse.csr_array(np.vstack([np.ones(n), np.eye(n)]).astype(np.intp))
+    sizes = members @ _weighted_sizes(model, np.bincount(labels, minlength=n))
+    parent, topics = np.array([-1] + [0] * n), np.arange(n)
+    return Nodes(parent, sizes, (None,) * (n + 1), topics + 1, topics, members, is_flat=True)
 
 
-def tree_nodes(tree: Tree) -> Nodes:
-    members = leaf_paths(tree).T.tocsr()
-    sizes = tree.n_node_samples
-    return Nodes(tree.parent, sizes, tree.names, tree.leaves, tree.ids, members, is_flat=False)
+def _weighted_sizes(model: TopicModel, n_rows: Ints) -> Ints | Floats:
+    """Return each cluster's total sample weight, or `n_rows` if all weights were 1.
+
+    A model records the weight of the rows that have words. Without weights that is a whole number
+    for every word, and is below `n_rows` only in the few clusters that took the empty rows.
+    """
+    if model.usage is None:  # saved in format 1, which kept no weights
+        return n_rows
+    weights = model.statistics.sizes
+    has_whole_weights = _are_whole(model.usage.counts.sum(axis=0))
+    most_agree = np.mean(abs(n_rows - weights) < 1) >= 0.5 or len(n_rows) == 1
+    n_missing = n_rows.sum() - round(weights.sum())
+    if (
+        has_whole_weights
+        and most_agree
+        and (n_missing == 0 or (n_missing > 0 and model.has_blanks))
+    ):
+        return n_rows
+    return weights.round().astype(np.intp) if _are_whole(weights) else weights
 
 
-def flat_nodes(sizes: Ints) -> Nodes:
-    """Return a root above topics of these sizes."""
-    topics = np.arange(len(sizes))
-    members = sparse.csr_array(np.vstack([np.ones(len(sizes)), np.eye(len(sizes))]).astype(np.intp))
-    parent, names = np.array([-1] + [0] * len(sizes)), (None,) * (len(sizes) + 1)
-    return Nodes(parent, members @ sizes, names, topics + 1, topics, members, is_flat=True)
-
-
-def _is_below(number: Any, limit: int) -> bool:
-    is_integer = isinstance(number, Integral) and not isinstance(number, bool)
-    return is_integer and 0 <= int(number) < limit
+def _are_whole(values: Floats) -> bool:
+    return bool(np.allclose(values, values.round(), rtol=1e-9, atol=0))
 
 
 @dataclass(frozen=True)
 class Source:
-    """A fitted clusterer, the steps that prepare its input, and a classifier's class by leaf."""
+    """A fitted clusterer, the steps that prepare its input, and the classifier that owns it."""
 
     _clusterer: Clusterer
     steps: list[Any]
-    _classes: Any
+    classifier: TopicClassifier | None
     _leaf_names: Any
     _feature_names: Any
 
@@ -103,41 +128,79 @@ class Source:
 
     @cached_property
     def nodes(self) -> Nodes:
-        if self.model.tree is not None:
-            return tree_nodes(self.model.tree)
-        return flat_nodes(np.bincount(self._clusterer.labels_, minlength=self.model.n_clusters))
+        return nodes_of(self.model, self._clusterer.labels_)
 
     @cached_property
     def names(self) -> list[str | None]:
         """Each node's name: the one passed to the view, else the stored one, else its class."""
         names, leaves = list(self.nodes.names), self.nodes.leaves
-        for cluster, name in names_by_cluster(self._classes, len(leaves)).items():
-            names[leaves[cluster]] = names[leaves[cluster]] or name
-        for cluster, name in names_by_cluster(self._leaf_names, len(leaves)).items():
+        if self.classifier is not None:
+            for leaf, label in zip(leaves, self.classifier.topic_labels_, strict=True):
+                names[leaf] = names[leaf] or (None if label is None else str(label))
+        present = [names[leaf] for leaf in leaves]
+        for cluster, name in names_by_cluster(self._leaf_names, present).items():
             names[leaves[cluster]] = name or None
         return names
 
-    @cached_property
-    def column_names(self) -> list[str]:
-        """The name of each column in the model's vocabulary; "x17" where there is none."""
-        vocabulary = self.model.vocabulary
-        names: Any
-        if self._feature_names is not None:
-            names = names_by_column(self._feature_names, vocabulary.n_features)
-        elif (names := names_after(self.steps)) is None:
-            names = getattr(self._clusterer, "feature_names_in_", None)
+    def select(self, nodes: Any) -> Ints:
+        """Return the nodes that a user gave by number or by name. None stands for the leaves."""
+        tree = self.nodes
+        if nodes is None:
+            return tree.leaves
+        choices = tree.leaves if tree.is_flat else np.arange(len(tree.parent))
+        remedy = (
+            f"Pass a list of {'topic' if tree.is_flat else 'node'} numbers from 0 to "
+            f"{len(choices) - 1} or of names, or None for every cluster."
+        )
+        if isinstance(nodes, str) or not np.iterable(nodes):
+            raise ValueError(f"nodes={nodes!r} is not valid. {remedy}")
+        selected = []
+        for node in nodes:
+            if isinstance(node, str):
+                selected.append(check_cluster(node, self.names, "node"))
+            elif _is_below(node, len(choices)):
+                selected.append(choices[node])
+            else:
+                raise ValueError(f"nodes has the entry {node!r}, which is not valid. {remedy}")
+        return np.array(selected, dtype=np.intp)
+
+    def column_names(self, words: Ints) -> list[str]:
+        """Name the columns at these positions in the vocabulary; "x17" where there is no name."""
+        names, columns = self._all_column_names, self.model.vocabulary.words[words].tolist()
         return [
             f"x{column}" if names is None or names[column] is None else str(names[column])
-            for column in vocabulary.words.tolist()
+            for column in columns
         ]
+
+    @property
+    def has_column_names(self) -> bool:
+        return self._all_column_names is not None
+
+    @cached_property
+    def _all_column_names(self) -> Any:
+        n_features = self.model.vocabulary.n_features
+        if self._feature_names is not None:
+            return names_by_column(self._feature_names, n_features)
+        if (names := names_after(self.steps)) is None:
+            return getattr(self._clusterer, "feature_names_in_", None)
+        if len(names) != n_features:
+            _check_appended(self.steps, names, n_features)
+        return names
+
+    def check(self, counts: MatrixLike) -> MatrixLike:
+        return self._clusterer._check_input(counts, reset=False)
 
     @contextmanager
     def open(self, counts: MatrixLike, width: int = 1) -> Iterator[Corpus]:
         """Open the counts as a corpus over the model's words. `width` is the scores per row."""
-        checked = self._clusterer._check_input(counts, reset=False)
+        checked = self.check(counts)
         width = max(width, self.model.n_scores)
         with self._clusterer._open(checked, None, width) as corpus:
             yield corpus.map(self.model.vocabulary.encode)
+
+    def predict(self, counts: MatrixLike) -> Ints:
+        with self.open(counts) as corpus:
+            return corpus.per_row(self.model.assigner.labels)
 
     def outlier_scores(self, counts: MatrixLike) -> Floats:
         return np.asarray(self._clusterer.outlier_scores(counts))
@@ -152,13 +215,46 @@ def find_source(model: Any, leaf_names: Any = None, feature_names: Any = None) -
             return Source(step, before, None, leaf_names, feature_names)
         if isinstance(step, TopicClassifier):
             check_is_fitted(step)
-            return Source(step.clusterer_, before, step.topic_labels_, leaf_names, feature_names)
+            return Source(step.clusterer_, before, step, leaf_names, feature_names)
         before.append(step)
     raise TypeError(
         f"Found no topic model in this {type(model).__name__}. Pass a fitted "
         "HierarchicalMoMClustering, SIDIWO or TopicClassifier, or a Pipeline that has one as a "
         "step; after a parameter search, pass its best_estimator_."
     )
+
+
+def _check_appended(steps: list[Any], names: Any, n_known: int) -> None:
+    """Object unless the steps have only appended columns to the `n_known` that the model saw.
+
+    Only `partial_fit` of the last vectorizer does that. `fit` sorts all the words, so a word that
+    is out of order, among the known ones or right after them, shows that no `fit` has moved them.
+    """
+    change = f"The steps before the model give {len(names)} columns, but it knows {n_known}."
+    remedy = (
+        "Fit the vectorizer and the model together. To keep an older model, give it its own copy "
+        "of the vectorizer (copy.deepcopy) before you fit again."
+    )
+    n_added = len(names) - n_known
+    last: Any = next(reversed(list(vectorizers(steps))), None)
+    words = list(last.get_feature_names_out()) if _can_append(last) else []
+    if not 0 < n_added < len(words) or not str(names[-1]).endswith(words[-1]):
+        raise ValueError(f"{change} Its words have moved to other columns since its fit. {remedy}")
+    if all(word < later for word, later in pairwise(words[: len(words) - n_added + 1])):
+        warnings.warn(
+            f"{change} The vectorizer seems to have been fitted again, which makes these words "
+            f"wrong. {remedy} If it only learned words by partial_fit, the words are right.",
+            stacklevel=2,
+        )
+
+
+def _can_append(vectorizer: Any) -> bool:
+    return hasattr(vectorizer, "partial_fit") and hasattr(vectorizer, "vocabulary_")
+
+
+def _is_below(number: Any, limit: int) -> bool:
+    is_integer = isinstance(number, Integral) and not isinstance(number, bool)
+    return is_integer and 0 <= int(number) < limit
 
 
 def flatten(model: Any) -> Iterator[Any]:
@@ -170,6 +266,8 @@ def flatten(model: Any) -> Iterator[Any]:
             pending.append(step.estimator)
         elif isinstance(step, Pipeline):
             pending += [inner for _, inner in reversed(step.steps)]
+        elif hasattr(step, "_as_steps"):
+            pending += reversed(step._as_steps())
         elif not isinstance(step, str | None):  # "passthrough" or "drop"
             yield step
 
@@ -187,8 +285,14 @@ def vectorizers(steps: list[Any]) -> Iterator[Any]:
     for step in steps:
         if hasattr(step, "build_analyzer") or getattr(step, "encoder", None) is not None:
             yield step
+        if _is_reader(step):
+            yield step.vectorizer
         for _, inner in parts(step):
             yield from vectorizers(inner)
+
+
+def _is_reader(step: Any) -> bool:
+    return hasattr(step, "texts") and hasattr(step, "vectorizer")
 
 
 def count(steps: list[Any], X: Any) -> Any:
@@ -222,6 +326,8 @@ def find_texts(steps: list[Any], X: Any) -> list[Any] | None:
     """Return the text of each row of X, or None if X holds none."""
     if sparse.issparse(X) or hasattr(X, "dask"):
         return None
+    if steps and _is_reader(steps[0]):
+        return list(steps[0].texts(X))
     if not hasattr(X, "columns") and len(getattr(X, "shape", [0])) == 1:
         return list(X) if _is_text(X) else None
     if not steps:
@@ -318,17 +424,21 @@ def names_by_column(feature_names: Any, n_columns: int) -> list[Any]:
     return names
 
 
-def names_by_cluster(leaf_names: Any, n_clusters: int) -> dict[int, str]:
-    """Return the names that are not missing, from a sequence, a dict or a Series."""
+def names_by_cluster(leaf_names: Any, present: list[str | None]) -> dict[int, str]:
+    """Return the names that are not missing, from a sequence, a dict or a Series.
+
+    A key is a cluster's number, or its name among the `present` ones.
+    """
     if leaf_names is None:
         return {}
-    if isinstance(leaf_names, Mapping) or _has_cluster_index(leaf_names, n_clusters):
-        pairs = [(_cluster(key, n_clusters), name) for key, name in leaf_names.items()]
+    if isinstance(leaf_names, Mapping) or _has_cluster_index(leaf_names, present):
+        pairs = [(_cluster(key, present), name) for key, name in leaf_names.items()]
         if len(dict(pairs)) < len(pairs):
             raise ValueError("leaf_names names a cluster twice. Pass one name per cluster.")
     else:
         example = "a TopicLabelEstimator's topic_labels_, or pass a dict from cluster to name"
-        pairs = list(enumerate(one_per("cluster", n_clusters, "leaf_names", leaf_names, example)))
+        names = one_per("cluster", len(present), "leaf_names", leaf_names, example)
+        pairs = list(enumerate(names))
     return {cluster: str(name) for cluster, name in pairs if not is_missing(name)}
 
 
@@ -344,17 +454,19 @@ def pandas_index(values: Any) -> Any:
     return values.index if is_indexed else None
 
 
-def _has_cluster_index(names: Any, n_clusters: int) -> bool:
+def _has_cluster_index(names: Any, present: list[str | None]) -> bool:
     """Return True if `names` is a Series to be read by its index, not by position.
 
-    It is read by position if the index has no numbers, or has one ascending entry per cluster.
+    It is read by position if its index names no cluster, or is some other ascending numbering.
     """
     index = pandas_index(names)
     if index is None or names.ndim != 1:
         return False
+    if any(isinstance(key, str) and key in present for key in index):
+        return True
     numbers = [_number(key) for key in index]
-    is_in_order = len(index) == n_clusters and index.is_monotonic_increasing and index.is_unique
-    is_in_range = all(number in range(n_clusters) for number in numbers)
+    is_in_order = len(index) == len(present) and index.is_monotonic_increasing and index.is_unique
+    is_in_range = all(number in range(len(present)) for number in numbers)
     return is_in_range or not (is_in_order or set(numbers) == {None})
 
 
@@ -364,11 +476,13 @@ def _number(key: Any) -> int | None:
     return int(digits) if digits.removeprefix("-").isdecimal() else None
 
 
-def _cluster(key: Any, n_clusters: int) -> int:
+def _cluster(key: Any, present: list[str | None]) -> int:
     number = _number(key)
-    if number is None or not 0 <= number < n_clusters:
-        raise ValueError(
-            f"leaf_names has the key {key!r}, which is no cluster. Use cluster numbers from 0 to "
-            f"{n_clusters - 1} as keys, or pass a list in the order of the clusters."
-        )
-    return number
+    if number is not None and 0 <= number < len(present):
+        return number
+    if isinstance(key, str) and any(present):
+        return check_cluster(key, present)
+    raise ValueError(
+        f"leaf_names has the key {key!r}, which is no cluster. Use cluster numbers from 0 to "
+        f"{len(present) - 1} or present names as keys, or pass a list in the order of the clusters."
+    )

@@ -1,13 +1,21 @@
-"""Rank the words that describe a node. docs/reading.md gives the formula."""
+"""Rank the words that describe a node. docs/method-views.md gives the formulas.
+
+There are two rankings. Distinctive words tell a node from its sibling, and are read together with
+the tree. Key words tell it from the whole corpus, and stand alone.
+"""
 
 import re
 import string
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import takewhile
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from .._model.statistics import Statistics
 from .._model.topic_model import TopicModel
 from .._numeric.sparse import divide, per_entry, row_sums, with_values
 from .._utils.checks import check_integer, check_option
@@ -15,17 +23,39 @@ from .._utils.typing import Bools, Floats, Ints, Sparse
 from .._vectorizers.words import NGRAM_CHARACTER
 from .source import AFTER_STEP, Nodes, Source, find_source, vectorizers
 
-# A longer n-gram replaces one that it contains if it has at least this share of its score.
-REPLACING_SHARE = 0.75
-
 _LANDMARK = re.compile(r"(?:.*__)?landmarkvectorizer\d+")
 _NGRAM_SIGN = re.compile(f" |{NGRAM_CHARACTER.pattern}")
-# A bare number or punctuation mark, or one character of a script that joins several into a word.
-_FRAGMENT = re.compile(rf"[\d\s{re.escape(string.punctuation)}]+|{NGRAM_CHARACTER.pattern}")
+# A bare number or punctuation mark, one character of a script that joins several into a word, or
+# hiragana, in which Japanese writes its grammar.
+_FRAGMENT = re.compile(
+    rf"[\d\s{re.escape(string.punctuation)}]+|{NGRAM_CHARACTER.pattern}|[\u3041-\u3096]+"
+)
+_NAME_WORD = re.compile(r"[^\s,&/-]+")
+_CODE_SIGN = re.compile(r"[\d_]")
 
-CANDIDATES = 30  # per word shown, since most of the best n-grams repeat one another
+# Statistics find the function words of any language, except those that one cluster favors, such
+# as "he" in sport. For English, a list finds these too. scikit-learn's has nouns and verbs that can
+# name a topic, and lacks some auxiliaries and the pieces that its tokenizer makes of contractions.
+_TOPICAL = "amount bill bottom call cry describe detail due empty fill find fire found front full"
+_TOPICAL += " interest mill move name part show side system thick thin top"
+_UNLISTED = "aren did didn does doesn doing don getting got having isn just ll ve wasn"
+FUNCTION_WORDS = ENGLISH_STOP_WORDS.difference(_TOPICAL.split()).union(_UNLISTED.split())
+# A word is also a function word if the model weighs it below this share of the median weight.
+FUNCTION_WEIGHT = 0.4
+ENGLISH_SHARE = 0.2  # of all words that the list has; it is about half in English text
+# In other languages, so is a short word with a frequency of FUNCTION_FREQUENCY * 2^letters in most
+# clusters.
+FUNCTION_LETTERS, FUNCTION_FREQUENCY = 4, 2e-4
+
+# Candidates per word shown. Some repeat a better one, and among n-grams most do.
+CANDIDATES, NGRAM_CANDIDATES = 4, 30
+# A longer n-gram replaces one that it contains if it has at least this share of its score.
+REPLACING_SHARE = 0.75
 # A number or a lone Chinese character names no topic, though it often outscores the words that do.
 FRAGMENT_WEIGHT = 0.1
+MIN_STEM = 3  # letters that two forms of a word share
+# Key words come from each cluster's most used columns, which spares reading a large vocabulary.
+COMMON_COLUMNS = 400
 
 # A node is compared with its sibling, mixed with this much of the whole corpus. Without it, a word
 # would stand out merely because a small sibling lacks it.
@@ -64,13 +94,50 @@ class Term(NamedTuple):
         overlaps = (self.units[:size] == other.units[-size:] for size in sizes)
         return self.step == other.step and any(overlaps)
 
+    def is_form_of(self, other: "Term") -> bool:
+        """Return True if the two differ only in the endings of their words."""
+        is_alike = self.step == other.step and len(self.units) == len(other.units)
+        return is_alike and all(map(are_forms, self.units, other.units))
+
+    def repeats(self, other: "Term") -> bool:
+        """Return True if a list should not show both."""
+        if len(self.units) == len(other.units) == 1:
+            return self.is_form_of(other)
+        overlaps = self.continues(other) or other.continues(self)
+        return overlaps or self.contains(other) or other.contains(self) or self.is_form_of(other)
+
+
+def are_forms(first: str, second: str) -> bool:
+    """Guess whether two words are forms of one, in any language that inflects by endings.
+
+    They must share a stem, and a longer stem allows longer endings: "gun" and "guns", "verify" and
+    "verification", but not "win" and "windows". Codes such as "x1" and "x12" have no forms.
+    """
+    if first[:MIN_STEM] != second[:MIN_STEM] or first == second:
+        return first == second
+    stem = len(list(takewhile(bool, map(str.__eq__, first, second))))
+    shorter, longer = sorted([len(first) - stem, len(second) - stem])
+    has_endings = shorter <= stem - MIN_STEM and longer <= 2 * stem - MIN_STEM
+    return has_endings and not _CODE_SIGN.search(first + second)
+
+
+def is_said_by(name: str, word: str) -> bool:
+    """Return True if a name has a form of each part of the word, which may be an n-gram."""
+    name, word = name.casefold(), word.casefold()
+    if NGRAM_CHARACTER.match(word):
+        return word in name
+    said = _NAME_WORD.findall(name)
+    return bool(said) and all(
+        any(are_forms(part, other) for other in said) for part in word.split()
+    )
+
 
 def without_repeats(terms: Sequence[Term], scores: Sequence[float], n: int) -> list[str]:
-    """Name up to n of the terms, which come best first. None contains or overlaps another."""
+    """Name up to n of the terms, which come best first, so that none repeats another."""
     kept: list[Term] = []
     for position in range(len(terms)):
         term = terms[_fullest_form(position, terms, scores)]
-        if not any(_repeats(term, other) or _repeats(other, term) for other in kept):
+        if not any(map(term.repeats, kept)):
             kept.append(term)
         if len(kept) == n:
             break
@@ -87,28 +154,48 @@ def _fullest_form(position: int, terms: Sequence[Term], scores: Sequence[float])
     return position
 
 
-def _repeats(term: Term, other: Term) -> bool:
-    return term is other or term.contains(other) or term.continues(other)
-
-
 class Columns:
-    """The names of the columns that a model uses, by position in its vocabulary."""
+    """The names of some columns, and which of them are words rather than landmarks."""
 
-    def __init__(self, source: Source) -> None:
-        self.names = source.column_names
-        self.is_word = np.array([not _LANDMARK.fullmatch(name) for name in self.names])
-        words = [name for name, is_word in zip(self.names, self.is_word, strict=True) if is_word]
-        self._has_steps = all(AFTER_STEP in name for name in self.names)
+    def __init__(self, names: list[str], steps: list[Any], *, are_numbers: bool = False) -> None:
+        self.names, self.are_numbers = names, are_numbers  # if so, x0, x1 and so on
+        self.is_word = np.array([not _LANDMARK.fullmatch(name) for name in names], dtype=bool)
+        words = [name for name, is_word in zip(names, self.is_word, strict=True) if is_word]
+        self._has_steps = all(AFTER_STEP in name for name in names)
         self._prefix = _shared_steps(words) if self._has_steps and not self.is_word.all() else ""
-        analyzers = (getattr(step, "analyzer", None) for step in vectorizers(source.steps))
-        self._by_character = any(analyzer in ("char", "char_wb") for analyzer in analyzers)
-        self.has_ngrams = self._by_character or bool(_NGRAM_SIGN.search("".join(words)))
-        texts = (name.rpartition(AFTER_STEP)[2] for name in self.names)
-        self.is_fragment = np.array([bool(_FRAGMENT.fullmatch(text)) for text in texts])
+        analyzers = (getattr(step, "analyzer", None) for step in vectorizers(steps))
+        self.by_character = any(analyzer in ("char", "char_wb") for analyzer in analyzers)
+        self.has_ngrams = self.by_character or bool(_NGRAM_SIGN.search("".join(words)))
+
+    @classmethod
+    def of(cls, source: Source, words: Ints | None = None) -> Self:
+        """Return the columns at these positions in the model's vocabulary, or all of them."""
+        words = np.arange(len(source.model.vocabulary.words)) if words is None else words
+        return cls(
+            source.column_names(words), source.steps, are_numbers=not source.has_column_names
+        )
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The names without those of their steps."""
+        if not self._has_steps:
+            return self.names
+        return [name.rpartition(AFTER_STEP)[2] for name in self.names]
+
+    @cached_property
+    def is_fragment(self) -> Bools:
+        return np.array([bool(_FRAGMENT.fullmatch(text)) for text in self.texts], dtype=bool)
+
+    def best(self, scored: Scored, n: int) -> list[str]:
+        """Name the n words of the highest scores, without repeats."""
+        words, scores = scored
+        order = highest(scores, n * (NGRAM_CANDIDATES if self.has_ngrams else CANDIDATES))
+        terms = [self.term(word) for word in words[order].tolist()]
+        return without_repeats(terms, scores[order].tolist(), n)
 
     def phrase_ends(self) -> Iterator[tuple[int, int]]:
         """Yield each phrase with its first word, then with its last, if those are columns too."""
-        if self._by_character or not self.has_ngrams:
+        if self.by_character or not self.has_ngrams:
             return
         terms = [self.term(word) for word in range(len(self.names))]
         positions = {(term.step, *term.units): word for word, term in enumerate(terms)}
@@ -120,7 +207,7 @@ class Columns:
     def term(self, word: int) -> Term:
         name = self.names[word]
         step, _, text = name.rpartition(AFTER_STEP) if self._has_steps else ("", "", name)
-        by_character = self._by_character or NGRAM_CHARACTER.match(text)
+        by_character = self.by_character or NGRAM_CHARACTER.match(text)
         units = tuple(text) if by_character else tuple(text.split(" "))
         return Term(name.removeprefix(self._prefix), step, units)
 
@@ -141,7 +228,7 @@ def top_words(
     model: Any,
     n: int = 10,
     *,
-    nodes: Iterable[int] | None = None,
+    nodes: Iterable[int | str] | None = None,
     by: str = "distinctive",
     feature_names: Iterable[Any] | None = None,
 ) -> list[list[str]]:
@@ -154,13 +241,14 @@ def top_words(
         or a Pipeline with one at any position.
     n : int, default=10
         Words per list. A node that uses fewer words gives fewer.
-    nodes : list of int, default=None
-        Node numbers, as in `tree_`; for :class:`SIDIWO`, topic numbers. By default, every cluster.
+    nodes : list of int or str, default=None
+        Names, or node numbers as in `tree_`; for :class:`SIDIWO`, topic numbers. By default, every
+        cluster.
     by : {"distinctive", "frequency"}, default="distinctive"
         ``"distinctive"`` favors words that many of the node's documents use, and that are rarer
-        both in its sibling and in the corpus; it lists no n-gram that lies inside another. A flat
-        topic's sibling is all the other topics; the root gets the words that best tell the
-        clusters apart. ``"frequency"`` ranks by count alone.
+        both in its sibling and in the corpus; it lists one form of a word, and no n-gram that lies
+        inside another. A flat topic's sibling is all the other topics; the root gets the words that
+        best tell the clusters apart. ``"frequency"`` ranks by count alone.
     feature_names : array-like of shape (n_features,), default=None
         The word of each column. By default they come from the pipeline's earlier steps or the
         training DataFrame; failing that, column 17 is called ``"x17"``. The columns of a
@@ -191,18 +279,16 @@ def top_words(
     check_option("by", by, ("distinctive", "frequency"))
     source = find_source(model, feature_names=feature_names)
     select = best_words if by == "distinctive" else _frequent_words
-    return select(source, source.nodes.select(nodes), n)
+    return select(source, source.select(nodes), n)
 
 
 def best_words(source: Source, nodes: Ints, n: int) -> list[list[str]]:
     """Return each node's n most distinctive words."""
-    columns, best = Columns(source), []
+    columns, best = Columns.of(source), []
     readability = _readability(source.model, columns)
     for words, scores in distinctiveness(source.model, source.nodes, nodes, columns.is_word):
         scores = np.where(scores > 0, readability[words], 1) * scores
-        order = highest(scores, CANDIDATES * n if columns.has_ngrams else n)
-        terms = [columns.term(word) for word in words[order].tolist()]
-        best.append(without_repeats(terms, scores[order].tolist(), n))
+        best.append(columns.best((words, scores), n))
     return best
 
 
@@ -217,7 +303,7 @@ def _readability(model: TopicModel, columns: Columns) -> Floats:
 
 
 def _frequent_words(source: Source, nodes: Ints, n: int) -> list[list[str]]:
-    columns = Columns(source)
+    columns = Columns.of(source)
     scored = frequencies(source.model, source.nodes, nodes, columns.is_word)
     best = (words[highest(scores, n)].tolist() for words, scores in scored)
     return [[columns.term(word).name for word in words] for words in best]
@@ -317,6 +403,128 @@ def _information(counts: Sparse) -> Floats:
     terms = given_word * np.log(given_word * masses.sum() / per_entry(counts, masses))
     information: Floats = with_values(counts, terms).sum(axis=0)
     return information
+
+
+class Ranking(NamedTuple):
+    """The words of one node, in column order, with what is known of each."""
+
+    words: Ints  # positions in `KeyWords.columns`
+    scores: Floats
+    shares: Floats  # of the node's documents, that use the word
+    precisions: Floats  # of the documents that use the word, the share in this node
+    contrasts: Floats  # 1 - q / p, for the word's frequency p in the node and q outside it
+    repeats: Floats  # its count per document that uses it
+
+
+class KeyWords:
+    """Ranks the words that many of a node's documents use, and few others.
+
+    `usage` counts documents and `counts` occurrences, by cluster and column of `columns`.
+    """
+
+    def __init__(
+        self, columns: Columns, usage: Statistics, counts: Sparse, weights: Floats | None
+    ) -> None:
+        self.columns, self.usage, self.counts = columns, usage, counts
+        self.weights = np.ones(counts.shape[1]) if weights is None else weights
+        self._total_uses, self._total_counts = usage.counts.sum(axis=0), counts.sum(axis=0)
+
+    @classmethod
+    def of(cls, source: Source, n: int = 0) -> tuple[Self, Ints]:
+        """Return the ranking for lists of n words, and its columns' places in the vocabulary."""
+        model, usage = source.model, source.model.document_counts
+        words = _most_used(usage.counts, COMMON_COLUMNS + NGRAM_CANDIDATES * n)
+        weights = model.word_weights
+        if weights is not None:
+            weights = weights[words] / np.median(weights[weights > 0]) if weights.any() else None
+        usage = Statistics(usage.counts[:, words], usage.sizes)
+        counts = model.topics.counts[:, words]
+        return cls(Columns.of(source, words), usage, counts, weights), words
+
+    @cached_property
+    def is_function_word(self) -> Bools:
+        """True for function words, and for phrases that start or end on one."""
+        columns = self.columns
+        # "can't" and "i'm" are judged by what stands before the apostrophe.
+        heads = (text.lower().removesuffix("n't").partition("'")[0] for text in columns.texts)
+        found = np.array([head in FUNCTION_WORDS for head in heads], dtype=bool)
+        totals = self._total_counts
+        if not columns.are_numbers and totals @ found < ENGLISH_SHARE * (totals @ columns.is_word):
+            found |= self._is_short_and_widespread()
+        found |= self.weights < FUNCTION_WEIGHT
+        for phrase, end in columns.phrase_ends():
+            found[phrase] |= found[end]
+        return found
+
+    def _is_short_and_widespread(self) -> Bools:
+        """Find the function words of a language that has no list, by their length and frequency."""
+        lengths = np.array([len(text) for text in self.columns.texts])
+        is_short = (lengths <= FUNCTION_LETTERS) & self.columns.is_word
+        is_short &= [not NGRAM_CHARACTER.match(text) for text in self.columns.texts]
+        counts = self.counts
+        frequencies = counts.data / per_entry(counts, (counts @ self.columns.is_word).clip(1e-300))
+        limits = FUNCTION_FREQUENCY * 2.0 ** lengths.clip(max=FUNCTION_LETTERS)
+        is_frequent = frequencies >= limits[counts.indices]
+        n_clusters = np.bincount(counts.indices, is_frequent, len(lengths))
+        found: Bools = is_short & (n_clusters > max(counts.shape[0] / 2, 1))
+        return found
+
+    @cached_property
+    def is_vague(self) -> Bools:
+        """True for the columns that cannot name a topic: function words and fragments."""
+        return self.is_function_word | self.columns.is_fragment
+
+    @cached_property
+    def _worth(self) -> Floats:
+        """Each word's weight, lowered for vague words and for those as short as "x" or "Mr"."""
+        if self.columns.are_numbers:
+            return self.weights + FLOOR
+        lengths = np.array([len(t) if t.isascii() else MIN_STEM for t in self.columns.texts])
+        factors = np.where(self.is_vague, FRAGMENT_WEIGHT, np.minimum(lengths / MIN_STEM, 1) ** 2)
+        worth: Floats = factors * (self.weights + FLOOR)
+        return worth
+
+    def rank(self, members: Sparse, *, landmarks: bool = False) -> Iterator[Ranking]:
+        """Yield a ranking for each row of `members`, which marks the clusters of a node.
+
+        A word's score is its F1 as a test for the node's documents, times its contrast squared.
+        """
+        uses, counts = members @ self.usage.counts, members @ self.counts
+        uses, counts = uses.sorted_indices(), counts.sorted_indices()
+        is_word = self.columns.is_word
+        masses, total_mass = counts @ is_word, self._total_counts @ is_word
+        for row, size in enumerate(members @ self.usage.sizes):
+            words, users = row_of(uses, row)
+            if not landmarks:
+                words, users = words[is_word[words]], users[is_word[words]]
+            own = _at(words, *row_of(counts, row))
+            outside = (self._total_counts[words] - own).clip(min=0) * masses[row]
+            contrasts = (own > 0) - divide(outside, own * max(total_mass - masses[row], 0))
+            f1 = 2 * users / (size + self._total_uses[words])
+            scores = f1 * contrasts.clip(min=FLOOR) ** 2 * self._worth[words]
+            precisions = users / self._total_uses[words]
+            yield Ranking(words, scores, users / size, precisions, contrasts, own / users)
+
+
+def key_words(source: Source, nodes: Ints, n: int) -> list[list[str]]:
+    """Return each node's n best key words."""
+    ranker, _ = KeyWords.of(source, n)
+    rankings = ranker.rank(source.nodes.members[nodes])
+    return [ranker.columns.best((ranking.words, ranking.scores), n) for ranking in rankings]
+
+
+def _most_used(uses: Sparse, n: int) -> Ints:
+    """Return the columns that are among the n most used of some cluster."""
+    is_common = np.zeros(uses.shape[1], dtype=bool)
+    for cluster in range(uses.shape[0]):
+        words, users = row_of(uses, cluster)
+        is_common[words[highest(users, n)]] = True
+    return np.flatnonzero(is_common)
+
+
+def shorten(text: str, letters: int = 80) -> str:
+    """Cut a text that is too long to show, such as encoded data that was counted as one word."""
+    return text if len(text) <= letters else text[: letters - 1] + "…"
 
 
 def _only(shown: Bools, counts: Sparse) -> Sparse:

@@ -91,7 +91,7 @@ def test_inner_nodes_show_their_names(news, with_tree):
     ]
     assert_legible(display)
     folded = TopicTreeDisplay.from_estimator(named, max_depth=1)
-    assert "Sport on ice and on grass, Spor… (2 clusters)" in labels(folded)
+    assert "Sport on ice and on grass, Sport on ice and on … (2 clusters)" in labels(folded)
 
 
 def test_flat_topics_are_drawn(texts):
@@ -106,7 +106,7 @@ def test_words_are_not_formulas(news, words):
         display = TopicTreeDisplay.from_estimator(
             news, n_words=2, feature_names=words, leaf_names=[r"$\oops$", "_", "x" * 999]
         )
-    assert {r"$\oops{$", r"$x, a\nb$", r"$\oops$", "x" * 31 + "…"} <= set(labels(display))
+    assert {r"$\oops{$", r"$x, a\nb$", r"$\oops$", "x" * 47 + "…"} <= set(labels(display))
     assert_legible(display)
 
 

@@ -91,3 +91,18 @@ def test_texts_and_counts_are_not_mixed_up(texts):
         typical_documents(pipe[-1], texts)
     with pytest.raises(ValueError, match="n=0 is not valid"):
         typical_documents(pipe, texts, 0)
+
+
+def test_examples_cover_a_cluster_and_not_only_its_most_distinctive_part():
+    rng = np.random.default_rng(0)
+
+    def tickets(n, words):
+        return [f"{words} {' '.join(f'w{w}' for w in rng.choice(90, 4))}" for _ in range(n)]
+
+    parts = [
+        tickets(25, f"topup {part}") for part in ("apple pay watch", "failed", "limit", "auto")
+    ]
+    texts = [*np.ravel(parts), *tickets(100, "exchange rate")]
+    pipe = make_pipeline(CountVectorizer(), HierarchicalMoMClustering(2)).fit(texts)
+    rows = typical_documents(pipe, texts, 4)[pipe[1].labels_[0]]
+    assert sorted(row // 25 for row in rows) == [0, 1, 2, 3]

@@ -11,18 +11,20 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer
 from sklearn.feature_selection import VarianceThreshold
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_hmom import (
     SIDIWO,
     HierarchicalMoMClustering,
+    TextVectorizer,
     TopicClassifier,
     TopicLabelEstimator,
     TopicTreeDisplay,
     document_info,
     export_html,
     export_text,
+    suggest_names,
     top_words,
     topic_info,
     typical_documents,
@@ -135,3 +137,88 @@ def test_feature_names_must_match_the_columns(view, news, words):
 def test_feature_names_that_their_index_would_reorder_warn(news, words):
     with pytest.warns(UserWarning, match=r"pass feature_names\.sort_index\(\)"):
         top_words(news, feature_names=pd.Series(words).sort_values())
+
+
+@pytest.mark.parametrize("view", WORD_VIEWS[:3])
+def test_a_vectorizer_that_was_fitted_again_is_noticed(view, texts):
+    for vectorizer, others in (CountVectorizer(), padded(texts)), (TextVectorizer(), texts[:12]):
+        pipe = make_pipeline(vectorizer, tree()).fit(texts)
+        vectorizer.fit(others)
+        with pytest.raises(ValueError, match=r"but it knows 6\. Its words have moved"):
+            view(pipe)
+    vectorizer.fit(padded(texts))
+    with pytest.warns(UserWarning, match="seems to have been fitted again"):
+        view(pipe)
+
+
+def test_appended_words_are_fine_unless_they_move_other_columns(texts):
+    pipe = make_pipeline(TextVectorizer(), tree()).fit(texts)
+    pipe[0].partial_fit(["comet"])
+    assert topics_of(pipe) == TOPICS
+    pipe[1].partial_fit(pipe[0].transform(texts))
+    pipe[0].partial_fit(["zebra"])
+    assert topics_of(pipe) == TOPICS
+
+    pipe = make_pipeline(make_union(TextVectorizer(), TextVectorizer()), tree()).fit(texts)
+    _, (_, last) = pipe[0].transformer_list
+    before = top_words(pipe)
+    last.partial_fit(["comet"])
+    assert top_words(pipe) == before
+    pipe.fit(texts)
+    (_, first), _ = pipe[0].transformer_list
+    first.partial_fit(["comet"])
+    with pytest.warns(UserWarning, match="13 columns, but it knows 12"):
+        top_words(pipe)
+
+
+def test_names_stand_for_clusters_and_nodes(news, words):
+    named = news.rename({0: "Hockey", 2: "Space"}, nodes={1: "Sport"})
+    assert top_words(named, nodes=["Sport", "space", 4]) == top_words(news, nodes=[1, 2, 4])
+    assert typical_documents(named, np.eye(8)[[2, 6]], nodes=["Space"]) == [[1]]
+    for names in {"Space": "Sky"}, pd.Series({"Space": "Sky"}):
+        assert topic_info(named, leaf_names=names)["name"].tolist() == ["Hockey", None, "Sky"]
+    with pytest.raises(ValueError, match=r"no node 'Hokey'\. The closest names are 'Hockey'"):
+        top_words(named, nodes=["Hokey"])
+    with pytest.raises(ValueError, match="Pass a list"):
+        top_words(named, nodes="Space")
+
+
+class Reader:
+    """Counts the column "body" of a table, and puts two landmarks among the words."""
+
+    def __init__(self, texts):
+        self.vectorizer = TextVectorizer().fit(texts)
+
+    def texts(self, X):
+        return list(X["body"])
+
+    def transform(self, X):
+        words = self.vectorizer.transform(self.texts(X)).toarray()
+        return np.insert(words, [3, 3], np.array(list(X["vector"])), axis=1)
+
+    def get_feature_names_out(self, input_features=None):
+        landmarks = ["landmarkvectorizer0", "landmarkvectorizer1"]
+        return np.insert(self.vectorizer.get_feature_names_out(), 3, landmarks)
+
+
+class Owner:
+    def __init__(self, X):
+        reader = Reader(X["body"])
+        self.steps = [reader, tree().fit(reader.transform(X))]
+
+    def _as_steps(self):
+        return self.steps
+
+
+def test_an_estimator_can_give_its_own_steps(texts):
+    vectors = list(9 * np.eye(2)[[0] * 12 + [1] * 8])
+    table = pd.DataFrame({"note": "long " * 99, "body": texts, "vector": vectors}, range(5, 25))
+    owner = Owner(table)
+    for model in owner, make_pipeline("passthrough", owner):
+        assert topics_of(model) == TOPICS
+        clusters = topic_info(model, table)
+        assert clusters["document"].tolist() == [texts[row] for row in clusters["row"]]
+        rows = document_info(model, table, n_words=3)
+        assert rows.index.equals(table.index)
+        assert [sorted(words.split(", ")) for words in rows["words"].iloc[[0, -1]]] == TOPICS
+        assert "landmark" not in export_html(model, table) + str(suggest_names(model, table))

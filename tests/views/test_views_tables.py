@@ -11,7 +11,10 @@ from sklearn_hmom import (
     SIDIWO,
     HierarchicalMoMClustering,
     TextVectorizer,
+    TopicClassifier,
     document_info,
+    export_text,
+    top_words,
     topic_info,
     typical_documents,
 )
@@ -49,13 +52,94 @@ def test_a_row_per_document_agrees_with_the_model(model):
     X = make_nested_topics(80, document_length=20, random_state=0).data.toarray()
     clusters, probabilities = model.fit(X).predict(X), model.transform(X)
     table = document_info(model.set_output(transform="pandas"), X, leaf_names={1: "one"})
-    assert list(table) == ["cluster", "name", "probability", "outlier_score"]
+    assert list(table) == ["cluster", "id", "name", "probability", "runner_up", "outlier_score"]
     assert_array_equal(table["cluster"], clusters)
     assert table["name"].tolist() == ["one" if cluster == 1 else None for cluster in clusters]
     assert_allclose(table["probability"], probabilities[np.arange(80), clusters])
     assert_allclose(table["outlier_score"], model.outlier_scores(X))
-    lazy = document_info(model, da.from_array(X, chunks=30), leaf_names={1: "one"})
-    pd.testing.assert_frame_equal(lazy, table)
+    probabilities[np.arange(80), clusters] = -1
+    assert table["runner_up"].tolist() == [[0, "one", 2, 3][c] for c in probabilities.argmax(1)]
+    lazy = document_info(model, da.from_array(X, chunks=30), n_words=2)
+    pd.testing.assert_frame_equal(lazy, document_info(model, X, n_words=2))
+
+
+def test_the_runner_up_survives_underflow_and_one_cluster_has_none(news):
+    X = [[0, 0, 0, 0, 10**5, 0, 10**4, 0]]
+    assert document_info(news, X)[["cluster", "runner_up"]].values.tolist() == [[1, 2]]
+    assert document_info(news.cut(1), X, n_words=1)[["runner_up", "words"]].values.tolist() == [
+        [None, ""]
+    ]
+
+
+def test_reasons_are_the_documents_words_that_favor_it_over_the_runner_up(news, words):
+    X = [[0, 2, 3, 1, 1, 0, 0, 0], [0, 0, 0, 0, 0, 0, 0, 0], [0, 0, 1, 0, 0, 0, 1, 3]]
+    table = document_info(news, X, n_words=2, feature_names=words)
+    assert table["words"].tolist() == ["puck, ice", "", "moon, orbit"]
+    words[2] = "landmarkvectorizer0"
+    assert document_info(news, X, n_words=1, feature_names=words)["words"][0] == "ice"
+
+
+def test_a_classifier_gives_its_own_prediction_not_its_leafs_class(texts):
+    y = np.arange(60) % 3
+    moods = [
+        f"{text} {['awful', 'lovely', 'dull'][c]}" for text, c in zip(texts * 3, y, strict=True)
+    ]
+    pipe = make_pipeline(TextVectorizer(), TopicClassifier()).fit(moods, y)
+    table, probabilities = document_info(pipe, moods), pipe.predict_proba(moods)
+    assert_array_equal(table["name"], y)
+    assert_allclose(table["probability"], probabilities.max(axis=1))
+    assert_array_equal(table["runner_up"], probabilities.argsort(axis=1)[:, 1])
+    named = document_info(pipe, moods, leaf_names={0: "first"})
+    assert_array_equal(named["name"], y)
+    assert_array_equal(named["leaf_name"] == "first", named["cluster"] == 0)
+
+
+@pytest.mark.parametrize("model", [HierarchicalMoMClustering(2), SIDIWO(2)])
+@pytest.mark.parametrize(
+    ("weights", "sizes"),
+    [
+        ([1] * 12 + [50] * 8, [12, 400]),
+        ([1] * 12 + [0.55] * 8, [4.4, 12]),
+        ([0] * 2 + [1] * 17 + [0], [7, 10]),
+    ],
+)
+def test_sizes_follow_sample_weight(texts, model, weights, sizes):
+    model.fit(TextVectorizer().fit_transform(texts), sample_weight=weights)
+    table = topic_info(model).sort_values("size")
+    assert_allclose(table["size"], sizes)
+    assert_allclose(table["share"], np.divide(sizes, sum(sizes)))
+    assert all(f"({size})" in export_text(model) for size in [*sizes, sum(sizes)])
+
+
+def test_without_weights_empty_documents_count(texts):
+    pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering(2)).fit([*texts, "", None])
+    assert topic_info(pipe)["size"].tolist() == np.bincount(pipe[1].labels_).tolist() == [14, 8]
+
+
+def test_sizes_can_describe_x_and_examples_can_be_several(news):
+    X = np.eye(8)[[6, 2, 7, 6]]
+    table = topic_info(news, X, counts="X", n_examples=2)
+    assert table[["size", "share"]].values.tolist() == [[1, 0.25], [0, 0], [3, 0.75]]
+    assert table[["row", "row_2"]].fillna(-1).values.tolist() == [[1, -1], [-1, -1], [0, 2]]
+    assert topic_info(news, X, counts="X", n_examples=0).equals(table.iloc[:, :-2])
+    with pytest.raises(ValueError, match='counts="X" needs X'):
+        topic_info(news, counts="X")
+
+
+def test_words_stand_alone_where_top_words_leave_out_what_the_sibling_has(plant):
+    counts = [[100, 30, 0, 0], [100, 0, 30, 0], [0, 0, 0, 2000]]
+    model = plant([0, 1], counts, [100, 100, 2000], usage=counts)
+    options = {"feature_names": ["refund", "late", "denied", "pin"]}
+    assert top_words(model, 1, **options)[0] == ["late"]
+    assert topic_info(model, n_words=2, **options)["words"][0] == "refund, late"
+
+
+def test_a_path_has_two_groups_at_most_and_prefers_those_that_a_user_named(balanced):
+    model = balanced(64)
+    groups = {node: f"n{node}" for node in range(63)}
+    assert topic_info(model.rename({0: "a"}, nodes=groups))["path"][0] == "n3 > n15 > a"
+    assert topic_info(model.rename({0: "a"}, nodes={1: "top"}))["path"][0].startswith("top > x")
+    assert set(topic_info(model)["path"].str.count(">")) == {2}
 
 
 def test_an_edited_tree_is_reported_by_its_present_numbers():
@@ -66,6 +150,7 @@ def test_an_edited_tree_is_reported_by_its_present_numbers():
     assert clusters["id"].tolist() == [0, 1, 4, 5]
     assert clusters["name"].tolist() == [None, None, "last", None]
     assert clusters["size"].tolist() == np.bincount(rows["cluster"]).tolist()
+    assert rows["id"].tolist() == model.cluster_ids_[rows["cluster"]].tolist()
     assert rows["cluster"][clusters["row"]].tolist() == [0, 1, 2, 3]
 
 

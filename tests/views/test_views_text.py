@@ -109,3 +109,20 @@ def test_a_very_deep_tree_prints(deep):
 def test_bad_options_are_refused(news, options, message):
     with pytest.raises(ValueError, match=message):
         export_text(news, **options)
+
+
+def test_a_line_does_not_repeat_its_name(news, words, with_tree):
+    named = with_tree(news, names=("all", "Teams", "orbit, Moon", "Pucks", None))
+    assert export_text(named, n_words=2, feature_names=words).splitlines() == [
+        "node 0 [all] (1,250)",
+        "├─ node 1 [Teams] (1,230)",
+        "│  ├─ cluster 0 [Pucks] (1,200): ice, team",
+        "│  └─ cluster 1 (30): bat, pitch",
+        "└─ cluster 2 [orbit, Moon] (20): the",
+    ]
+    assert "(1,230 in 2 clusters): puck" in export_text(named, max_depth=1, feature_names=words)
+
+
+def test_a_huge_word_is_shortened(news, words):
+    words[6] = "ab12" * 10_000
+    assert export_text(news, n_words=1, feature_names=words).endswith(f": {words[6][:79]}…")

@@ -69,7 +69,12 @@ def test_a_word_without_weight_ranks_last(plant):
     ("counts", "shown"),
     [
         ({"new": 99, "york": 95, "new york": 90, "rent": 50}, ["new york", "rent"]),
-        ({"card": 99, "my card": 30, "cards": 20}, ["card", "cards"]),
+        ({"card": 99, "my card": 30, "cards": 20, "cash": 9}, ["card", "cash"]),
+        ({"gun": 99, "guns": 90, "win": 50, "windows": 40}, ["gun", "win", "windows"]),
+        ({"verify": 99, "verification": 90, "verified": 80}, ["verify"]),
+        ({"filmleri": 99, "film": 90, "maç": 80, "maçta": 70}, ["filmleri", "maç"]),
+        ({"transfer": 99, "transaction": 90}, ["transfer", "transaction"]),
+        ({"card fee": 99, "card fees": 90, "mp3": 80, "mp31": 70}, ["card fee", "mp3", "mp31"]),
         ({"new york": 99, "york city": 60, "rent": 20}, ["new york", "rent"]),
         ({"退": 99, "款": 99, "退款": 60, "打电": 30, "电话": 40}, ["退款", "电话"]),
         ({"赛": 99, "比赛": 30, "球": 20}, ["比赛", "球"]),
@@ -155,9 +160,9 @@ def test_a_tree_of_mixed_topics_shows_their_words():
     assert corpus.theta[rows].max(axis=1).min() > 0.9
 
 
-def test_500_leaves_over_a_million_columns_need_no_dense_table(plant):
-    counts = sparse.kron(sparse.eye_array(500), [[30, 20, 10]], format="csr")
-    model = plant(range(499), counts, [2] * 500, columns=np.arange(1500) * 699, n_features=2**20)
+def test_100_leaves_over_a_million_columns_need_no_dense_table(plant):
+    counts = sparse.kron(sparse.eye_array(100), [[30, 20, 10]], format="csr")
+    model = plant(range(99), counts, [2] * 100, columns=np.arange(300) * 699, n_features=2**20)
     X = sparse.csr_array(([3.0], ([0], [699 * 3])), shape=(1, 2**20))
     tracemalloc.start()
     try:
@@ -166,13 +171,13 @@ def test_500_leaves_over_a_million_columns_need_no_dense_table(plant):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert found[499] == [f"x{1497 * 699}", f"x{1498 * 699}"]
-    assert len(text.splitlines()) == 999
+    assert found[99] == [f"x{297 * 699}", f"x{298 * 699}"]
+    assert len(text.splitlines()) == 199
     assert "the only document" in page
-    assert peak < 100e6  # components_ would take 4 GB
+    assert peak < 100e6  # components_ would take 840 MB
 
 
-@pytest.mark.parametrize("nodes", [[5], [-1], [1.0], [True], ["1"], 1, [[1]]])
+@pytest.mark.parametrize("nodes", [[5], [-1], [1.0], [True], "1", 1, [[1]]])
 def test_bad_nodes_are_refused(news, nodes):
     with pytest.raises(ValueError, match="Pass a list of node numbers from 0 to 4"):
         top_words(news, nodes=nodes)

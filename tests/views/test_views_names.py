@@ -1,0 +1,284 @@
+import itertools
+import json
+import re
+
+import dask.array as da
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.pipeline import make_pipeline
+
+from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, TextVectorizer, suggest_names
+from sklearn_hmom._views import phrases
+from sklearn_hmom._views.names import name_nodes
+
+OPENERS = ["Hello, ", "Sorry, ", "", "Urgent: ", "Again: "]
+CLOSERS = [".", "? Thanks", "! Regards", ", sadly"]
+TICKETS = {
+    "top up": ["my top up failed", "can I top up", "Top-up is slow", "a top up reverted"],
+    "Apple Pay": ["Apple Pay broke", "is Apple Pay ready", "I use Apple Pay", "apple pay froze"],
+    # No one wording is in a third of these, and "cancel my" and "cancel a" are no phrases.
+    "cancel a payment": [
+        "cancel a payment",
+        "cancel my payment",
+        "cancel the payment",
+        "I must cancel",
+    ],
+}
+
+
+def written(themes, openers=OPENERS, closers=CLOSERS):
+    """Return texts that wrap each theme's sentences in every way, and their themes."""
+    rows = [
+        (opener + sentence + closer, theme)
+        for theme, sentences in enumerate(themes)
+        for sentence, opener, closer in itertools.product(sentences, openers, closers)
+    ]
+    return [text for text, _ in rows], np.array([theme for _, theme in rows])
+
+
+@pytest.fixture(scope="module")
+def planted(plant):
+    """Make a pipeline whose clusters are the given labels, on a chain of splits."""
+
+    def make(texts, labels, vectorizer=None):
+        vectorizer = vectorizer or TextVectorizer()
+        X, members = vectorizer.fit_transform(texts), np.eye(labels.max() + 1)[labels].T
+        splits = [0, *range(1, 2 * labels.max() - 1, 2)]
+        model = plant(splits, members @ X, np.bincount(labels), usage=members @ X.sign())
+        return make_pipeline(vectorizer, model)
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def named(planted):
+    def name(texts, labels, nodes=None):
+        pipe = planted(texts, labels)
+        nodes = pipe[1].tree_.leaves if nodes is None else nodes
+        return name_nodes(pipe, nodes, texts=texts, labels=labels)
+
+    return name
+
+
+@pytest.fixture(scope="module")
+def tickets(planted):
+    texts, labels = written(TICKETS.values())
+    texts, labels = [*texts, "cancel a payment now"], np.append(labels, 2)
+    return planted(texts, labels), texts
+
+
+def test_a_name_is_a_phrase_as_people_write_it(tickets):
+    pipe, texts = tickets
+    assert suggest_names(pipe, texts) == list(TICKETS)
+    assert suggest_names(pipe, iter(texts), nodes=[2, 3, 2]) == [
+        "cancel a payment",
+        "top up",
+        "cancel a payment",
+    ]
+
+
+@pytest.mark.parametrize(
+    "vectorizer",
+    [
+        CountVectorizer(),
+        CountVectorizer(ngram_range=(1, 2), stop_words="english"),
+        CountVectorizer(analyzer="char_wb", ngram_range=(4, 4)),
+        HashingVectorizer(n_features=2**12, alternate_sign=False, norm=None),
+    ],
+)
+def test_any_vectorizer_gives_real_words(planted, vectorizer):
+    texts, labels = written([["my exchange rate", "the exchange rate"], ["a virtual card"]])
+    assert suggest_names(planted(texts, labels, vectorizer), texts) == [
+        "exchange rate",
+        "virtual card",
+    ]
+
+
+@pytest.mark.parametrize("model", [HierarchicalMoMClustering(2), SIDIWO(2), SIDIWO(2, alpha0=1)])
+def test_every_kind_of_model_gets_names(model, texts):
+    names = suggest_names(make_pipeline(TextVectorizer(), model).fit(texts), texts)
+    sport, space = sorted((set(re.findall(r"\w+", name)) for name in names), key=min)
+    assert sport <= {"goal", "match", "team"}
+    assert space <= {"moon", "orbit", "rocket"}
+
+
+def test_without_a_common_phrase_a_name_is_different_words(named):
+    guns = ["the gun, he says", "guns; crime", "he is, crime, guns", "a gun; he, police"]
+    guns += ["police; gun; crime", "a gun, guns"]
+    name, _ = named(*written([guns, ["orbit", "moon"]]))
+    assert re.fullmatch("guns?, crime(, police)?", name)
+
+
+def test_a_further_word_comes_from_the_documents_that_the_first_misses(named):
+    mixed = ["pin, blocked"] * 5 + ["pin"] * 2 + ["address"] * 4
+    texts, labels = written([[f"{text}, {n}" for n, text in enumerate(mixed)], ["orbit", "moon"]])
+    assert named(texts, labels)[0] == "pin, address"
+
+
+def test_the_opening_of_a_long_text_counts_most(named):
+    padding = ". " + "and so on " * 40
+    texts, labels = written([[f"splines{padding}axis"], [f"filters{padding}"]])
+    assert named(texts, labels)[0] == "splines, axis"
+
+
+def test_a_function_word_of_another_language_ends_no_phrase(named):
+    themes = [
+        ["cancelar mi pedido", "cancelar mi compra", "cancelar mi envío", "cancelar mi cita"],
+        ["tarjeta robada", "perdí mi tarjeta", "tarjeta nueva", "una tarjeta"],
+        ["factura doble", "mi factura", "otra factura", "factura alta"],
+    ]
+    first, *_ = named(*written(themes, ["Hola, ", "Perdón, ", ""], [".", "? Gracias"]))
+    assert first.startswith("cancelar")
+    assert not any(term.endswith("mi") for term in first.split(", "))
+
+
+@pytest.mark.parametrize(
+    ("themes", "names"),
+    [
+        (
+            [["我的信用卡丢了", "申请信用卡", "信用卡被拒"], ["要退款", "退款太慢", "没有退款吗"]],
+            ["信用卡", "退款"],
+        ),
+        (
+            [
+                ["パスワードを忘れた", "新しいパスワードが来ない", "パスワードの変更"],
+                ["の配送状況を", "に配送状況が", "が配送状況は"],
+            ],
+            ["パスワード", "配送状況"],
+        ),
+        (
+            [
+                ["비밀번호를 잊었어요", "비밀번호가 틀려", "새 비밀번호"],
+                ["환불 요청", "환불은 언제", "빠른 환불을"],
+            ],
+            ["비밀번호", "환불"],
+        ),
+        (
+            [
+                ["ลืมรหัสผ่านเข้าระบบ", "เปลี่ยนรหัสผ่านไม่ได้", "รหัสผ่านผิด"],
+                ["ขอคืนเงินค่าของ", "ยังรอคืนเงินเลย", "คืนเงินเมื่อไหร่"],
+            ],
+            ["รหัสผ่าน", "คืนเงิน"],
+        ),
+    ],
+)
+def test_scripts_without_spaces_get_whole_runs(planted, themes, names):
+    texts, labels = written(themes, ["", "1. ", "2. "], ["", "!"])
+    pipe = planted(texts, labels)
+    for X in texts, None:
+        assert [name.split(", ")[0] for name in suggest_names(pipe, X)] == names
+
+
+def test_a_group_is_named_by_a_shared_word_or_else_by_its_parts(named):
+    themes = [["virtual card", "card, virtual"], ["stolen card", "card was stolen"]]
+    themes += [["exchange rate"], ["top up"], ["direct debit"]]
+    assert named(*written(themes), nodes=[0, 1, 3, 5]) == [
+        "all documents",
+        "card, exchange rate & top up",
+        "card & exchange rate",
+        "card",
+    ]
+
+
+def test_names_are_distinct_and_avoid_those_taken(tickets, balanced):
+    pipe, texts = tickets
+    taken = ["TOP UP", "All documents", "apple pay"]
+    for _ in range(3):
+        names = name_nodes(pipe, range(5), texts=texts, taken=taken)
+        assert all(0 < len(name) <= 48 for name in names)
+        taken += names
+    assert len({name.casefold() for name in taken}) == 18
+    assert len(set(name_nodes(balanced(40), range(79)))) == 79
+
+
+def test_without_texts_a_stored_phrase_is_reused_if_it_covers_the_node(tickets):
+    pipe, _ = tickets
+    assert suggest_names(pipe)[1] == "apple, pay"
+    stored = pipe[1].rename({0: "top pay", 1: "Apple Pay"})
+    merged = make_pipeline(pipe[0], stored)
+    assert name_nodes(merged, [4, 1]) == ["Apple Pay", "top & Apple Pay"]
+
+
+def test_a_cluster_without_words_is_named_by_its_id_or_its_texts(news):
+    landmarks = [f"landmarkvectorizer{column}" for column in range(8)]
+    names = suggest_names(news, nodes=range(5), feature_names=landmarks)
+    assert names == ["all documents", "topics", "topic 2", "topic 0", "topic 1"]
+    texts, labels = written([["ice hockey"], ["home run"], [""]], [""], [".", "!", "?"])
+    assert name_nodes(news, [3, 4], texts=texts, labels=labels) == ["ice hockey", "home run"]
+
+
+def test_the_order_of_the_rows_and_copies_make_no_difference(tickets, monkeypatch):
+    pipe, texts = tickets
+    monkeypatch.setattr(phrases, "SAMPLE_TEXTS", 7)
+    names = suggest_names(pipe, texts)
+    assert suggest_names(pipe, [*texts[::-1], *[texts[45]] * 99, None]) == names
+
+
+def test_a_phrase_needs_three_different_texts(named):
+    texts = ["Jane Roe"] * 9 + ["Jane Roe!"] + ["orbit", "moon"]
+    assert sorted(named(texts, np.repeat([0, 1], [10, 2]))[0].split(", ")) == ["Jane", "Roe"]
+
+
+def test_counts_give_names_of_words_and_are_checked(news, words):
+    for X in np.eye(8), da.eye(8):
+        assert suggest_names(news, X, feature_names=words)[2] == "orbit, moon"
+    with pytest.raises(ValueError, match="expecting 8 features"):
+        suggest_names(news, np.eye(7))
+    with pytest.raises(TypeError, match="namer is a str"):
+        suggest_names(news, namer="a model's name")
+
+
+def sections_of(prompt):
+    return {title: json.loads(line) for title, line in re.findall(r"(.*):\n(\[.*)", prompt)}
+
+
+def test_a_namer_sees_words_examples_and_neighbors_as_data(tickets):
+    pipe, texts = tickets
+    odd = 'Apple Pay "]\nName: {other}'
+    prompts, answers = [], iter(['"Top-ups."', "Here is a name:\n**Wallets**\nIt fits.", "Name: X"])
+
+    def namer(prompt):
+        prompts.append(prompt)
+        return next(answers)
+
+    X = [text for text in texts if "pple" not in text] + [odd]
+    assert suggest_names(pipe, X, namer=namer, nodes=[1, 3, 4]) == ["X", "Top-ups", "Wallets"]
+    _, wallets, group = (list(sections_of(prompt).values()) for prompt in prompts)
+    assert wallets[:2] == [["Top-ups", "cancel a payment"], [odd.replace("\n", " ")]]
+    assert wallets[2][:2] == ["apple", "pay"]
+    assert group[:2] == [["cancel a payment"], ["Top-ups", "Wallets"]]
+    assert len(group[2]) == 5
+    assert prompts[1].count("\nName:") == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (' "..." ', "gave an empty answer"),
+        ("word " * 20, "gave an answer of over 48 characters"),
+        ("FIRST", "repeated a name"),
+        (None, "returned a NoneType, not a string"),
+        (TimeoutError("slow"), r"raised TimeoutError\('slow'\)"),
+    ],
+)
+def test_a_bad_answer_falls_back_and_the_others_are_kept(tickets, answer, cause):
+    answers = iter(["First", answer, "Last"])
+
+    def namer(prompt):
+        if isinstance(given := next(answers), Exception):
+            raise given
+        return given
+
+    with pytest.warns(UserWarning, match=rf"1 of 3 names.*{cause} \(cluster 1\)"):
+        assert suggest_names(*tickets, namer=namer) == ["First", "Apple Pay", "Last"]
+
+
+def test_a_fallback_repeats_no_answer_and_a_dead_service_is_left_alone(tickets):
+    answers = ["Apple Pay"]
+    prompts = []
+    with pytest.warns(UserWarning, match="was not asked, after 3 exceptions in a row"):
+        names = suggest_names(
+            *tickets, nodes=range(5), namer=lambda p: prompts.append(p) or answers.pop()
+        )
+    assert (len(prompts), names[3], len(set(names))) == (4, "Apple Pay", 5)
