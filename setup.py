@@ -48,13 +48,16 @@ class BuildKernels(build_ext):
     def build_extension(self, extension):
         build = extension.name.rpartition("_")[2]
         is_msvc = self.compiler.compiler_type == "msvc"
+        # With no compiler this fails at once, which spares the slow translation to C.
+        probe = Path("build/probe.c")
+        probe.parent.mkdir(exist_ok=True)
+        probe.write_text("int probe;\n")
+        self.compiler.compile([probe.as_posix()], output_dir=self.build_temp)
         try:
             (translated,) = cythonize(
                 extension, build_dir=f"build/{build}", compiler_directives=DIRECTIVES, quiet=True
             )
-        except (
-            CythonError
-        ) as error:  # setuptools skips an optional extension only on its own errors
+        except CythonError as error:  # setuptools skips an extension only on its own errors
             raise CompileError(f"Cython cannot translate {error}") from error
         from_c = copy(extension)
         from_c.sources = translated.sources
