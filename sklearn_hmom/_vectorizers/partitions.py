@@ -47,6 +47,11 @@ class _Task:
 
 
 def _each_partition(X: Any, function: Callable[[list[Any]], Any]) -> list[Any]:
+    if dask.config.get("array.query-planning", None):
+        raise ValueError(
+            "With array.query-planning, Dask cannot make an array of counts from texts. Turn that "
+            "setting off before importing dask.array."
+        )
     ndim = getattr(X, "ndim", 1)
     if not (ndim == 1 or (ndim == 2 and X.shape[1] == 1)):
         raise ValueError(

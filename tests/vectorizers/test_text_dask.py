@@ -1,5 +1,6 @@
 """TextVectorizer on Dask collections."""
 
+import dask
 import dask.array as da
 import dask.bag as db
 import numpy as np
@@ -91,6 +92,12 @@ def test_transform_is_lazy_and_keeps_the_words_that_it_had():
 def test_several_columns_are_refused(method):
     with pytest.raises(ValueError, match="Select that column"):
         getattr(TextVectorizer().fit(TEXTS), method)(da.zeros((4, 2)))
+
+
+def test_array_query_planning_is_refused():
+    texts = array(TEXTS)
+    with dask.config.set({"array.query-planning": True}), pytest.raises(ValueError, match="Turn"):
+        TextVectorizer().fit(texts)
 
 
 def test_a_pipeline_on_a_cluster():

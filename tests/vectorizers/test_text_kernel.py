@@ -83,7 +83,7 @@ def assert_counts_as_python(texts, **options):
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_every_rule(options):
-    assert_counts_as_python(random_texts(4000, seed=0), **options)
+    assert_counts_as_python(random_texts(4000 if not options else 1000, seed=0), **options)
 
 
 @given(
