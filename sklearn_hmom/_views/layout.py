@@ -22,7 +22,8 @@ FLAT_FORK = 60.0  # where a single fork reaches every tip
 BAR = 44.0
 TIP_FONT, INNER_FONT = 10.0, 8.0
 INNER_WORDS = 3
-MAX_INNER_LETTERS, MAX_TIP_LETTERS, MAX_NAME_LETTERS = 14, 32, 48
+MAX_INNER_LETTERS, MAX_WRAPPED_LETTERS = 14, 22  # in an inner node's word; in a line of its name
+MAX_TIP_LETTERS, MAX_NAME_LETTERS = 32, 48  # in a tip's word; in its name
 
 # The width of a line of text, given its font size and weight.
 Measure = Callable[[str, float, str], float]
@@ -50,11 +51,18 @@ def inner_lines(entry: Entry) -> list[str]:
     """Return an inner node's label: its name, else its words. The root's begins with its size."""
     size = [entry.size_text] if entry.parent < 0 or not (entry.name or entry.words) else []
     if entry.name:
-        room = INNER_WORDS - len(size)
-        return size + textwrap.wrap(entry.name, MAX_INNER_LETTERS, max_lines=room, placeholder="…")
+        return size + _wrapped(entry.name.replace(", …", "…"), INNER_WORDS - len(size))
     if entry.parent < 0:
         return [*size, "documents"]
     return size + [shorten(word, MAX_INNER_LETTERS) for word in entry.words[:INNER_WORDS]]
+
+
+def _wrapped(name: str, n_lines: int) -> list[str]:
+    """Break a name into the narrowest lines that hold it, or cut it if they would be too wide."""
+    for letters in range(MAX_INNER_LETTERS, MAX_WRAPPED_LETTERS + 1):
+        if len(lines := textwrap.wrap(name, letters)) <= n_lines:
+            return lines
+    return textwrap.wrap(name, MAX_INNER_LETTERS, max_lines=n_lines, placeholder="…")
 
 
 def inner_weight(entry: Entry) -> str:

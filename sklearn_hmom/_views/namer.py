@@ -51,7 +51,9 @@ def ask_namer(
         if n_failures == MAX_FAILURES:
             faults[node] = f"was not asked, after {MAX_FAILURES} exceptions in a row"
             continue
-        prompt = _prompt(tree, node, words, examples.get(node, []), shown)
+        neighbors = [shown[other] for other in _neighbors(tree, node)]
+        parts = [shown[child] for child in tree.children[node]]
+        prompt = _prompt(words, examples.get(node, []), neighbors, parts)
         try:
             answer, n_failures = namer(prompt), 0
         except Exception as error:  # the answers so far may have cost time and money
@@ -64,7 +66,7 @@ def ask_namer(
             faults[node] = "gave an empty answer"
         elif len(name) > max_letters:
             faults[node] = f"gave an answer of over {max_letters} characters"
-        elif spelling(name) in map(spelling, answers.values()):
+        elif _bare(name) in map(_bare, [*answers.values(), *neighbors, *parts]):
             faults[node] = "repeated a name"
         else:
             answers[node] = shown[node] = name
@@ -74,12 +76,12 @@ def ask_namer(
     return [answers[node] for node in nodes]
 
 
-def _prompt(tree: Nodes, node: int, words: list[str], texts: list[Any], names: list[str]) -> str:
+def _prompt(words: list[str], texts: list[Any], neighbors: list[str], parts: list[str]) -> str:
     sections = {
-        "Other groups, from which the name must differ": [names[n] for n in _neighbors(tree, node)],
-        "Its parts, which the name must cover": [names[child] for child in tree.children[node]],
-        "Some of its documents": [excerpt(text, EXAMPLE_LETTERS) for text in texts],
-        "Its key words": [shorten(word) for word in words],
+        "Names of other groups, which this group is not about": neighbors,
+        "Some documents of this group": [excerpt(text, EXAMPLE_LETTERS) for text in texts],
+        "Parts of this group, which the name must cover": parts,
+        "Key words of this group": [shorten(word) for word in words],
     }
     lines = (
         f"\n{title}:\n{json.dumps(values, ensure_ascii=False)}"
@@ -107,6 +109,11 @@ def _cleaned(answer: str) -> str:
     line = next((line for line in lines if line and not line.endswith(":")), "")
     name = _LABEL.sub("", line).rstrip(".\u3002").strip(_WRAPPING).rstrip(".\u3002")
     return " ".join(name.split())
+
+
+def _bare(name: str) -> list[str]:
+    """A small model may copy a name from its prompt, and change only the punctuation."""
+    return spelling(name).replace(",", " ").split()
 
 
 def _warn(tree: Nodes, faults: dict[int, str], n_asked: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._utils.checks import check_integer
 from .source import Nodes, Source, find_source
-from .words import best_words, is_said_by, shorten
+from .words import best_words, is_said_by, key_words, shorten
 
 SPARE_WORDS = 5  # ranked beyond those shown, to replace the ones in a name
 MAX_NAME_LETTERS = 200
@@ -49,8 +49,13 @@ def build_outline(source: Source, *, n_words: int, max_depth: int | None) -> lis
     tree = source.nodes
     depths = _depths_in_order(tree, max_depth)
     positions = {node: position for position, node in enumerate(depths)}
-    names = [source.names[node] or "" for node in depths]
-    best = best_words(source, np.array(list(depths)), n_words + SPARE_WORDS * any(names))
+    # A name stands alone, and so do the words beside it.
+    named = [node for node in depths if source.names[node]]
+    unnamed = [node for node in depths if not source.names[node]]
+    best: dict[int, list[str]] = {}
+    for nodes, rank, n in (unnamed, best_words, n_words), (named, key_words, n_words + SPARE_WORDS):
+        best |= zip(nodes, rank(source, np.array(nodes), n) if nodes else [], strict=True)
+    rows = [(node, source.names[node] or "", best[node]) for node in depths]
     return [
         Entry(
             node=node,
@@ -65,7 +70,7 @@ def build_outline(source: Source, *, n_words: int, max_depth: int | None) -> lis
             words=_shown(words[:n_words]),
             other_words=_shown([word for word in words if not is_said_by(name, word)][:n_words]),
         )
-        for node, name, words in zip(depths, names, best, strict=True)
+        for node, name, words in rows
     ]
 
 
@@ -100,7 +105,8 @@ def export_text(
     """Return the tree as text: a line per node, with its number of documents and its words.
 
     A leaf shows its cluster number, as in `labels_`, and an inner node its number in `tree_`.
-    Words that a name already says are left out, and so are all those of a named inner node.
+    A named leaf has the words of :func:`topic_info` that its name lacks, and a named inner node
+    has none.
     Line breaks and control characters in words and names are written as escapes.
 
     Parameters

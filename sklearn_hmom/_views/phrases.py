@@ -112,6 +112,8 @@ class TextSample:
                 found |= longer
             if is_run and _starts_inside_korean(uses, len(extension[0])):
                 continue
+            if not is_run and _ends_before_its_noun(uses, extension):
+                continue
             bound = (key for key, some in longer.items() if len(some) >= BOUND * len(uses))
             if all(_added(extension, key) == _FILLER for key in bound) or not (n_added or is_run):
                 whole.append(extension)
@@ -213,6 +215,14 @@ def _by_next(
 def _starts_inside_korean(uses: list[_Context], n_before: int) -> bool:
     n_inside = sum(bool(_HANGUL.match("".join(use.before[n_before:]))) for use in uses)
     return 2 * n_inside > len(uses)
+
+
+def _ends_before_its_noun(uses: list[_Context], extension: _Extension) -> bool:
+    """Return True for a phrase such as "order a new", which a content word mostly follows."""
+    before, after = extension
+    following = [use.keys_after[len(after)] for use in uses if len(use.after) > len(after)]
+    n_open = len(following) - following.count(_FILLER)
+    return _FILLER in (*before, *after) and n_open >= BOUND * len(uses)
 
 
 def _added(extension: _Extension, longer: _Extension) -> str:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MAX_GROUPS = 2  # steps of a path above the cluster
+MAX_PATH_LETTERS = 60  # a longer path keeps only its top group
 # In a word's evidence, the weight of its corpus frequency against 1 for a cluster's own. Without
 # it, the rarest word of a document would always be the reason.
 SMOOTHING = 3.0
@@ -110,7 +111,8 @@ def topic_info(
             rows = [best[rank] if rank < len(best) else None for best in examples]
             table[f"row{suffix}"] = pd.array(rows, dtype="Int64")
             if texts is not None:
-                table[f"document{suffix}"] = [None if row is None else texts[row] for row in rows]
+                documents = [None if row is None else texts[row] for row in rows]
+                table[f"document{suffix}"] = pd.Series(documents, dtype=object)
     return pd.DataFrame(table)
 
 
@@ -137,6 +139,8 @@ def _path(source: Source, words: list[list[str]], nodes: list[int]) -> str:
     for node in nodes:
         fresh = (word for word in map(shorten, words[node]) if word not in steps)
         steps.append(source.names[node] or next(fresh, source.nodes.title(node)))
+    while len(steps) > 2 and len(" > ".join(steps)) > MAX_PATH_LETTERS:
+        del steps[-2]
     return " > ".join(steps)
 
 

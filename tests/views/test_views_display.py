@@ -101,12 +101,12 @@ def test_flat_topics_are_drawn(texts):
 
 
 def test_words_are_not_formulas(news, words):
-    words[1:4] = [r"$\oops{$", "$x", "a\nb$"]
+    words[1:4] = [r"$\oops{$", "$xyz", "a\nb$"]
     with matplotlib.rc_context({"text.usetex": True}):
         display = TopicTreeDisplay.from_estimator(
-            news, n_words=2, feature_names=words, leaf_names=[r"$\oops$", "_", "x" * 999]
+            news, n_words=2, feature_names=words, leaf_names=[None, r"$\oops$", "x" * 999]
         )
-    assert {r"$\oops{$", r"$x, a\nb$", r"$\oops$", "x" * 47 + "…"} <= set(labels(display))
+    assert {r"$\oops{$", r"$xyz, a\nb$", r"$\oops$", "x" * 47 + "…"} <= set(labels(display))
     assert_legible(display)
 
 

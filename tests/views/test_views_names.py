@@ -116,6 +116,11 @@ def test_a_further_word_comes_from_the_documents_that_the_first_misses(named):
     assert named(texts, labels)[0] == "pin, address"
 
 
+def test_a_phrase_does_not_stop_before_its_noun(named):
+    orders = [f"order a new {thing}" for thing in ("lamp", "sofa", "desk", "bed", "rug", "cup")]
+    assert "order a new" not in named(*written([orders, ["orbit", "moon"]]))[0].split(", ")
+
+
 def test_the_opening_of_a_long_text_counts_most(named):
     padding = ". " + "and so on " * 40
     texts, labels = written([[f"splines{padding}axis"], [f"filters{padding}"]])
@@ -247,8 +252,7 @@ def test_a_namer_sees_words_examples_and_neighbors_as_data(tickets):
     _, wallets, group = (list(sections_of(prompt).values()) for prompt in prompts)
     assert wallets[:2] == [["Top-ups", "cancel a payment"], [odd.replace("\n", " ")]]
     assert wallets[2][:2] == ["apple", "pay"]
-    assert group[:2] == [["cancel a payment"], ["Top-ups", "Wallets"]]
-    assert len(group[2]) == 5
+    assert (group[0], len(group[1]), group[2]) == (["cancel a payment"], 5, ["Top-ups", "Wallets"])
     assert prompts[1].count("\nName:") == 1
 
 
@@ -258,6 +262,7 @@ def test_a_namer_sees_words_examples_and_neighbors_as_data(tickets):
         (' "..." ', "gave an empty answer"),
         ("word " * 20, "gave an answer of over 48 characters"),
         ("FIRST", "repeated a name"),
+        ("Cancel, a payment", "repeated a name"),
         (None, "returned a NoneType, not a string"),
         (TimeoutError("slow"), r"raised TimeoutError\('slow'\)"),
     ],
@@ -275,10 +280,10 @@ def test_a_bad_answer_falls_back_and_the_others_are_kept(tickets, answer, cause)
 
 
 def test_a_fallback_repeats_no_answer_and_a_dead_service_is_left_alone(tickets):
-    answers = ["Apple Pay"]
+    answers = ["all documents"]
     prompts = []
     with pytest.warns(UserWarning, match="was not asked, after 3 exceptions in a row"):
         names = suggest_names(
             *tickets, nodes=range(5), namer=lambda p: prompts.append(p) or answers.pop()
         )
-    assert (len(prompts), names[3], len(set(names))) == (4, "Apple Pay", 5)
+    assert (len(prompts), names[3], len(set(names))) == (4, "all documents", 5)

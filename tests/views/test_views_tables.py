@@ -139,6 +139,8 @@ def test_a_path_has_two_groups_at_most_and_prefers_those_that_a_user_named(balan
     groups = {node: f"n{node}" for node in range(63)}
     assert topic_info(model.rename({0: "a"}, nodes=groups))["path"][0] == "n3 > n15 > a"
     assert topic_info(model.rename({0: "a"}, nodes={1: "top"}))["path"][0].startswith("top > x")
+    long = model.rename({0: "a"}, nodes=groups | {15: "n" * 60})
+    assert topic_info(long)["path"][0] == "n3 > a"
     assert set(topic_info(model)["path"].str.count(">")) == {2}
 
 
