@@ -161,7 +161,7 @@ def document_info(
     X : array-like, sparse matrix, DataFrame or list of str
         Training documents or new ones, as `model` takes them.
     n_words : int, default=0
-        The most words to give as the reason for each document's cluster or class.
+        The most words to give as the reason for each document's cluster.
     leaf_names : array-like, dict or Series, default=None
         Names for the clusters, as in :func:`export_text`.
     feature_names : array-like of shape (n_features,), default=None
@@ -176,7 +176,7 @@ def document_info(
         `outlier_score`. With `n_words`, also `words`: those of the document that most favor its
         cluster over the runner-up, joined by commas.
 
-        For a :class:`TopicClassifier`, `name`, `probability`, `runner_up` and `words` describe the
+        For a :class:`TopicClassifier`, `name`, `probability` and `runner_up` describe the
         predicted class. `cluster` is the leaf of its tree, and `leaf_names` adds a `leaf_name`.
 
     See Also
@@ -200,6 +200,11 @@ def document_info(
     pd = _pandas("document_info")
     check_integer("n_words", n_words, 0)
     source = find_source(model, leaf_names, feature_names)
+    if n_words and source.classifier is not None:
+        raise ValueError(
+            "n_words explains a cluster, not a class. Leave it out, or pass the classifier's "
+            "clusterer_ for the words behind each document's leaf."
+        )
     names = [source.names[leaf] for leaf in source.nodes.leaves]
     counts = count(source.steps, X)
     with source.open(counts) as corpus:
