@@ -1,18 +1,18 @@
 """Fit a classifier's trees, and describe a document by its words and topics in one sparse row."""
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from .._data.block import Block
 from .._data.validation import read_rows
-from .._hierarchical import HierarchicalMoMClustering
+from .._hierarchical import HierarchicalMoMClustering, fit_trees
+from .._model.centers import Centers
 from .._model.topic_model import TopicModel
 from .._numeric.sparse import divide, per_entry, row_sums, total_by_label, with_values
 from .._utils.saving import require, stored
@@ -30,10 +30,14 @@ TOPIC_VARIANCE = 1.2
 # no other document. Every other idf is at least 1.
 LONE_WORD_IDF = 0.5
 BLOCK_ROWS = 2048
+# A topic's pull on a score is averaged over these points on the way from no words to all of them.
+PATH = 1 / 8, 3 / 8, 5 / 8, 7 / 8
 
 # Leaves per class, and the fewest leaves, of each tree. Coarse trees carry a label far, fine ones
 # part classes that lie close, and their errors differ. The first tree is the one that is shown.
-TREE_SIZES = (2, 8), (1, 2), (4, 40), (8, 120)
+TREE_SIZES = (2, 8), (1, 2), (4, 40)
+# One more tree where some classes may have no label, since the labels then understate their number.
+FINEST_TREE = 8, 120
 MAX_LEAVES = 400
 MIN_PER_LEAF = 4  # documents, and words
 # With this many labels per class, words do the work and the first tree is enough.
@@ -55,6 +59,21 @@ class Documents(NamedTuple):
 
     def _take(self, chosen: Bools | slice) -> "Documents":
         return Documents(self.rows[chosen], self.labels[chosen], self.weights[chosen])
+
+
+class Contrast(NamedTuple):
+    """Two classes for each row, and the linear score that is positive where the first is favored.
+
+    Row i's coefficients are the sum of signs[i] * table[classes[i]] over the terms.
+    """
+
+    favored: Ints
+    rivals: Ints
+    features: Sparse
+    terms: Sequence[
+        tuple[MatrixLike, Ints, Floats]
+    ]  # (table of classes by features, classes, signs)
+    offsets: Floats
 
 
 def distinct_documents(counts: Sparse, labels: Ints, weights: Floats) -> Documents:
@@ -105,17 +124,16 @@ class Describer:
 
     def describe(self, counts: Sparse) -> Sparse:
         """Return the features of each row. One with no known word has none."""
-        blocks = [self.describe_block(counts, rows) for rows in row_blocks(counts.shape[0])]
-        return sp.vstack(blocks, format="csr")
+        blocks = (self.read(counts, rows) for rows in row_blocks(counts.shape[0]))
+        return sp.vstack(list(map(self.describe_block, blocks)), format="csr")
 
     def read(self, counts: Sparse, rows: slice) -> Block:
         """Return a few rows, checked and in the trees' words."""
         block = Block(read_rows(counts, rows), np.ones(rows.stop - rows.start))
         return self.trees[0].vocabulary.encode(block)
 
-    def describe_block(self, counts: Sparse, rows: slice) -> Sparse:
-        """Return the features of a few rows."""
-        block = self.read(counts, rows)
+    def describe_block(self, block: Block) -> Sparse:
+        """Return the features of a few rows, as `read` gives them."""
         words = block.counts
         parts = [unit_rows(with_values(words, np.log1p(words.data) * self.idf[words.indices]))]
         for tree, scale in zip(self.trees, self.scales, strict=True):
@@ -123,6 +141,28 @@ class Describer:
             theta[block.lengths == 0] = 0
             parts.append(unit_rows(_leading_topics(theta)) * scale)
         return sp.hstack(parts, format="csr")
+
+    def evidence(self, block: Block, contrast: Contrast) -> Sparse:
+        """Share each row's contrast among its words: their own terms, and their pull on topics.
+
+        The result has the columns of X.
+        """
+        counts, words = block.counts, contrast.features[:, : self.n_words]
+        rows = per_entry(counts, np.arange(counts.shape[0]))
+        values = words[rows, counts.indices] if counts.nnz else counts.data
+        evidence = contrast.offsets[rows] * values**2
+        by_topic = np.zeros((counts.shape[0], self.n_features - self.n_words))
+        for table, classes, signs in contrast.terms if counts.nnz else ():
+            evidence += signs[rows] * table[classes[rows], counts.indices] * values
+            by_topic += signs[:, None] * as_dense(table[:, self.n_words :])[classes]
+        ends = np.cumsum([tree.n_clusters for tree in self.trees])
+        for tree, scale, part in zip(
+            self.trees, self.scales, np.hsplit(by_topic, ends), strict=False
+        ):
+            evidence += _through_topics(tree, block, scale * part)
+        vocabulary = self.trees[0].vocabulary
+        parts = evidence, vocabulary.words[counts.indices], counts.indptr
+        return sp.csr_array(parts, shape=(counts.shape[0], vocabulary.n_features))
 
     def main_topics(self, features: Sparse) -> Ints:
         """Return each row's leaf in the first tree."""
@@ -143,29 +183,27 @@ class Describer:
 
 
 def fit_topics(
-    counts: Sparse, weights: Floats, documents: Documents, seed: Seed, n_jobs: int | None
+    counts: Sparse,
+    weights: Floats,
+    documents: Documents,
+    n_classes: int,
+    *,
+    has_unknown: bool,
+    seed: Seed,
+    n_jobs: int | None,
 ) -> tuple[HierarchicalMoMClustering, Describer]:
     """Return the tree to show, and what turns counts into features."""
-    labels = documents.labeled().labels
-    n_classes, rng = int(labels.max()) + 1, check_random_state(seed)
     _, frequencies = np.unique(counts[documents.rows].indices, return_counts=True)
     supported = min(len(documents.rows), len(frequencies)) // MIN_PER_LEAF
     most = min(max(supported, n_classes), MAX_LEAVES)
-    sizes = list(
-        dict.fromkeys(min(max(each * n_classes, least), most) for each, least in TREE_SIZES)
-    )
-    with warnings.catch_warnings():
-        # The user asked for no number of topics, so fewer are no news.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        trees = [
-            HierarchicalMoMClustering(
-                size, random_state=int(rng.randint(2**31 - 1)), n_jobs=n_jobs
-            ).fit(counts, sample_weight=weights)
-            for size in (sizes if len(labels) < MANY_LABELS * n_classes else sizes[:1])
-        ]
-    return trees[0], build_describer(
-        [tree._model for tree in trees], frequencies, counts, documents
-    )
+    wanted = [*TREE_SIZES, FINEST_TREE] if has_unknown else list(TREE_SIZES)
+    if not has_unknown and len(documents.labeled().rows) >= MANY_LABELS * n_classes:
+        wanted = wanted[:1]
+    sizes = list(dict.fromkeys(min(max(each * n_classes, least), most) for each, least in wanted))
+    seeds = check_random_state(seed).randint(2**31 - 1, size=len(sizes)).tolist()
+    trees = fit_trees(counts, weights, sizes, seeds, n_jobs)
+    models = [tree._model for tree in trees]
+    return trees[0], build_describer(models, frequencies, counts, documents)
 
 
 def build_describer(
@@ -199,6 +237,40 @@ def _leading_topics(theta: Floats) -> Sparse:
     ends = cells.searchsorted(np.arange(len(roots) + 1) * roots.shape[1]).astype(np.int32)
     columns = (cells % roots.shape[1]).astype(np.int32)
     return sp.csr_array((roots.take(cells), columns, ends), shape=roots.shape)
+
+
+def _through_topics(tree: TopicModel, block: Block, coefficients: Floats) -> Floats:
+    """Share each row's score from one tree's features among its entries, by integrated gradients.
+
+    The logits z are sums over words, and the features about f = exp(z / 4) at unit length. So the
+    score c·f has the gradient f (c - f c·f) / 4 in z.
+    """
+    centers, counts = tree.assigner.stages[0].assigner, block.counts
+    assert isinstance(centers, Centers)
+    logits = centers.logits(block)
+    logits -= logits.max(axis=1, keepdims=True)
+    pulls = np.zeros_like(logits)
+    for step in PATH:
+        roots = np.exp(step * logits / 4)
+        roots /= np.linalg.norm(roots, axis=1, keepdims=True)
+        scores = np.einsum("ij,ij->i", roots, coefficients)[:, None]
+        pulls += roots * (coefficients - roots * scores) / 4 / len(PATH)
+    pulls *= centers._tempering(centers.read(block))[:, None]
+
+    used, positions = np.unique(counts.indices, return_inverse=True)
+    one_word_each = sp.eye_array(counts.shape[1], format="csr")[used]
+    by_word = centers.mixture.log_ratios(Block(one_word_each, np.ones(len(used))))
+    shares = np.empty(counts.nnz)
+    for pull, start, stop in zip(pulls, counts.indptr, counts.indptr[1:], strict=False):
+        shares[start:stop] = by_word[positions[start:stop]] @ pull
+    if (emphasis := centers.emphasis) is None:
+        return np.asarray(shares * counts.data)
+    return np.asarray(shares * emphasis.weights[counts.indices] * counts.data**emphasis.power)
+
+
+def as_dense(matrix: MatrixLike) -> Floats:
+    """Return a dense or sparse matrix as an ndarray."""
+    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
 
 
 def unit_rows(matrix: Sparse) -> Sparse:

@@ -1,14 +1,21 @@
 """Cross-validation when most rows have no label."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
 from .._utils.checks import check_integer
-from .._utils.typing import Ints, MatrixLike
-from .targets import check_targets, warn_of_doubtful_classes
+from .._utils.typing import Bools, Ints, MatrixLike
+from .targets import (
+    NOT_KNOWN,
+    check_indicator,
+    check_targets,
+    is_indicator,
+    warn_of_doubtful_classes,
+)
 
 
 class LabeledKFold(BaseCrossValidator):
@@ -18,6 +25,9 @@ class LabeledKFold(BaseCrossValidator):
     any scorer works, log loss and ROC AUC included. To that end, the rows of a class with fewer
     rows than folds take turns, and are tested more than once; the row of a class with just one
     is left out of all splits. Every other labeled row is tested exactly once.
+
+    With several labels per row, rows are stratified by their rarest label and tested once each. A
+    row with a cell that is not known is always in the training set.
 
     Parameters
     ----------
@@ -51,7 +61,7 @@ class LabeledKFold(BaseCrossValidator):
         ----------
         X : array-like of length n_samples
             The documents, in any form; only their number is used.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_labels)
             The labels, with `unlabeled` where there is none. Required.
         groups : object, default=None
             Ignored.
@@ -64,26 +74,8 @@ class LabeledKFold(BaseCrossValidator):
             Positions of the test rows.
         """
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-        is_labeled, labels = check_targets(y, n_rows, self.unlabeled)
-        classes, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        warn_of_doubtful_classes(classes, codes)
-        n_testable = sizes[sizes > 1].sum()
-        if n_testable < self.n_splits:
-            raise ValueError(
-                f"n_splits={self.n_splits} is more than the {n_testable} labeled rows in classes "
-                "of two rows or more. Label more rows, or lower n_splits."
-            )
-
-        labeled_rows = np.flatnonzero(is_labeled)
-        is_used = np.ones(len(is_labeled), dtype=bool)
-        is_used[labeled_rows[sizes[codes] == 1]] = False
-        # One deck, sorted by class, in which a small class is repeated to reach every fold.
-        deck = np.concatenate(
-            [
-                np.resize(labeled_rows[codes == code], max(sizes[code], self.n_splits))
-                for code in np.flatnonzero(sizes > 1)
-            ]
-        )
+        read = self._deck_of_label_sets if is_indicator(y) else self._deck_of_classes
+        deck, is_used = read(y, n_rows)
         for fold in range(self.n_splits):
             test = np.sort(deck[fold :: self.n_splits])
             is_train = is_used.copy()
@@ -104,3 +96,35 @@ class LabeledKFold(BaseCrossValidator):
             `n_splits`.
         """
         return self.n_splits
+
+    def _deck_of_classes(self, y: Any, n_rows: float) -> tuple[Ints, Bools]:
+        """Return the rows to deal to the folds, sorted by class, and the rows to train on."""
+        is_labeled, labels = check_targets(y, n_rows, self.unlabeled)
+        classes, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        warn_of_doubtful_classes(classes, codes)
+        self._check_enough(sizes[sizes > 1].sum(), "labeled rows in classes of two rows or more")
+        labeled_rows = np.flatnonzero(is_labeled)
+        is_used = np.ones(len(is_labeled), dtype=bool)
+        is_used[labeled_rows[sizes[codes] == 1]] = False
+        # A small class is repeated, to reach every fold.
+        by_class = [
+            np.resize(labeled_rows[codes == code], max(sizes[code], self.n_splits))
+            for code in np.flatnonzero(sizes > 1)
+        ]
+        return np.concatenate(by_class), is_used
+
+    def _deck_of_label_sets(self, y: Any, n_rows: float) -> tuple[Ints, Bools]:
+        """The same for an indicator, whose complete rows are sorted by their rarest labels."""
+        is_labeled, cells = check_indicator(y, n_rows, self.unlabeled)
+        is_complete = (cells != NOT_KNOWN).all(axis=1)
+        self._check_enough(is_complete.sum(), "rows in which every label is known")
+        cells = cells[is_complete]
+        order = np.lexsort(cells.T[np.argsort(-cells.sum(axis=0), kind="stable")])
+        return np.flatnonzero(is_labeled)[is_complete][order], np.ones(len(is_labeled), dtype=bool)
+
+    def _check_enough(self, n_testable: int, kind: str) -> None:
+        if n_testable < self.n_splits:
+            raise ValueError(
+                f"n_splits={self.n_splits} is more than the {n_testable} {kind}. Label more rows, "
+                "or lower n_splits."
+            )

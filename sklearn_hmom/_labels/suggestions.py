@@ -10,10 +10,9 @@ from sklearn.utils import check_random_state
 
 from .._utils.checks import check_integer
 from .._utils.typing import Bools, Floats, Ints, MatrixLike, Seed
-from .features import NO_LABEL, fingerprints
+from .features import NO_LABEL, as_dense, fingerprints
 from .proportions import Proportions, check_proportions
-from .targets import check_targets, warn_of_doubtful_classes
-from .topic_map import as_dense
+from .targets import check_indicator, check_targets, is_indicator, warn_of_doubtful_classes
 
 # A row says nothing if it is this many times closer to a default answer than the average row.
 _CLOSER = 20
@@ -40,13 +39,14 @@ def suggest_documents(
         Topic proportions of all the documents, labeled or not. Rows are scaled to sum 1.
     n : int
         The number of rows to suggest.
-    y : array-like of shape (n_samples,), default=None
+    y : array-like of shape (n_samples,) or (n_samples, n_labels), default=None
         The labels so far. Rows that have one are not suggested.
     unlabeled : str or number, default=None
         The value in `y` that marks a row without a label; required with `y`. Other spellings
         count too; ``np.nan`` and ``""`` stand for any missing or blank value.
     exclude : array-like of int or bool, default=None
-        Rows not to suggest, as positions or as a mask: those that were skipped, say.
+        Rows not to suggest, as positions or as a mask: those that were skipped, say. To look only
+        for new classes, exclude the rows that a classifier does not predict as `unknown`.
     random_state : int, RandomState instance or None, default=0
         Breaks ties between equally good rows.
 
@@ -134,6 +134,10 @@ def _encode_labels(y: ArrayLike | None, n_rows: int, unlabeled: object) -> Ints:
             "y was passed without `unlabeled`. Say which value marks the rows that have no "
             "label yet, such as unlabeled=-1, unlabeled='' or unlabeled=np.nan."
         )
+    if is_indicator(y):  # each set of labels counts as a class
+        is_labeled, cells = check_indicator(y, n_rows, unlabeled)
+        codes[is_labeled] = np.unique(cells, axis=0, return_inverse=True)[1].ravel()
+        return codes
     is_labeled, labels = check_targets(y, n_rows, unlabeled)
     classes, codes[is_labeled] = np.unique(labels, return_inverse=True)
     warn_of_doubtful_classes(classes, codes[is_labeled])

@@ -5,16 +5,21 @@ import traceback
 import unicodedata
 import warnings
 from collections.abc import Collection
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import column_or_1d
 
 from .._data.validation import check_sample_weight
 from .._utils.typing import Bools, Floats, Ints
+
+NOT_KNOWN = -1  # in an indicator of several labels, beside 0 and 1
+_CELLS = {"0": 0, "false": 0, "1": 1, "true": 1}
 
 # What NumPy and pandas write for a missing value. "None" and "NA" can be real classes.
 _BLANKS = {"", "nan", "<na>"}
@@ -56,16 +61,69 @@ def check_targets(
             "This call requires y to be passed, but the target y is None. Pass one label per row."
         )
     values = as_vector(y)
-    if len(values) != n_rows and not np.isnan(n_rows):  # Dask may not know its number of rows
-        raise ValueError(
-            f"y has {len(values)} labels, but X has {n_rows} rows. Pass one label per row, "
-            "with the `unlabeled` value for rows that have none."
-        )
+    _check_length(len(values), n_rows)
     check_marker("unlabeled", unlabeled)
     is_labeled = ~matches(values, unlabeled)
     if null_label is not None:  # "" may be the null label while NaN is the marker
         is_labeled |= equals(values, null_label)
     return Targets(is_labeled, _as_class_labels(values[is_labeled]))
+
+
+def is_indicator(y: Any) -> bool:
+    """Tell whether `y` has a column for each of several labels."""
+    shape = y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
+    return len(shape) == 2 and shape[1] > 1
+
+
+def check_indicator(y: Any, n_rows: float, unlabeled: object) -> Targets:
+    """Read a table of 0 and 1, with NOT_KNOWN for `unlabeled`. Set aside rows of nothing else."""
+    y = computed(y)
+    table = np.asarray(y.toarray() if sp.issparse(y) else y.tolist() if np.ma.is_masked(y) else y)
+    _check_length(len(table), n_rows)
+    check_marker("unlabeled", unlabeled)
+    meanings = dict(_CELLS)
+    if unlabeled is not None and meanings.setdefault(_spelling(unlabeled), NOT_KNOWN) != NOT_KNOWN:
+        raise ValueError(
+            f"unlabeled={unlabeled!r} cannot be told from the 0 and 1 of a 2-D y. Mark the cells "
+            "that are not known with -1 or np.nan."
+        )
+
+    @cache
+    def read(value: object) -> int:
+        if (meaning := meanings.get(_spelling(value))) is not None:
+            return meaning
+        remedy = _ONE_LABEL_PER_ROW
+        if _spelling(value) in ("", "-1"):
+            remedy = (
+                f"If it marks what is not known, pass unlabeled={value!r}. If it means that the "
+                "label does not apply, replace it with 0."
+            )
+        raise ValueError(f"A 2-D y is an indicator of 0 and 1, but it holds {value!r}. {remedy}")
+
+    if table.dtype.kind in "biuf":
+        values = np.unique(table)
+        cells = np.array(list(map(read, values.tolist())), np.int8)[values.searchsorted(table)]
+    else:
+        values = as_vector(table.ravel()).tolist()
+        cells = np.array(list(map(read, values)), np.int8).reshape(table.shape)
+    is_labeled = (cells != NOT_KNOWN).any(axis=1)
+    return Targets(is_labeled, cells[is_labeled])
+
+
+def label_names(y: Any) -> NDArray[Any] | None:
+    """Return the column names of a table of labels; None if it has none."""
+    names = list(getattr(y, "column_names", getattr(y, "columns", ())))
+    if not names or not all(isinstance(name, str | Integral) for name in names):
+        return None
+    return np.array(names, dtype=object if any(isinstance(n, str) for n in names) else None)
+
+
+def _check_length(n_labels: int, n_rows: float) -> None:
+    if n_labels != n_rows and not np.isnan(n_rows):  # Dask may not know its number of rows
+        raise ValueError(
+            f"y has {n_labels} labels, but X has {n_rows} rows. Pass one label per row, "
+            "with the `unlabeled` value for rows that have none."
+        )
 
 
 def check_labeled_rows(
@@ -74,9 +132,14 @@ def check_labeled_rows(
     n_rows: int,
     unlabeled: object,
     null_label: object = None,
+    *,
+    several: bool = False,
 ) -> LabeledRows:
     """Return the rows that have a label and a positive weight. There must be one."""
-    is_labeled, labels = check_targets(y, n_rows, unlabeled, null_label)
+    if several:
+        is_labeled, labels = check_indicator(y, n_rows, unlabeled)
+    else:
+        is_labeled, labels = check_targets(y, n_rows, unlabeled, null_label)
     weights = check_sample_weight(sample_weight, n_rows)
     rows = np.flatnonzero(is_labeled & (weights > 0))
     if not len(rows):
@@ -88,6 +151,44 @@ def check_labeled_rows(
     return LabeledRows(rows, labels[weights[is_labeled] > 0], weights[rows], bool(is_labeled.all()))
 
 
+def encode_classes(
+    labels: NDArray[Any], unknown: object, unlabeled: object
+) -> tuple[NDArray[Any], Ints]:
+    """Return the sorted classes, with `unknown` among them, and each label's position."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    check_marker("unknown", unknown)
+    if unknown is None or position_of(unknown, classes) is not None:
+        return classes, codes
+    extra = np.array([unknown], dtype=object)
+    if matches(extra, unlabeled).any():
+        raise ValueError(
+            f"unknown={unknown!r} cannot be told from unlabeled={unlabeled!r}. Use one value for "
+            "rows that nobody has read, and another for rows that no class fits."
+        )
+    is_number = isinstance(unknown, Real | np.bool_) and float(unknown).is_integer()
+    if not (isinstance(unknown, str) if is_text(classes) else is_number):
+        wanted = "a string, such as 'other'" if is_text(classes) else "an integer, such as -2"
+        raise ValueError(
+            f"unknown={unknown!r} is of another type than the labels in y. Pass {wanted}."
+        )
+    joined = np.concatenate([classes.astype(object), extra])
+    classes, positions = np.unique(
+        joined if is_text(classes) else as_numbers(joined), return_inverse=True
+    )
+    return classes, positions[codes]
+
+
+def position_of(label: object, classes: NDArray[Any]) -> int | None:
+    """Find a label among the classes: as it is, or else in another spelling."""
+    found = np.flatnonzero(matches(classes, label))
+    return min(found.tolist(), key=lambda position: classes[position] != label, default=None)
+
+
+def is_text(labels: NDArray[Any]) -> bool:
+    """Tell whether checked labels are strings, and not numbers."""
+    return isinstance(labels[0], str)
+
+
 def computed(values: Any) -> Any:
     """Bring a Dask collection, whose length may be unknown, into memory."""
     return values.compute() if hasattr(type(values), "compute") else values
@@ -95,7 +196,7 @@ def computed(values: Any) -> Any:
 
 def as_vector(y: Any) -> NDArray[Any]:
     """Return `y` as a flat array, with its values as they were."""
-    y = computed(y)
+    y = y.toarray() if sp.issparse(y) else computed(y)
     # Left to itself, NumPy would make strings of ["a", nan] and floats of nullable integers.
     values = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     if np.ma.is_masked(y) or values.dtype.kind == "T":  # T is NumPy's StringDType
@@ -132,10 +233,10 @@ def _as_class_labels(values: NDArray[Any]) -> NDArray[Any]:
             "pass unlabeled=np.nan."
         )
     if values.dtype == object:
-        is_text = [isinstance(value, str) for value in values]
-        if all(is_text):
+        is_string = [isinstance(value, str) for value in values]
+        if all(is_string):
             return values
-        if any(is_text) or not all(isinstance(value, Real | np.bool_) for value in values):
+        if any(is_string) or not all(isinstance(value, Real | np.bool_) for value in values):
             raise ValueError(
                 "Unknown label type: labels must be all strings or all numbers. If one value "
                 "marks rows without a label, pass it as `unlabeled`."
@@ -209,7 +310,7 @@ def is_missing(value: object) -> bool:
 def warn_of_doubtful_classes(classes: NDArray[Any], codes: Ints, null_label: object = None) -> None:
     """Warn of classes that look like a marker of unlabeled rows, or like each other."""
     is_real = ~matches(classes, null_label)
-    fills_most = np.bincount(codes)[is_real] > len(codes) / 2
+    fills_most = np.bincount(codes, minlength=len(classes))[is_real] > len(codes) / 2
     names = classes[is_real].tolist()
     spellings = [_spelling(name) for name in names]
     has_words = not all(_WHOLE_NUMBER.fullmatch(spelling) for spelling in spellings)

@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 
 from .._utils.checks import check_integer, check_real
 from .._utils.typing import Bools, Floats, Ints, MatrixLike, Sparse
+from .features import as_dense
 from .proportions import Proportions, check_proportions
 
 # A block of this many stored numbers is still in the cache for its second product.
@@ -137,11 +138,6 @@ def gather_evidence(rows: Evidence, feedback: Sparse, *, feedback_only: bool) ->
     labels, weights = np.r_[rest.labels, pinned.row], np.r_[rest.weights, pinned.data]
     order = np.argsort(labels, kind="stable")
     return Evidence(theta[order], labels[order], weights[order], rows.n_classes)
-
-
-def as_dense(matrix: Sparse) -> Floats:
-    """Return a dense or sparse matrix as an ndarray."""
-    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
 
 
 def best_class(scores: Floats) -> Ints:

@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from sklearn_hmom import TextVectorizer, TopicClassifier
-from sklearn_hmom._labels import decider, features
+from sklearn_hmom._labels import decider, features, linear
 from sklearn_hmom.datasets import load_scipy_docs
 
 
@@ -93,9 +93,13 @@ def test_topic_features_are_fourth_roots_so_that_runners_up_count(docs):
 def test_unlabeled_rows_teach_the_words_that_no_label_covers():
     # Without topics, only the third row links word 2 to class 0, and the fourth word 3 to class 1.
     words = sp.csr_array([[1.0, 0, 0, 0], [0, 1, 0, 0], [0.7, 0, 0.7, 0], [0, 0.7, 0, 0.7]])
-    corpus = decider.Examples(words, np.array([0, 1, -1, -1]), np.ones(4), np.ones(4))
-    fitted, _ = decider.learn(corpus.take([0, 1]), corpus, np.zeros(4, dtype=int), n_words=4)
-    scores = fitted.coefficients[2:] + fitted.intercepts
+    corpus = linear.Examples(
+        sp.hstack([words, np.zeros((4, 1))], "csr"), np.array([0, 1, -1, -1]), np.ones(4), 4
+    )
+    fitted, _ = decider.learn(
+        corpus.take([0, 1]), corpus, np.zeros(4, dtype=int), np.zeros(2, dtype=bool)
+    )
+    scores = fitted.coefficients[2:4] + fitted.intercepts
     assert (np.diag(scores) > np.diag(scores[:, ::-1]) + 0.05).all()
 
 
@@ -103,11 +107,11 @@ def test_ridge_and_its_held_out_scores_are_those_of_refitting():
     rng = np.random.default_rng(0)
     features, center = rng.random((12, 20)), rng.random(20) * (np.arange(20) > 9)
     labels, weights = np.arange(12) % 3, rng.integers(1, 4, 12)
-    examples = decider.Examples(sp.csr_array(features), labels, weights, np.ones(12))
-    scorer, held_out = decider.fit_scorer(examples, 3, center)
+    examples = linear.Examples(sp.csr_array(features), labels, weights, 10)
+    scorer, held_out = decider.fit_scorer(examples, center[10:])
 
     def refit(rows):
-        design = np.c_[features - center, np.full(12, decider.CONSTANT**0.5)]
+        design = np.c_[features - center, np.full(12, linear.CONSTANT**0.5)]
         ridge = Ridge(decider.PENALTY, fit_intercept=False)
         return ridge.fit(design[rows], np.eye(3)[labels[rows]] - 1 / 3, weights[rows]).predict(
             design

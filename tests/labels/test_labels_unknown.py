@@ -1,0 +1,182 @@
+"""Documents of no known class, and the words behind a prediction."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from test_labels_classifier import only, planted
+
+from sklearn_hmom import (
+    LabeledKFold,
+    TextVectorizer,
+    TopicClassifier,
+    export_text,
+    suggest_documents,
+    with_keywords,
+)
+from sklearn_hmom._labels import scope
+from sklearn_hmom.datasets import load_scipy_docs
+
+# Themes 0 and 1 have labels. Theme 2 is large and 3 small, and 4 appears only after the fit.
+THEMES = np.resize([0, 1, 2, 0, 1, 2, 2, 3], 640)
+X = planted(THEMES, 20, purity=0.8)
+Y = only(THEMES, np.flatnonzero(THEMES < 2)[:24])
+TRUTH = np.where(THEMES < 2, THEMES, -2)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return TopicClassifier(unlabeled=-1, unknown=-2).fit(X, Y)
+
+
+@pytest.fixture
+def model(fitted):
+    return copy.copy(fitted)
+
+
+@pytest.fixture(scope="module")
+def docs():
+    docs = load_scipy_docs()
+    X = TextVectorizer().fit_transform(" ".join(text.split()[:30]) for text in docs.data)
+    return X, docs.target, TopicClassifier(unlabeled=-1, unknown=-2).fit(X, docs.target // 2)
+
+
+def halves(y):
+    """Twelve labels for each of half the classes."""
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        rows = [rng.choice(np.flatnonzero(y == c), 12, False) for c in rng.permutation(8)[:4]]
+        yield only(y, np.ravel(rows))
+
+
+def test_themes_with_no_label_are_unknown(model):
+    assert model.classes_.tolist() == [-2, 0, 1]
+    assert np.mean(model.predict(X) == TRUTH) > 0.96
+    assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+    assert_allclose(model.class_shares_, [0.5, 0.25, 0.25], atol=0.07)
+    assert_array_equal(model.topic_labels_[model.clusterer_.labels_], TRUTH)
+    assert "-2" in export_text(model)
+    assert model.score(X, THEMES) == model.score(X, TRUTH) > 0.96
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), model.predict_proba(X))
+
+
+def test_strays_after_the_fit_are_unknown_and_nothing_else_is(model):
+    model.refit_labels(X, only(THEMES, slice(64)))
+    assert model.score(planted(THEMES, 20, seed=1, purity=0.8), THEMES) > 0.96
+    assert np.mean(model.predict(planted(np.full(200, 4), 20, purity=0.8)) == -2) > 0.9
+    assert_allclose(model.predict_proba(np.zeros((1, 600))), [[1, 0, 0, 0, 0]], atol=1e-9)
+
+
+def test_examples_of_unknown_are_used_in_any_spelling(model):
+    y = np.array(["red", "tan", "Other", "", ""], dtype=object)[only(THEMES, slice(48))]
+    model.set_params(unlabeled="", unknown="other").refit_labels(X, y)
+    assert model.classes_.tolist() == ["Other", "red", "tan"]
+    assert np.mean(model.predict(X) == np.array(["red", "tan", "Other", "Other"])[THEMES]) > 0.96
+
+
+@pytest.mark.parametrize("unknown", ["a", "other", "z"])
+def test_unknown_takes_its_sorted_place_among_the_classes(model, unknown):
+    names = np.array(["red", "blue", unknown, unknown, ""], dtype=object)
+    model.set_params(unlabeled="", unknown=unknown).refit_labels(X, names[Y])
+    assert model.classes_.tolist() == sorted(["red", "blue", unknown])
+    assert np.mean(model.predict(X) == names[THEMES]) > 0.96
+    favored, _, evidence = model._word_evidence(X)
+    assert_array_equal(model.classes_[favored], model.predict(X))
+    assert np.mean(evidence.argmax(axis=1) // 100 == THEMES) > 0.9
+
+
+def test_a_large_class_with_few_labels_is_not_unknown(model):
+    rows = np.r_[np.flatnonzero(THEMES != 2)[:60], np.flatnonzero(THEMES == 2)[:3]]
+    assert np.mean(model.refit_labels(X, only(THEMES, rows)).predict(X[THEMES == 2]) == 2) > 0.7
+
+
+def test_one_class_against_all_the_rest(model):
+    model.refit_labels(X, np.where(Y == 0, 0, -1))
+    assert np.mean(model.predict(X) == np.where(THEMES == 0, 0, -2)) > 0.96
+
+
+def test_keywords_and_cross_validation():
+    texts = [" ".join(f"w{word}" for word in row) for row in X.indices.reshape(640, -1)[:320]]
+    pipe = make_pipeline(TextVectorizer(), TopicClassifier(unlabeled=-1, unknown="other"))
+    pipe.fit(*with_keywords(texts, {"red": ["w1", "w2", "w3"], "tan": ["w101", "w102", "w103"]}))
+    assert pipe.score(texts, np.array(["red", "tan", "other", "other"])[THEMES[:320]]) > 0.95
+    model = TopicClassifier(unlabeled=-1, unknown=-2)
+    assert cross_val_score(model, X[:160], Y[:160], cv=LabeledKFold(2)).mean() > 0.9
+
+
+def test_suggestions_lead_to_the_largest_unknown_theme_and_a_label_makes_it_known(model):
+    rows = suggest_documents(model.transform(X), 12, y=Y, unlabeled=-1)
+    assert THEMES[rows[0]] == 2
+    assert set(THEMES[rows[:6]]) == {2, 3}
+    model.refit_labels(X, np.maximum(Y, only(THEMES, rows[THEMES[rows] == 2])))
+    assert np.mean(model.predict(X) == np.where(THEMES < 3, THEMES, -2)) > 0.96
+
+
+def test_the_corpus_as_negatives_and_the_estimated_share_each_help_on_text(docs, monkeypatch):
+    X, y, model = docs
+
+    def measure():
+        results = []
+        for known in halves(y):
+            is_new, chances = ~np.isin(y, known), model.refit_labels(X, known).predict_proba(X)
+            results.append((roc_auc_score(is_new, chances[:, 0]), model.score(X, y)))
+        return np.mean(results, axis=0)
+
+    auc, accuracy = measure()
+    with monkeypatch.context() as patch:
+        patch.setattr(scope, "NEGATIVE_WEIGHT", 0)
+        assert auc > measure()[0] + 0.01
+    monkeypatch.setattr(scope, "MAX_CUT", 0)
+    assert accuracy > measure()[1] + 0.05
+
+
+def test_without_unknown_such_documents_are_seldom_confident(docs):
+    X, y, model = docs
+    model, sure = copy.copy(model).set_params(unknown=None), []
+    for known in halves(y):
+        is_sure = model.refit_labels(X, known).predict_proba(X).max(axis=1) >= 0.9
+        sure.append([is_sure[np.isin(y, known) == kind].mean() for kind in (False, True)])
+    outside, inside = np.mean(sure, axis=0)
+    assert outside < 0.06 < 0.3 < inside
+
+
+@pytest.mark.parametrize(
+    ("unknown", "y", "message"),
+    [
+        ("other", Y, "another type.*an integer"),
+        (0.5, Y, "another type.*an integer"),
+        (np.nan, Y, "another type.*an integer"),
+        (-2, Y.astype(str), "another type.*a string"),
+        ("-1", Y, "cannot be told from"),
+        (["other"], Y, "unknown=.*one string or number"),
+        (-2, np.eye(4)[THEMES], "needs one label per row"),
+    ],
+)
+def test_an_unknown_that_cannot_join_the_classes_is_refused(model, unknown, y, message):
+    with pytest.raises(ValueError, match=message):
+        model.set_params(unknown=unknown).refit_labels(X, y)
+
+
+def test_evidence_has_the_columns_of_x_and_names_the_two_likeliest_classes(model):
+    model.set_params(unknown=None).refit_labels(X, only(THEMES, slice(8)))
+    asked = sp.vstack([X[:50], sp.csr_array(([1.0], ([1], [599])), (2, 600))], format="csr")
+    favored, rivals, evidence = model._word_evidence(asked)
+    order = np.argsort(-model.predict_proba(asked), axis=1, kind="stable")
+    assert_array_equal(np.c_[favored, rivals], order[:, :2])
+    assert not evidence.toarray()[asked.toarray() == 0].any()
+    assert_array_equal(evidence[:50].argmax(axis=1) // 100, THEMES[:50])
+    assert evidence[50:].nnz == model._word_evidence(asked[50:])[2].nnz == 0
+
+
+def test_evidence_adds_up_to_the_lead_in_score_with_the_topics_part(model):
+    model.set_params(unknown=None).refit_labels(X, only(THEMES, slice(64)))
+    favored, rivals, evidence = model._word_evidence(X)
+    scores = model._describer.describe(sp.csr_array(X)) @ model._decider.coefficients
+    leads = scores[np.arange(640), favored] - scores[np.arange(640), rivals]
+    assert np.median(evidence.sum(axis=1) / leads) == pytest.approx(1, abs=0.25)
