@@ -13,7 +13,7 @@ from scipy import linalg
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from .._numeric.sparse import divide, sum_by_label
+from .._numeric.sparse import divide, sum_by_label, total_by_label
 from .._numeric.word_table import WordTable
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
@@ -115,9 +115,12 @@ def measure_reach(examples: Examples, corpus: Examples, *, expects_unknown: bool
     scales = _class_scales(scores, examples.features @ coefficients, examples.labels)
     scores, left_out = (scales * scores).max(axis=1), (scales * left_out).max(axis=1)
 
-    # A class's only row says nothing: left out, it has no other row to be near.
-    has_peers = np.bincount(examples.labels)[examples.labels] > 1
-    cut = _estimate_cut(left_out[has_peers], scores[corpus.labels == NO_LABEL])
+    # Classes count equally, but one with a single row not at all: left out, that is near nothing.
+    n_labels = np.bincount(examples.labels)[examples.labels]
+    has_peers = n_labels > 1
+    cut = _estimate_cut(
+        left_out[has_peers], 1 / n_labels[has_peers], scores[corpus.labels == NO_LABEL]
+    )
     cut = max(cut, MIN_CUT * float(np.quantile(scores, 0.75)), TINY_SCORE)
     coefficients *= scales
     return Reach(sp.csr_array(coefficients.T), cut if expects_unknown else UNEXPECTED_CUT * cut)
@@ -127,14 +130,14 @@ def _class_scales(in_corpus: Floats, in_examples: Floats, labels: Ints) -> Float
     """Return the factors that bring each class's typical score to 1.
 
     A class with few labels for its size would otherwise score low throughout. Typical is the mean
-    over its documents, weighted by the squared score so that unknown ones hardly count.
+    over its documents, weighted by the cubed score so that unknown ones hardly count.
     """
     scores = np.r_[in_corpus.max(axis=1), in_examples[np.arange(len(labels)), labels]].clip(0)
     classes = np.r_[in_corpus.argmax(axis=1), labels]
-    return divide(np.bincount(classes, scores**2), np.bincount(classes, scores**3))
+    return divide(total_by_label(classes, scores**3), total_by_label(classes, scores**4))
 
 
-def _estimate_cut(labeled: Floats, unlabeled: Floats) -> float:
+def _estimate_cut(labeled: Floats, weights: Floats, unlabeled: Floats) -> float:
     """Estimate the share of unlabeled rows that are unknown, and return the cut that gives it.
 
     A held-out labeled row outscores half the known rows and nearly all the others. With a share p
@@ -142,8 +145,10 @@ def _estimate_cut(labeled: Floats, unlabeled: Floats) -> float:
     """
     if not len(labeled) or not len(unlabeled):
         return 0.0
-    share = 2 * np.sort(unlabeled).searchsorted(labeled).mean() / len(unlabeled) - 1
-    error = np.sqrt((1 / len(labeled) + 1 / len(unlabeled)) / 3)  # as in Mann and Whitney's test
+    weights, order = weights / weights.sum(), np.argsort(labeled)
+    median = labeled[order[np.cumsum(weights[order]).searchsorted(0.5)]]
+    share = 2 * weights @ np.sort(unlabeled).searchsorted(labeled) / len(unlabeled) - 1
+    error = np.sqrt((weights @ weights + 1 / len(unlabeled)) / 3)  # as in Mann and Whitney's test
     if share <= error:
         return 0.0
     share *= 1 - (error / share) ** 4
@@ -152,7 +157,7 @@ def _estimate_cut(labeled: Floats, unlabeled: Floats) -> float:
     def excess(cut: float) -> float:
         return float(1 - _probability_known(unlabeled, cut).mean() - share)
 
-    low, high = TINY_SCORE, max(MAX_CUT * float(np.median(labeled)), TINY_SCORE)
+    low, high = TINY_SCORE, max(MAX_CUT * float(median), TINY_SCORE)
     return high if excess(high) <= 0 else low if excess(low) >= 0 else brentq(excess, low, high)
 
 

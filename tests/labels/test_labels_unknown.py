@@ -93,7 +93,7 @@ def test_unknown_takes_its_sorted_place_among_the_classes(model, unknown):
 
 def test_a_large_class_with_few_labels_is_not_unknown(model):
     rows = np.r_[np.flatnonzero(THEMES != 2)[:60], np.flatnonzero(THEMES == 2)[:3]]
-    assert np.mean(model.refit_labels(X, only(THEMES, rows)).predict(X[THEMES == 2]) == 2) > 0.7
+    assert np.mean(model.refit_labels(X, only(THEMES, rows)).predict(X[THEMES == 2]) == 2) > 0.9
 
 
 def test_one_class_against_all_the_rest(model):
