@@ -64,7 +64,8 @@ class Decider:
         chances, known = self._in_scope(features)
         if self.unknown is not None:
             return self._with_unknown(chances, known)
-        chances += (1 - np.maximum(known, MIN_TRUST)[:, None]) * (1 / len(self.shares) - chances)
+        trust = np.maximum(known, MIN_TRUST)[:, None]
+        chances = trust * chances + (1 - trust) / len(self.shares)
         # A document with no known word gets the commonest class, and never with confidence.
         chances[np.diff(features.indptr) == 0] = (self.shares + 1 / len(self.shares)) / 2
         return chances
