@@ -68,7 +68,7 @@ class Decider:
         chances = trust * chances + (1 - trust) / len(self.shares)
         # A document with no known word gets the commonest class, and never with confidence.
         chances[np.diff(features.indptr) == 0] = (self.shares + 1 / len(self.shares)) / 2
-        return chances
+        return np.asarray(chances)
 
     def contrast(self, features: Sparse) -> Contrast:
         """Return each row's two likeliest classes, and the coefficients that part them."""
