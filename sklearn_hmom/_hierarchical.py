@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._clusterer import Clusterer
 from ._fit import fit_hierarchy
-from ._fit.auto import MAX_AUTO_CLUSTERS
+from ._fit.auto import AUTO_SAMPLE_CLUSTERS
 from ._fit.options import Fit, FitOptions, Training, prepare
 from ._fit.search import MAX_CLUSTERS
 from ._model.tree import Tree, leaf_paths, linkage, renamed
@@ -60,7 +60,7 @@ class HierarchicalMoMClustering(Clusterer):
     ----------
     n_clusters : int or "auto", default=8
         The number of leaves. Data that cannot support as many gives fewer, and a warning.
-        ``"auto"`` picks up to 128 by the likelihood of held-out documents.
+        ``"auto"`` picks the number that best explains held-out documents for its size.
     max_depth : int, default=None
         The most splits between the root and a leaf.
     min_cluster_size : int, default=1
@@ -100,6 +100,9 @@ class HierarchicalMoMClustering(Clusterer):
         The names given by :meth:`rename`; None where there is none.
     new_clusters_ : ndarray of shape (n_new_clusters,)
         The clusters that the last call of :meth:`partial_fit` opened for new themes.
+    auto_scores_ : dict
+        The score of each number of clusters that ``"auto"`` tried, and else empty. The highest was
+        chosen; another peak is a second good level.
     labels_ : ndarray of shape (n_documents,)
         Each training document's cluster, as :meth:`predict` gives it. After :meth:`split`,
         :meth:`drop` and :meth:`partial_fit`, those of the X that was passed.
@@ -193,6 +196,12 @@ class HierarchicalMoMClustering(Clusterer):
     def cluster_names_(self) -> NDArray[np.object_]:
         """Each cluster's name, or None."""
         return np.array(self.tree_.names, dtype=object)[self.tree_.leaves]
+
+    @property
+    def auto_scores_(self) -> dict[int, float]:
+        """The score of each number of clusters that was tried."""
+        check_is_fitted(self)
+        return dict(self._model.auto_scores)
 
     @property
     def new_clusters_(self) -> Ints:
@@ -520,7 +529,7 @@ class HierarchicalMoMClustering(Clusterer):
         }
 
     def _width(self, options: FitOptions) -> int:
-        most = options.n_clusters or MAX_AUTO_CLUSTERS
+        most = options.n_clusters or 4 * AUTO_SAMPLE_CLUSTERS
         return min(options.settings.overgrowth * most, MAX_CLUSTERS)
 
     def _fit(self, training: Training) -> Fit:

@@ -30,7 +30,7 @@ def undamped(counts, weights, power):
 
 
 # A step is switched off by a stand-in for the function that does it.
-RANDOM_START = {"_fit.tree.moment_leaves": random_leaves}
+RANDOM_START = {"_fit.search.moment_leaves": random_leaves}
 NOT_LEFT_OUT = {"_refine.reassign.Judge": judge_with_self}
 UNDAMPED = {"_refine.reassign.damped_singles": undamped}
 LONE_WORDS = {"_refine.nuisances._shared_words": lambda counts: counts.sum(axis=0) > 0}

@@ -19,6 +19,7 @@ from .vocabulary import UsedColumns, Vocabulary
 
 SAMPLE_ENTRIES = 2**21
 SAMPLE_ROWS_PER_CLUSTER = 500
+NO_THEME = -1
 GROWTH = 8  # a sample this many times too small is drawn again, this many times larger
 
 
@@ -66,6 +67,7 @@ class Sample(NamedTuple):
     corpus: LocalCorpus
     whole: Block  # of which the corpus's blocks are views
     unit: float  # the weight in the whole corpus that a weight of 1 here stands for
+    themes: Ints | None = None  # in a guided fit, each row's theme or NO_THEME
 
     @property
     def weights(self) -> Floats:
@@ -78,7 +80,8 @@ class Sample(NamedTuple):
     def subset(self, rows: Ints) -> "Sample":
         """Return the sample of the given rows."""
         block = Block(taken_rows([self.whole.counts], rows), self.weights[rows])
-        return Sample(self.corpus.dividing(block), block, self.unit)
+        themes = None if self.themes is None else self.themes[rows]
+        return Sample(self.corpus.dividing(block), block, self.unit, themes)
 
 
 def search_sample(

@@ -1,8 +1,10 @@
 """The recipes for a fit, one to a file, and which of them the options ask for."""
 
+from dataclasses import replace
+
+from .._model.topic_model import Scores
 from .._moments.grow import Limits
-from .auto import choose_n_clusters
-from .mixed import fit_mixed_flat, fit_mixed_tree
+from .mixed import choose_n_topics, fit_mixed_flat, fit_mixed_tree
 from .options import Fit, Training
 from .paper import fit_paper_flat, fit_paper_tree
 from .tree import fit_flat, fit_tree
@@ -10,13 +12,20 @@ from .tree import fit_flat, fit_tree
 
 def fit_hierarchy(training: Training) -> Fit:
     """Fit a tree."""
-    options = training.options
-    wanted = options.n_clusters or max(choose_n_clusters(training), options.least_clusters)
-    wanted = min(wanted, options.most_leaves, training.survey.n_rows)
-    limits = Limits(wanted, options.max_depth, options.min_size)
-    if options.alpha0:
-        return fit_mixed_tree(training, limits)
-    return (fit_tree if options.refine else fit_paper_tree)(training, limits)
+    options, choose = training.options, training.options.n_clusters is None
+    most = min(options.most_leaves, training.survey.n_rows)
+    limits = Limits(min(options.n_clusters or most, most), options.max_depth, options.min_size)
+    if options.refine and not options.alpha0:
+        return fit_tree(training, limits, choose=choose)
+    scores: Scores = ()
+    if choose:  # the default recipe chooses for the others
+        clusters = fit_tree(training, Limits(most), choose=True).model
+        wanted, scores = clusters.n_clusters, clusters.auto_scores
+        if options.alpha0:
+            wanted, scores = choose_n_topics(training, wanted)
+        limits = limits._replace(n_leaves=min(wanted, most))
+    model, labels = (fit_mixed_tree if options.alpha0 else fit_paper_tree)(training, limits)
+    return Fit(replace(model, auto_scores=scores), labels)
 
 
 def fit_topics(training: Training, n_topics: int) -> Fit:

@@ -1,151 +1,145 @@
-"""Choose the number of clusters, or of mixed topics, by the likelihood of held-out documents."""
+"""Choose the number of clusters by the likelihood of held-out documents.
+
+The rounds of one search pass through ever fewer clusters. Each number k gets the score
+
+    held-out gain over one topic / (1 + ln k)
+
+Naming one of k clusters takes ln k nats, and in text any clusters gain about in proportion to that.
+So the best k is the one that gains most for each nat. See docs/method.md.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from .._data.block import Block
-from .._data.sample import Sample
-from .._data.vocabulary import Vocabulary
-from .._model.admixture import Admixture
-from .._model.centers import Emphasis
+from .._data.sample import NO_THEME
 from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
-from .._moments.grow import Limits
 from .._refine.merge import Merger
-from .._refine.nuisances import clean
-from .._refine.variational import run_em
-from .._utils.typing import Bools, Floats
-from .mixed import as_partition, check_size, weighted_admixture
-from .options import FitOptions, Settings, Training
-from .search import rounds
-from .tree import fit_tree, moment_leaves
+from .._refine.nuisances import Cleaned
+from .._refine.reassign import Round
+from .._utils.typing import Bools, Floats, Ints
+from .options import FitOptions
+from .search import MAX_CLUSTERS, first_labels, rounds
 
-MAX_AUTO_CLUSTERS = 128
-N_FOLDS = 4
-ENOUGH_HELD_OUT = 250  # documents; a smaller sample is held out fold after fold
-START_SIZE = 3  # documents per cluster, at the finest
-# For mixed topics:
-SHRINKAGE = 0.95  # the share of topics kept from one size tried to the next; at least one goes
-PATIENCE = 3  # sizes tried below the best one so far
-
-
-def choose_n_clusters(training: Training) -> int:
-    """Return the number of clusters, or with `alpha0` above 0 that of the topics they mix."""
-    options = training.options
-    search = partial(_best_size, options=options)
-    n_clusters = training.on_sample(search, MAX_AUTO_CLUSTERS // options.settings.overgrowth)
-    return _choose_n_topics(training, n_clusters) if options.alpha0 else n_clusters
+FIRST_START = 96  # clusters; a search that picks over a third of its start is repeated
+AUTO_SAMPLE_CLUSTERS = FIRST_START // 3  # the sample is drawn as for this many
+GROWTH = 4  # of the start, from one search to the next
+MIN_START_SIZE = 3  # documents per cluster
+# A search reads this many non-zeros, or this many rows per cluster of its start if those are more.
+ENTRIES, ROWS_PER_CLUSTER = 500_000, 40
+N_LEADERS = 2  # the best sizes so far, on both sides of which further ones are tried
+N_FOLDS = 6
+ENOUGH_HELD_OUT = 200  # documents; a smaller sample is held out fold after fold
+# From this misfit on, the documents count as text. At none they follow the model, the gain itself
+# peaks at the true number, and the divisor is taken to a power that only breaks near-ties.
+TEXT_MISFIT, LEAST_POWER = 0.25, 0.05
 
 
-def _best_size(sample: Sample, options: FitOptions) -> int:
-    """Cluster three quarters of the sample at every size, and score the other quarter."""
-    if options.word_weights is not None:
-        sample = sample.subset(np.flatnonzero(sample.whole.counts @ options.word_weights))
-    folds = np.arange(len(sample.weights)) % N_FOLDS
-    if len(folds) < 2 * N_FOLDS:
-        return 1
-    n_folds = min(N_FOLDS, -(-ENOUGH_HELD_OUT * N_FOLDS // len(folds)))
-    by_fold = [_best_scores(sample, folds == fold, options) for fold in range(n_folds)]
-    weights = np.concatenate([sample.weights[folds == fold] for fold in range(n_folds)])
+class Choice(NamedTuple):
+    """The best number of clusters, and where the search for them can go on from."""
 
-    gains = {1: 0.0}
-    for size in sorted(set.intersection(*map(set, by_fold))):
-        scores = np.concatenate([fold[size] for fold in by_fold])
-        gain = float(weights @ scores)
-        if gain > 2 * np.linalg.norm(weights * (scores - gain / weights.sum())):  # beyond chance
-            gains[size] = gain
-    price = options.settings.cluster_price * max(gains.values())
-    return max(gains, key=lambda size: gains[size] - price * size)
+    n_clusters: int
+    scores: dict[int, float]  # for each number tried; 0 if its gain may be chance
+    labels: Ints  # of all documents, in somewhat more clusters
 
 
-def _best_scores(sample: Sample, held_out: Bools, options: FitOptions) -> dict[int, Floats]:
-    """Return the held-out documents' gains, for each number of clusters of the others."""
-    training, test = (sample.subset(np.flatnonzero(rows)) for rows in (~held_out, held_out))
-    best: dict[int, Floats] = {}
-    for size, scores in _scores_by_size(training, test, options):
-        if size not in best or test.weights @ scores > test.weights @ best[size]:
-            best[size] = scores
-    return best
+def choose_n_clusters(cleaned: Cleaned, options: FitOptions) -> Choice:
+    """Search on most of a sample, and score each number of clusters on the rest."""
+    n_rows, least = len(cleaned.block.weights), options.least_clusters
+    if n_rows < 2 * N_FOLDS:
+        return Choice(least, {}, first_labels(cleaned, least, options))
+    most = min(max(n_rows // MIN_START_SIZE, least), MAX_CLUSTERS)
+    start, scores = max(FIRST_START, 4 * least), dict[int, float]()
+    while True:
+        start = min(start, most)
+        ladders = list(_ladders(cleaned, start, max(least, 2), options))
+        scores |= _scores(ladders, least)
+        best = max(sorted(scores), key=scores.__getitem__)
+        if 3 * best <= start or start == most:
+            break
+        start, least = GROWTH * start, start // 4
+    above = ladders[0].round_above(best / options.settings.shrinkage**0.5).partition
+    labels = above.centers.labels(cleaned.block)
+    if (themes := cleaned.sample.themes) is not None and above.themes is not None:
+        for cluster in np.flatnonzero(above.is_theme):
+            labels[themes == above.themes[cluster]] = cluster
+    return Choice(best, dict(sorted(scores.items())), labels)
 
 
-def _scores_by_size(
-    training: Sample, test: Sample, options: FitOptions
-) -> Iterator[tuple[int, Floats]]:
-    settings = options.settings
-    cleaned = clean(training, options.word_weights, options.seed, settings.max_length)
-    known = Vocabulary(cleaned.words, training.n_words, has_counts=True)
-    n_at_first = min(MAX_AUTO_CLUSTERS, max(len(training.weights) // START_SIZE, 2))
-    labels = moment_leaves(cleaned, n_at_first, options)
-    for _, partition, _ in rounds(cleaned, labels, 2, 0.0, settings):
-        centers = partition.centers
-        n_tokens = cleaned.block.weights @ centers.read(cleaned.block).lengths
-        counts, sizes = centers.statistics.counts, centers.statistics.sizes
-        statistics = Statistics(counts * (n_tokens / counts.sum()), sizes)
-        # In text a word counts once, or any cluster would gain from a burst that it shares.
+class Ladder:
+    """The rounds of one search, and the documents that it held out."""
+
+    def __init__(self, training: Cleaned, test: Block, rounds: list[Round], options: FitOptions):
+        self.training, self.test, self.rounds, self.options = training, test, rounds, options
+        self.sizes = [each.partition.n_clusters for each in rounds]
+        self.textness = min((1 - rounds[0].partition.centers.independence) / TEXT_MISFIT, 1)
+
+    def round_above(self, size: float) -> Round:
+        """Return the coarsest round with at least this many clusters, or else the finest."""
+        return self.rounds[max(sum(each >= size for each in self.sizes) - 1, 0)]
+
+    def gains(self, size: int) -> Floats:
+        """Return each held-out document's gain. A size between two rounds is reached by merging."""
+        partition, settings = self.round_above(size).partition, self.options.settings
+        centers, statistics, block = partition.centers, partition.statistics, self.training.block
         assert centers.emphasis is not None
-        reading = replace(centers.emphasis, power=centers.independence)
-        documents = test.corpus.map(known.encode).map(reading.apply).cache()
-        merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
-        # Each round of reassignment speaks for the sizes down to the next round's.
-        while merger.n_alive > max(settings.shrinkage * len(sizes) - 1, 1):
-            groups = np.unique(merger.group, return_inverse=True)[1]
-            topics = estimate_mixture(statistics.grouped(groups))
-            # Text is not drawn from one topic, so its topics are taken as part background.
-            background = (1 - centers.independence) * topics.masses
-            topics = replace(topics, smoothing=topics.smoothing + background)
-            yield merger.n_alive, documents.per_row(_damped_scores, topics)
-            merger.merge(*merger.best_pair())
+        if partition.n_clusters > size:
+            merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
+            merger.merge_down(size, 0.0, strict=False)
+            statistics = statistics.grouped(np.unique(merger.group, return_inverse=True)[1])
+        n_tokens = block.weights @ (block.counts @ centers.emphasis.weights)
+        counts = statistics.counts * (n_tokens / statistics.masses.sum())
+        topics = estimate_mixture(Statistics(counts, statistics.sizes))
+        # In text, topics are half background and a word counts once, or any cluster would gain
+        # from a burst of one word.
+        topics = replace(topics, smoothing=topics.smoothing + self.textness * topics.masses)
+        emphasis = replace(centers.emphasis, power=1 - self.textness)
+        documents = self.training.sample.corpus.dividing(self.test).map(emphasis.apply)
+        return documents.per_row(_damped_scores, topics)
 
 
 def _damped_scores(block: Block, topics: Mixture) -> Floats:
     return topics.scores(block) * block.damping
 
 
-def _choose_n_topics(training: Training, n_clusters: int) -> int:
-    """Return how many topics the documents mix, given how many clusters they form.
-
-    Clusters overcount topics, since each common blend of topics makes a cluster of its own.
-    """
-    check_size(training, n_clusters)
-    if n_clusters == 1:
-        return 1
-    clusters = fit_tree(training, Limits(n_clusters)).model
-    start = weighted_admixture(clusters.topics, training.options.alpha0, clusters.word_weights)
-    search = partial(_merge_while_it_pays, model=start, settings=training.options.settings)
-    return training.on_sample(search, n_clusters)
-
-
-def _merge_while_it_pays(sample: Sample, model: Admixture, settings: Settings) -> int:
-    """Fit ever fewer topics to three quarters of the sample, and score the other quarter."""
-    held_out = np.arange(len(sample.weights)) % N_FOLDS == 1
-    if np.count_nonzero(held_out) < 2:
-        return 1
-    training, test = (sample.subset(np.flatnonzero(rows)) for rows in (~held_out, held_out))
-    gains: dict[int, float] = {}
-    while True:
-        estimate, n_topics = run_em(training, model, n_rounds=1), model.shape[0]
-        gains[n_topics] = test.corpus.sum(_gain, _on_seen_words(estimate.model))
-        price = settings.cluster_price * max(*gains.values(), 0)
-        best = max(sorted(gains), key=lambda size: gains[size] - price * size)
-        if n_topics == 1 or sum(size < best for size in gains) == PATIENCE:
-            return best
-        partition = as_partition(estimate, estimate.model.topics.weights)
-        merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
-        merger.merge_down(int(SHRINKAGE * n_topics), 0.0, strict=False)
-        model = estimate.grouped(np.unique(merger.group, return_inverse=True)[1]).model
+def _ladders(cleaned: Cleaned, start: int, least: int, options: FitOptions) -> Iterator[Ladder]:
+    """Search from `start` clusters down to `least`, once for each fold that is needed."""
+    n_rows, themes = len(cleaned.block.weights), cleaned.sample.themes
+    n_read = max(ENTRIES * n_rows / cleaned.block.counts.nnz, ROWS_PER_CLUSTER * start)
+    is_read: Bools = np.arange(n_rows) < n_read  # the rows are in random order
+    is_example = np.zeros(n_rows, dtype=bool) if themes is None else themes != NO_THEME
+    folds = np.arange(n_rows) % N_FOLDS
+    for fold in range(min(N_FOLDS, -(-ENOUGH_HELD_OUT * N_FOLDS // n_rows))):
+        is_tested = is_read & (folds == fold) & ~is_example
+        training = cleaned.take(np.flatnonzero(is_read & ~is_tested | is_example))
+        labels = first_labels(training, start / options.settings.overgrowth, options)
+        found = list(rounds(training, labels, least, 0.0, options.settings))
+        yield Ladder(training, cleaned.block.take(is_tested), found, options)
 
 
-def _on_seen_words(model: Admixture) -> Admixture:
-    """Ignore the words that only held-out documents have."""
-    weights: Floats = np.sign(model.topics.background)
-    if model.emphasis is not None:
-        weights *= model.emphasis.weights
-    return replace(model, emphasis=Emphasis(weights))
+def _scores(ladders: list[Ladder], least: int) -> dict[int, float]:
+    """Score the size of each round, and then close in on the best by bisection."""
+    weights = np.concatenate([ladder.test.weights for ladder in ladders])
+    power = max(np.mean([ladder.textness for ladder in ladders]), LEAST_POWER)
 
+    def score(size: int) -> float:
+        if size == 1 or not len(weights):
+            return 0.0
+        gains = np.concatenate([ladder.gains(size) for ladder in ladders])
+        gain = np.average(gains, weights=weights)
+        error = np.linalg.norm(weights * (gains - gain)) / weights.sum()
+        return float(gain / (1 + np.log(size)) ** power) if gain > 2 * error else 0.0
 
-def _gain(block: Block, model: Admixture) -> float:
-    counts = model.read(block)
-    return float(block.weights @ model.bounds(counts, model.posteriors(counts)))
+    scores: dict[int, float] = {}
+    untried = {least, *(size for size in ladders[0].sizes if size > least)}
+    while untried:
+        scores |= {size: score(size) for size in untried}
+        leaders = sorted(scores, key=lambda size: (-scores[size], size))[:N_LEADERS]
+        gaps = (pair for pair in pairwise(sorted(scores)) if set(pair) & set(leaders))
+        untried = {sum(pair) // 2 for pair in gaps} - scores.keys()
+    return scores

@@ -5,12 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from .._data.block import Block
 from .._data.sample import Sample
 from .._model.admixture import Admixture
 from .._model.centers import Centers, Emphasis
 from .._model.mixture import Mixture
 from .._model.routing import Routing
 from .._model.statistics import Statistics
+from .._model.topic_model import Scores
 from .._moments.flat import moment_topics
 from .._moments.grow import Limits
 from .._numeric.sparse import with_values
@@ -26,6 +28,10 @@ MAX_TOPICS = 500  # every word of every document is weighed against every topic
 MAX_TABLE_VALUES = 2**27  # topics times words in use; several such arrays are held at once
 # Passes over a corpus that is larger than its sample. The first only learns of the rarer words.
 N_PASSES_BEYOND_SAMPLE = 3
+# For "auto":
+SHRINKAGE = 0.95  # the share of topics kept from one size tried to the next; at least one goes
+PATIENCE = 3  # sizes tried below the best one so far
+TOPIC_PRICE = 1 / 200  # the share of the best gain that each topic must earn
 
 
 def fit_mixed_flat(training: Training, n_components: int) -> Fit:
@@ -85,7 +91,7 @@ def check_size(training: Training, n_topics: int) -> None:
 
 def _by_moments(training: Training, n_topics: int) -> Admixture:
     """Decompose the corrected moments of the whole corpus."""
-    corpus, _, options = training
+    corpus, options = training.corpus, training.options
     topics = moment_topics(corpus, n_topics, options.scheme, options.seed, alpha0=options.alpha0)
     return weighted_admixture(topics, options.alpha0, options.word_weights)
 
@@ -149,3 +155,53 @@ def _without_small(
     merger = Merger(as_partition(estimate, sizes), settings.merge_evenness, settings.min_confusion)
     merger.merge_down(len(sizes), max(min_size, np.finfo(float).tiny), strict=True)
     return estimate.grouped(np.unique(merger.group, return_inverse=True)[1])
+
+
+def choose_n_topics(training: Training, n_clusters: int) -> tuple[int, Scores]:
+    """Return how many topics the documents mix, given how many clusters they form.
+
+    The search goes down from twice that number, since a topic need not be any document's main one.
+    """
+    if n_clusters == 1:
+        return 1, ()
+    n_clusters = min(2 * n_clusters, training.survey.n_rows)
+    check_size(training, n_clusters)
+    clusters = fit_tree(training, Limits(n_clusters)).model
+    start = weighted_admixture(clusters.topics, training.options.alpha0, clusters.word_weights)
+    search = partial(_merge_while_it_pays, model=start, settings=training.options.settings)
+    return training.on_sample(search, n_clusters)
+
+
+def _merge_while_it_pays(
+    sample: Sample, model: Admixture, settings: Settings
+) -> tuple[int, Scores]:
+    """Fit ever fewer topics to three quarters of the sample, and score the other quarter."""
+    held_out = np.arange(len(sample.weights)) % 4 == 1
+    if np.count_nonzero(held_out) < 2:
+        return 1, ()
+    training, test = (sample.subset(np.flatnonzero(rows)) for rows in (~held_out, held_out))
+    gains: dict[int, float] = {}
+    while True:
+        estimate, n_topics = run_em(training, model, n_rounds=1), model.shape[0]
+        gains[n_topics] = test.corpus.sum(_gain, _on_seen_words(estimate.model))
+        price = TOPIC_PRICE * max(*gains.values(), 0)
+        best = max(sorted(gains), key=lambda size: gains[size] - price * size)
+        if n_topics == 1 or sum(size < best for size in gains) == PATIENCE:
+            return best, tuple((size, gains[size] - price * size) for size in sorted(gains))
+        partition = as_partition(estimate, estimate.model.topics.weights)
+        merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
+        merger.merge_down(int(SHRINKAGE * n_topics), 0.0, strict=False)
+        model = estimate.grouped(np.unique(merger.group, return_inverse=True)[1]).model
+
+
+def _on_seen_words(model: Admixture) -> Admixture:
+    """Ignore the words that only held-out documents have."""
+    weights: Floats = np.sign(model.topics.background)
+    if model.emphasis is not None:
+        weights *= model.emphasis.weights
+    return replace(model, emphasis=Emphasis(weights))
+
+
+def _gain(block: Block, model: Admixture) -> float:
+    counts = model.read(block)
+    return float(block.weights @ model.bounds(counts, model.posteriors(counts)))

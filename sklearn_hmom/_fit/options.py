@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from .._model.tree import build_tree
 from .._moments.products import Scheme
 from .._refine.assign import Assignment
 from .._utils.typing import Floats, Ints
+from .guidance import Examples, with_examples
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +78,8 @@ class Settings:
     # cosine; over all the merges of a tree that lets one branch swallow leaf after leaf.
     merge_evenness: float = 0.5
     tree_evenness: float = 1.0
-    # The share of all the likelihood to gain that a cluster must earn under "auto". In real text
-    # every further split beats chance, so chance alone would give an unreadable tree.
-    cluster_price: float = 1 / 200
+    # How many documents an example counts as, in its theme's center.
+    example_weight: float = 5.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,15 +115,23 @@ class Training(NamedTuple):
     corpus: Corpus
     survey: Survey
     options: FitOptions
+    examples: Examples | None = None
 
     def on_sample(self, search: Callable[[Sample], Result], n_clusters: int) -> Result:
         """Call `search` on a sample that is large enough for `n_clusters`."""
         size = self.survey.sample_size(n_clusters)
-        return search_sample(self.corpus, self.survey, size, self.options.seed, search)
+        guided = partial(_with_examples, search=search, examples=self.examples)
+        return search_sample(self.corpus, self.survey, size, self.options.seed, guided)
 
     def sampled_share(self, n_clusters: int) -> float:
         """The share of the rows that `on_sample` reads."""
         return min(self.survey.sample_size(n_clusters) / self.survey.n_rows, 1)
+
+
+def _with_examples(
+    sample: Sample, search: Callable[[Sample], Result], examples: Examples | None
+) -> Result:
+    return search(with_examples(sample, examples))
 
 
 class Fit(NamedTuple):
@@ -132,7 +141,7 @@ class Fit(NamedTuple):
     labels: Ints
 
 
-def prepare(corpus: Corpus, options: FitOptions) -> Training:
+def prepare(corpus: Corpus, options: FitOptions, examples: Examples | None = None) -> Training:
     """Check every value, and narrow the corpus to the words in use."""
     corpus.report("reading", 0)
     corpus = corpus.cache_if_small()
@@ -142,7 +151,8 @@ def prepare(corpus: Corpus, options: FitOptions) -> Training:
         raise ValueError(
             'word_weights is 0 for every word of X. Give some a positive weight, or pass "auto".'
         )
-    return Training(corpus.map(survey.vocabulary.encode).cache_if_small(), survey, options)
+    corpus = corpus.map(survey.vocabulary.encode).cache_if_small()
+    return Training(corpus, survey, options, examples and examples.over(survey.vocabulary))
 
 
 def fit_of(

@@ -17,7 +17,7 @@ from .options import Fit, Training, fit_of
 
 def fit_paper_tree(training: Training, limits: Limits) -> Fit:
     """Split in two again and again, and assign by descending those splits."""
-    emphasis, (corpus, survey, options) = _weighted(training)
+    emphasis, (corpus, survey, options, _) = _weighted(training)
     router = grow(corpus, len(survey.vocabulary.words), limits, options.scheme, 0, options.seed)
     choose = router.labels if emphasis is None else lambda b: router.labels(emphasis.apply(b))
     n_leaves = len(router.split_nodes) + 1
@@ -30,7 +30,7 @@ def fit_paper_tree(training: Training, limits: Limits) -> Fit:
 
 def fit_paper_flat(training: Training, n_components: int) -> Fit:
     """Decompose the moments once, and order the topics from the heaviest down."""
-    emphasis, (corpus, survey, options) = _weighted(training)
+    emphasis, (corpus, survey, options, _) = _weighted(training)
     topics = moment_topics(corpus, n_components, options.scheme, options.seed)
     if emphasis is not None:
         return _whole_topics(training, topics, emphasis)
@@ -48,7 +48,7 @@ def fit_paper_flat(training: Training, n_components: int) -> Fit:
 
 def _weighted(training: Training) -> tuple[Emphasis | None, Training]:
     """Multiply the counts by the user's word weights, if those differ at all."""
-    corpus, survey, options = training
+    corpus, survey, options, _ = training
     weights = options.word_weights
     if weights is None or (weights == weights[0]).all():
         return None, training

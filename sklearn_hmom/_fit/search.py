@@ -1,23 +1,70 @@
-"""The rounds of a search: weigh the words, reassign the documents, merge some clusters."""
+"""The search for clusters: start too fine, then weigh words, reassign and merge in rounds."""
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 from scipy import sparse
 
+from .._data.sample import NO_THEME, Sample
 from .._model.centers import Emphasis
 from .._model.statistics import Statistics
-from .._refine.assign import recenter
+from .._moments.grow import Limits, grow
+from .._numeric.sparse import total_by_label
+from .._refine.assign import center_sums, recenter, sum_into_centers
 from .._refine.merge import Merger
-from .._refine.nuisances import Cleaned
+from .._refine.nuisances import Cleaned, clean
 from .._refine.reassign import Partition, Round, Scoring, reassign, with_misfit_cluster
 from .._refine.weights import choose_odds, informative_weights, measure_misfit, usage_of
 from .._utils.typing import Floats, Ints, Sparse
-from .options import Settings, Training
+from .guidance import clusters_of, with_theme_clusters
+from .options import FitOptions, Settings, Training
 
 MAX_CLUSTERS = 5000  # merging compares every pair
+
+
+def cleaned_sample(sample: Sample, options: FitOptions) -> Cleaned:
+    """Discount the nuisances of a sample, and weigh up its examples."""
+    settings = options.settings
+    cleaned = clean(sample, options.word_weights, options.seed, settings.max_length)
+    if (themes := cleaned.sample.themes) is None:
+        return cleaned
+    weights = cleaned.block.weights * np.where(themes == NO_THEME, 1, settings.example_weight)
+    return cleaned._replace(block=replace(cleaned.block, weights=weights))
+
+
+def first_labels(cleaned: Cleaned, n_clusters: float, options: FitOptions) -> Ints:
+    """Return a partition that is finer than `n_clusters`, for the rounds to start from."""
+    n_leaves = min(round(options.settings.overgrowth * n_clusters), MAX_CLUSTERS)
+    return with_theme_clusters(cleaned, moment_leaves(cleaned, n_leaves, options), n_clusters)
+
+
+def moment_leaves(cleaned: Cleaned, n_leaves: int, options: FitOptions) -> Ints:
+    """Return each document's leaf in a tree of two-way splits by moments."""
+    settings, n_words = options.settings, len(cleaned.words)
+    corpus, limits = cleaned.start_corpus(), Limits(n_leaves)
+    rows_per_entry = len(cleaned.block.weights) / cleaned.block.counts.nnz
+    max_rows = max(settings.split_entries * rows_per_entry, settings.split_rows)
+    router = grow(
+        corpus, n_words, limits, options.scheme, settings.n_split_passes, options.seed, max_rows
+    )
+    return with_one_word_clusters(cleaned, corpus.per_row(router.labels), n_leaves)
+
+
+def with_one_word_clusters(cleaned: Cleaned, labels: Ints, n_wanted: int) -> Ints:
+    """Give the commonest one-word documents clusters, since the moments see only pairs of words."""
+    counts, weights = cleaned.block.counts, cleaned.block.weights
+    rows = np.flatnonzero(np.diff(counts.indptr) == 1)
+    word = np.unique(counts.indices[counts.indptr[rows]], return_inverse=True)[1]
+    sizes = total_by_label(word, weights[rows])
+    n_large = int((sizes >= weights.sum() / n_wanted).sum())
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))[word]
+    chosen = rank < max(n_large, n_wanted - len(np.unique(labels)))
+    labels = labels.copy()
+    labels[rows[chosen]] = labels.max() + 1 + rank[chosen]
+    return labels
 
 
 def last_round(
@@ -51,7 +98,8 @@ def rounds(
             size_power=0.5 + is_fine * misfit * (settings.fine_size_power - 0.5),
         )
         yield Round(labels, partition, fits)
-        n_now, smallest = partition.n_clusters, partition.statistics.sizes.min()
+        n_now = partition.n_clusters
+        smallest = partition.statistics.sizes[~partition.is_theme].min(initial=np.inf)
         if n_now == 1 or (n_now <= n_clusters and smallest >= min_size):
             return
         done = (n_at_first - n_now) / (n_at_first - n_clusters)
@@ -62,7 +110,7 @@ def rounds(
         merger.merge_down(n_clusters if is_last else n_next, min_size, min_support, strict=is_last)
         labels = merger.group[labels]
         if number == 0 and not is_last:
-            labels = with_misfit_cluster(labels, fits, settings.misfit_share)
+            labels = with_misfit_cluster(labels, fits, settings.misfit_share, cleaned.sample.themes)
 
 
 def coarse_memberships(
@@ -72,6 +120,8 @@ def coarse_memberships(
 
     Merging alone cannot undo an early mistake; reassignment can, at every level.
     """
+    cleaned = cleaned._replace(sample=cleaned.sample._replace(themes=None))
+    partition = partition._replace(themes=None)
     centers, labels, n_leaves = partition.centers, leaves, partition.n_clusters
     assert centers.emphasis is not None
     scoring = Scoring(centers.emphasis, centers.odds, centers.independence)
@@ -126,4 +176,10 @@ def on_whole_corpus(training: Training, partition: Partition, n_clusters: int) -
         # Words that the sample had once or never are merely rare.
         is_read = emphasis.weights > 0
         weights = np.where(is_read, emphasis.weights, np.median(emphasis.weights[is_read]))
-    return recenter(training.corpus, partition, Emphasis(weights, emphasis.power), share)
+    emphasis = Emphasis(weights, emphasis.power)
+    statistics = sum_into_centers(training.corpus, partition.centers, emphasis)
+    if training.examples is not None and partition.themes is not None:
+        (block, *_), clusters = clusters_of(training.examples, partition.themes)
+        added = Statistics(*center_sums(emphasis.apply(block), clusters, partition.n_clusters))
+        statistics += added * training.options.settings.example_weight
+    return recenter(partition, statistics, emphasis, share)

@@ -175,7 +175,8 @@ class Pins:
     def _sorted(self) -> "Pins":
         order = np.lexsort((self.hashes, self.widths))
         widths, hashes = self.widths[order], self.hashes[order]
-        is_last = np.append((np.diff(widths) != 0) | (np.diff(hashes) != 0), True)
+        is_last = np.ones(len(order), dtype=bool)
+        is_last[:-1] = (np.diff(widths) != 0) | (np.diff(hashes) != 0)
         return Pins(self.columns, widths[is_last], hashes[is_last], self.targets[order][is_last])
 
     def check(self) -> None:

@@ -18,6 +18,8 @@ from .routing import Routing
 from .statistics import Statistics
 from .tree import Tree, joined, measured, prune, with_heirs
 
+Scores = tuple[tuple[int, float], ...]
+
 
 @stored("TopicModel")
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class TopicModel:
     usage: Statistics | None = None
     is_em_corrected: bool = False  # if so, the counts of `topics` are not those of `statistics`
     has_blanks: bool = True  # False if none of the documents that it has counted was empty
+    auto_scores: Scores = ()  # how "auto" judged the numbers of clusters that it tried
 
     def __post_init__(self) -> None:
         if not isinstance(self.assigner, Routing):

@@ -1,5 +1,6 @@
 """The fitted tree as flat arrays: building it, reading it, and changing its shape."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -268,7 +269,7 @@ def joined(tree: Tree, clusters: Ints, host: int) -> Tree:
     return draft.finish()
 
 
-def renamed(tree: Tree, names: dict[int, str | None]) -> Tree:
+def renamed(tree: Tree, names: Mapping[int, str | None]) -> Tree:
     """Give these nodes these names."""
     return replace(tree, names=tuple(names.get(node, old) for node, old in enumerate(tree.names)))
 

@@ -69,11 +69,10 @@ def _sizes_and_labels(block: Block, choose: Choose, n_clusters: int) -> tuple[Fl
 
 
 def recenter(
-    corpus: Corpus, partition: Partition, emphasis: Emphasis, sampled_share: float
+    partition: Partition, statistics: Statistics, emphasis: Emphasis, sampled_share: float
 ) -> Partition:
-    """Estimate from the whole corpus the centers that were found on a share of it."""
+    """Give centers that were found on a share of the corpus the statistics of all of it."""
     centers = partition.centers
-    statistics = sum_into_centers(corpus, centers, emphasis)
     # By Heaps' law, the share of new words falls about as the square root of the size.
     odds = max(centers.odds * sampled_share**0.5, MIN_ODDS)
     centers = replace(centers, statistics=statistics, odds=odds, emphasis=emphasis)
@@ -106,8 +105,9 @@ def mend(partition: Partition, assigned: Assignment, min_size: float = 0.0) -> P
         return partition._replace(centers=replace(centers, odds=centers.odds / 3))
     if not filled.all():
         return partition.take(np.flatnonzero(filled))
-    if assigned.sizes.min() < min_size and len(filled) > 1:
-        return partition.take(np.delete(np.arange(len(filled)), assigned.sizes.argmin()))
+    sizes = np.where(partition.is_theme, np.inf, assigned.sizes)
+    if sizes.min() < min_size and len(filled) > 1:
+        return partition.take(np.delete(np.arange(len(filled)), sizes.argmin()))
     return None
 
 

@@ -19,6 +19,7 @@ class Merger:
     even sizes, and would sooner join two small classes than the halves of a large one. The halves
     have many documents on their common border, and dividing by that overlap tells the cases apart.
     If the partition has memberships in coarser clusters, those count like a second set of words.
+    Two clusters that have themes are never merged.
     """
 
     def __init__(self, partition: Partition, evenness: float, min_confusion: float) -> None:
@@ -35,6 +36,7 @@ class Merger:
         self.supports = partition.overlap.sum(axis=1) / 2  # documents, with copies discounted
         self.overlap = partition.overlap / partition.overlap.sum()
         self.reach = self.overlap.sum(axis=1) + 1e-100
+        self.is_theme = partition.is_theme
         self.alive = np.ones(len(self.sizes), dtype=bool)
         self.group = np.arange(len(self.sizes))
         in_groups = np.array_split(self.group[:, None], len(self.group) ** 2 // 2**14 + 1)
@@ -46,7 +48,7 @@ class Merger:
         return int(np.count_nonzero(self.alive))
 
     def undersized(self, min_size: float) -> Bools:
-        return self.alive & (self.sizes < min_size)
+        return self.alive & ~self.is_theme & (self.sizes < min_size)
 
     def best_pair(self, min_size: float = 0.0, min_support: float = 0.0) -> tuple[int, int]:
         """Return the cheapest pair; clusters below either minimum go first."""
@@ -71,6 +73,7 @@ class Merger:
             matrix[a] += matrix[b]
             matrix[:, a] += matrix[:, b]
         self.alive[b] = False
+        self.is_theme[a] |= self.is_theme[b]
         self.group[self.group == b] = a
 
         stale = self.alive & (np.minimum(self.costs[a], self.costs[b]) <= self.cheapest)
@@ -90,7 +93,8 @@ class Merger:
         ward = distances / (1 / masses[a] + 1 / masses)
         confusion = self.overlap[a, others] / (self.reach[a] * self.reach) ** self.evenness
         costs = ward / (confusion + self.min_confusion)
-        return np.where(self.alive & (others != a), costs, np.inf)
+        is_allowed = self.alive & (others != a) & ~(self.is_theme[a] & self.is_theme)
+        return np.where(is_allowed, costs, np.inf)
 
 
 def merge_order(
@@ -100,7 +104,7 @@ def merge_order(
 
     Splits undo the merges, last first, and the larger side is the left child.
     """
-    merger = Merger(partition, evenness, min_confusion)
+    merger = Merger(partition._replace(themes=None), evenness, min_confusion)
     heights = np.zeros(merger.n_alive, dtype=np.intp)
     merges = []
     while merger.n_alive > 1:

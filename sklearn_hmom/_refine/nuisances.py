@@ -43,6 +43,10 @@ class Cleaned(NamedTuple):
     word_weights: Floats  # theirs, as far as they are known without clusters
     learns_weights: bool
 
+    def take(self, rows: Ints) -> "Cleaned":
+        """Return these rows only, over the same words."""
+        return self._replace(sample=self.sample.subset(rows), block=self.block.take(rows))
+
     def start_corpus(self) -> Corpus:
         """Return the documents for the moments, which need whole counts: footers are cut off."""
         corpus, is_kept = self.sample.corpus.dividing(self.block), self.word_weights >= 0.5

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._data.block import Block
+from .._data.sample import NO_THEME
 from .._model.centers import Centers, Emphasis, background_of, smoothing_of
 from .._model.statistics import Statistics
 from .._numeric.judge import ClusterWords, Judge
@@ -30,10 +31,15 @@ class Partition(NamedTuple):
     centers: Centers
     overlap: Floats  # [a, b]: the probability that the documents of a give to b, and back
     memberships: Sparse | None = None  # [a, c]: the documents of a in each coarser cluster c
+    themes: Ints | None = None  # in a guided fit, each cluster's theme or NO_THEME
 
     @property
     def statistics(self) -> Statistics:
         return self.centers.statistics
+
+    @property
+    def is_theme(self) -> Bools:
+        return np.zeros(self.n_clusters, bool) if self.themes is None else self.themes != NO_THEME
 
     @property
     def n_clusters(self) -> int:
@@ -43,7 +49,8 @@ class Partition(NamedTuple):
         """Return these clusters only, in the order given."""
         centers = replace(self.centers, statistics=self.statistics.take(clusters))
         memberships = None if self.memberships is None else self.memberships[clusters]
-        return Partition(centers, self.overlap[np.ix_(clusters, clusters)], memberships)
+        themes = None if self.themes is None else self.themes[clusters]
+        return Partition(centers, self.overlap[np.ix_(clusters, clusters)], memberships, themes)
 
 
 class Round(NamedTuple):
@@ -70,8 +77,10 @@ def reassign(
 
     The first and last pass score every document. Those between score only the ones that have just
     moved, or whose margin over the next cluster is within the share `border` of their lead.
+    The examples of a guided fit stay where they are.
     """
-    sizes = cleaned.sample.weights
+    sizes, themes = cleaned.sample.weights, cleaned.sample.themes
+    pinned = np.arange(0) if themes is None else np.flatnonzero(themes != NO_THEME)
     emphasis, odds, independence = scoring
     block, n_clusters = cleaned.block, int(labels.max()) + 1
     values, lengths = damped_singles(block.counts, emphasis.weights, emphasis.power)
@@ -91,6 +100,7 @@ def reassign(
             best, tops, _, _, overlap = judge.choose(rows := everyone, tempering)
         chosen = labels.copy()
         chosen[rows] = best
+        chosen[pinned] = labels[pinned]
         chosen = _spare(labels, chosen, sizes, n_needed, min_size)
         rows = np.flatnonzero((margins / border <= leads) | (chosen != labels))
         words.move(labels := chosen)
@@ -99,6 +109,10 @@ def reassign(
     statistics = Statistics(words.counts(), total_by_label(labels, sizes, n_clusters))
     centers = Centers(statistics, odds, sharpness, independence, emphasis)
     partition = Partition(centers, overlap + overlap.T)
+    if themes is not None:
+        by_cluster = np.full(n_clusters, NO_THEME)
+        by_cluster[labels[pinned]] = themes[pinned]
+        partition = partition._replace(themes=by_cluster)
     remaining, labels = np.unique(labels, return_inverse=True)
     if len(remaining) < n_clusters:
         partition = partition.take(remaining)
@@ -141,13 +155,13 @@ def reassign_batch(
     return labels[:-n_centers]
 
 
-def with_misfit_cluster(labels: Ints, fits: Floats, share: float) -> Ints:
+def with_misfit_cluster(labels: Ints, fits: Floats, share: float, themes: Ints | None) -> Ints:
     """Move the share of documents that fit worst to a new cluster.
 
     A topic too rare for the moments to see gathers there. If there is none, it is merged away.
     """
-    labels = labels.copy()
-    labels[np.argsort(fits, kind="stable")[: int(share * len(labels))]] = labels.max() + 1
+    labels, worst = labels.copy(), np.argsort(fits, kind="stable")[: int(share * len(labels))]
+    labels[worst if themes is None else worst[themes[worst] == NO_THEME]] = labels.max() + 1
     return labels
 
 

@@ -12,16 +12,16 @@ from scipy import sparse
 from scipy.special import betainc
 
 from .._data.block import Block, presence
-from .._data.sample import Sample
+from .._data.sample import NO_THEME, Sample
 from .._fit.options import FitOptions
 from .._fit.tree import find_leaves
 from .._model.centers import Centers
 from .._model.statistics import Statistics
 from .._model.tree import Draft, Tree, leaf_paths
+from .._moments.grow import Limits
 from .._numeric.sparse import divide, per_entry, row_sums, sum_by_label, total_by_label, with_values
 from .._utils.typing import Bools, Floats, Ints, Sparse
 
-NO_THEME = -1
 MAX_FAILURES = 5  # seeds are tried from the most surprising down, so later ones are chance
 N_PASSES = 6  # enough to get from one word to a broad theme
 DRIFT = 1.5  # a word may become this many times as common and surprise nobody
@@ -184,7 +184,7 @@ class ThemeSplitter:
 
     def _halves(self, members: Sample, is_half: bool) -> Ints | None:
         block = members.whole
-        halves = find_leaves(members, 2, 0.0, self.options).centers.labels(block)
+        halves = find_leaves(members, Limits(2), self.options)[0].centers.labels(block)
         n_rows, sizes = np.bincount(halves, minlength=2), total_by_label(halves, block.weights, 2)
         if n_rows.min() < MIN_PART or sizes.min() < self.min_size:
             return None

@@ -15,7 +15,7 @@ import numpy as np
 
 from .._data.block import Block, has_blanks, has_words, presence
 from .._data.corpus import Corpus
-from .._data.sample import Sample, survey_corpus
+from .._data.sample import NO_THEME, Sample, survey_corpus
 from .._data.vocabulary import Vocabulary
 from .._fit.options import Fit, FitOptions, Training
 from .._fit.search import learned_weights
@@ -32,7 +32,7 @@ from .._refine.reassign import reassign_batch
 from .._refine.weights import usage_of
 from .._utils.typing import Floats, Ints
 from .columns import check_columns_in_place
-from .themes import NO_THEME, ThemeSplitter, find_themes, with_new_leaves
+from .themes import ThemeSplitter, find_themes, with_new_leaves
 
 # Each update multiplies the old counts by max(n_old / (n_old + n_batch), LEAST_KEPT), since poorer
 # centers assigned them. The floor keeps old assignments stable.

@@ -1,0 +1,123 @@
+"""Steer a fit by examples: each theme gets one cluster, in which its examples are pinned."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from .._data.block import Block, stack
+from .._data.corpus import Corpus
+from .._data.sample import NO_THEME, Sample
+from .._data.vocabulary import Vocabulary
+from .._model.routing import Pins
+from .._numeric.sparse import divide, with_values, word_totals
+from .._numeric.word_table import WordTable
+from .._refine.nuisances import Cleaned
+from .._utils.typing import Bools, Floats, Ints
+
+MAX_JOINING = 100  # examples of each theme that join a sample which has missed them
+
+
+class Examples(NamedTuple):
+    """Documents whose theme is given."""
+
+    block: Block
+    themes: Ints
+    is_certain: Bools  # False for a guess, such as a keyword's match, which steers only the search
+    names: tuple[str, ...]  # by theme
+
+    def take(self, rows: Ints | Bools) -> "Examples":
+        return Examples(self.block.take(rows), self.themes[rows], self.is_certain[rows], self.names)
+
+    def over(self, vocabulary: Vocabulary) -> "Examples":
+        """Return those that have a word, encoded, and in an order set by their contents.
+
+        Copies become one. If they are given different themes, the last holds.
+        """
+        encoded = self._replace(block=vocabulary.encode(self.block))
+        encoded = encoded.take(encoded.block.lengths > 0)
+        return encoded.take(
+            Pins.of(encoded.block, np.arange(len(encoded.themes)), vocabulary).targets
+        )
+
+
+def gather_examples(coded: Corpus, names: tuple[str, ...]) -> Examples:
+    """Collect the examples of a corpus in which a row's weight is its theme plus 1, or else 0."""
+    block = stack(coded.sum(_weighted_rows))
+    ones = np.ones(len(block.weights))
+    return Examples(Block(block.counts, ones), block.weights.astype(np.intp) - 1, ones > 0, names)
+
+
+def _weighted_rows(block: Block) -> list[Block]:
+    return [block.take(block.weights > 0)]
+
+
+def with_examples(sample: Sample, examples: Examples | None) -> Sample:
+    """Mark the examples in a sample, and append those that it lacks."""
+    if examples is None:
+        return sample
+    every_word = Vocabulary(np.arange(sample.n_words), sample.n_words, has_counts=True)
+    numbers = np.arange(len(examples.themes))
+    rows, found = Pins.of(examples.block, numbers, every_word).find(sample.whole)
+    themes = np.full(len(sample.weights), NO_THEME)
+    themes[rows] = examples.themes[found]
+
+    missed = np.setdiff1d(numbers, found)
+    joining = missed[_rank_in_group(examples.themes[missed]) < MAX_JOINING]
+    if len(joining):
+        whole = stack([sample.whole, examples.block.take(joining)])
+        sample = Sample(sample.corpus.dividing(whole), whole, sample.unit)
+    return sample._replace(themes=np.append(themes, examples.themes[joining]))
+
+
+def with_theme_clusters(cleaned: Cleaned, labels: Ints, n_clusters: float) -> Ints:
+    """Start a new cluster for each theme.
+
+    It gets the examples and the documents nearest to them, up to the mean size of `n_clusters`.
+    With the examples alone, it would be too small to compete with the moments' leaves.
+    """
+    themes = cleaned.sample.themes
+    if themes is None or themes.max() == NO_THEME:
+        return labels
+    is_example, start = themes != NO_THEME, themes.copy()
+    nearest, closeness = _nearest_themes(cleaned, themes)
+    free = np.flatnonzero(~is_example & (closeness > 0))
+    free = free[np.argsort(-closeness[free], kind="stable")]
+    joining = free[_rank_in_group(nearest[free]) < len(labels) / n_clusters]
+    start[joining] = nearest[joining]
+    return np.where(start == NO_THEME, labels, labels.max() + 1 + start)
+
+
+def _nearest_themes(cleaned: Cleaned, themes: Ints) -> tuple[Ints, Floats]:
+    """Return each document's nearest theme and its cosine, on tf-idf without the mean direction."""
+    counts = cleaned.block.counts
+    rarity = cleaned.word_weights * (1 + np.log(len(themes) / np.bincount(counts.indices).clip(1)))
+    rows = normalize(with_values(counts, np.log1p(counts.data) * rarity.take(counts.indices)))
+    known, mean = themes != NO_THEME, normalize(rows.sum(axis=0)[None])[0]
+    means = normalize(
+        word_totals(rows[known], themes[known], np.ones(known.sum()), themes.max() + 1)
+    )
+    along = means @ mean
+    factors, table = divide(1.0, np.sqrt((1 - along**2).clip(0))), WordTable(means)
+
+    def nearest(block: Block) -> Floats:
+        cosines = (table.product(block.counts) - np.outer(block.counts @ mean, along)) * factors
+        return np.column_stack([cosines.argmax(axis=1), cosines.max(axis=1)])
+
+    found = cleaned.sample.corpus.dividing(cleaned.block.with_counts(rows)).per_row(nearest)
+    return found[:, 0].astype(np.intp), found[:, 1]
+
+
+def _rank_in_group(groups: Ints) -> Ints:
+    """Return how many earlier elements have the same value."""
+    order = np.argsort(groups, kind="stable")
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
+    return ranks
+
+
+def clusters_of(examples: Examples, cluster_themes: Ints) -> tuple[Examples, Ints]:
+    """Return the examples whose theme has a cluster, and those clusters."""
+    examples = examples.take(np.isin(examples.themes, cluster_themes))
+    order = np.argsort(cluster_themes)
+    return examples, order[cluster_themes[order].searchsorted(examples.themes)]
