@@ -12,17 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._data.validation import check_matrix, check_sample_weight, read_rows
-from .._numeric.sparse import sum_by_label, total_by_label
-from .._utils.checks import check_integer
-from .._utils.estimator import Estimator
-from .._utils.saving import require
-from .._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
-from .decider import Decider, learn
-from .features import NO_LABEL, Describer, Documents, distinct_documents, fit_topics, row_blocks
-from .linear import Examples
-from .multilabel import Tagger, learn_labels
-from .targets import (
+from .._data.targets import (
     NOT_KNOWN,
     accuracy,
     check_labeled_rows,
@@ -36,6 +26,16 @@ from .targets import (
     warn_of_renumbered_marker,
     warn_of_wrapper,
 )
+from .._data.validation import check_matrix, check_sample_weight, read_rows
+from .._numeric.sparse import sum_by_label, total_by_label
+from .._utils.checks import check_integer
+from .._utils.estimator import Estimator
+from .._utils.saving import require
+from .._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
+from .decider import Decider, learn
+from .features import NO_LABEL, Describer, Documents, distinct_documents, fit_topics, row_blocks
+from .linear import Examples
+from .multilabel import Tagger, learn_labels
 
 
 class _Data(NamedTuple):

@@ -9,11 +9,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.checks import check_option
-from .._utils.estimator import Estimator
-from .._utils.typing import Bools, Floats, Ints, MatrixLike
-from .proportions import check_feedback, check_proportions, check_unscaled, normalize_in_place
-from .targets import (
+from .._data.targets import (
     accuracy,
     check_labeled_rows,
     check_marker,
@@ -24,6 +20,10 @@ from .targets import (
     warn_of_renumbered_marker,
     warn_of_wrapper,
 )
+from .._utils.checks import check_option
+from .._utils.estimator import Estimator
+from .._utils.typing import Bools, Floats, Ints, MatrixLike
+from .proportions import check_feedback, check_proportions, check_unscaled, normalize_in_place
 from .topic_map import (
     UNDECIDED,
     Evidence,

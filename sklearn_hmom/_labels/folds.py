@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from .._utils.checks import check_integer
-from .._utils.typing import Bools, Ints, MatrixLike
-from .targets import (
+from .._data.targets import (
     NOT_KNOWN,
     check_indicator,
     check_targets,
     is_indicator,
     warn_of_doubtful_classes,
 )
+from .._utils.checks import check_integer
+from .._utils.typing import Bools, Ints, MatrixLike
 
 
 class LabeledKFold(BaseCrossValidator):

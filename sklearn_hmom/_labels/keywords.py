@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .targets import as_numbers, as_vector, check_marker, check_targets, matches
+from .._data.targets import as_numbers, as_vector, check_marker, check_targets, matches
 
 
 def with_keywords(

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from .._data.targets import NOT_KNOWN
 from .._numeric.sparse import per_entry, row_sums, with_values
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
 from .features import NO_LABEL, Contrast
 from .linear import MAX_RIDGE_ROWS, MAX_TRIAL_ROWS, Examples, Scorer, fit_ridge, fit_svm
-from .targets import NOT_KNOWN
 
 # The penalty and the topics' weight of two ridge fits, which each label mixes in its own way. Some
 # labels hang on a word, such as "when" or "cancel", and others on the whole subject.

@@ -7,9 +7,9 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
+from .._data.targets import computed
 from .._data.validation import check_matrix, holds_text
 from .._utils.typing import MatrixLike, Sparse
-from .targets import computed
 
 # A float64 ndarray or canonical csr_array whose rows sum to 1, or to 0 for an empty document.
 Proportions: TypeAlias = Any

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
+from .._data.targets import check_indicator, check_targets, is_indicator, warn_of_doubtful_classes
 from .._utils.checks import check_integer
 from .._utils.typing import Bools, Floats, Ints, MatrixLike, Seed
 from .features import NO_LABEL, as_dense, fingerprints
 from .proportions import Proportions, check_proportions
-from .targets import check_indicator, check_targets, is_indicator, warn_of_doubtful_classes
 
 # A row says nothing if it is this many times closer to a default answer than the average row.
 _CLOSER = 20

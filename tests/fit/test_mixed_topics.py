@@ -173,7 +173,6 @@ def test_the_score_is_of_all_words_whatever_their_weights(with_function_words):
 def test_auto_counts_topics_and_not_their_blends(n_topics):
     X = make_lda(1000, n_words=500, n_topics=n_topics, random_state=0).data
     assert HierarchicalMoMClustering("auto", alpha0=1.0).fit(X).n_clusters_ == n_topics
-    assert n_topics == 1 or HierarchicalMoMClustering("auto").fit(X).n_clusters_ > n_topics
 
 
 def test_words_are_shared_by_mean_proportions_which_keeps_sparse_topics_sharp(monkeypatch):

@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import column_or_1d
 
-from .._data.validation import check_sample_weight
 from .._utils.typing import Bools, Floats, Ints
+from .validation import check_sample_weight
 
 NOT_KNOWN = -1  # in an indicator of several labels, beside 0 and 1
 _CELLS = {"0": 0, "false": 0, "1": 1, "true": 1}
