@@ -16,12 +16,15 @@ from ._numeric.config import show_config
 from ._vectorizers import LandmarkVectorizer, TextVectorizer
 from ._views import (
     TopicTreeDisplay,
+    TopicTrendsDisplay,
     document_info,
     export_html,
     export_text,
+    match_topics,
     suggest_names,
     top_words,
     topic_info,
+    topic_trends,
     typical_documents,
 )
 
@@ -36,10 +39,12 @@ __all__ = [
     "TopicClassifier",
     "TopicLabelEstimator",
     "TopicTreeDisplay",
+    "TopicTrendsDisplay",
     "datasets",
     "document_info",
     "export_html",
     "export_text",
+    "match_topics",
     "required_samples",
     "show_config",
     "sidiwo",
@@ -47,6 +52,7 @@ __all__ = [
     "suggest_names",
     "top_words",
     "topic_info",
+    "topic_trends",
     "typical_documents",
     "with_keywords",
 ]

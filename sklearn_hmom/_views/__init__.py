@@ -1,20 +1,25 @@
-"""Ways to read a fitted model: words, documents, text, a plot and a web page."""
+"""Ways to read a fitted model: words, documents, trends, text, plots and a web page."""
 
-from .display import TopicTreeDisplay
+from .display import TopicTreeDisplay, TopicTrendsDisplay
 from .documents import typical_documents
+from .matching import match_topics
 from .names import suggest_names
 from .outline import export_text
 from .page import export_html
 from .tables import document_info, topic_info
+from .trends import topic_trends
 from .words import top_words
 
 __all__ = [
     "TopicTreeDisplay",
+    "TopicTrendsDisplay",
     "document_info",
     "export_html",
     "export_text",
+    "match_topics",
     "suggest_names",
     "top_words",
     "topic_info",
+    "topic_trends",
     "typical_documents",
 ]

@@ -1,10 +1,13 @@
-"""The tree as a matplotlib plot."""
+"""The tree and the trends as matplotlib plots."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
+from .groups import read_groups
 from .outline import Entry, build_outline
-from .source import find_source
+from .source import Source, count, find_source
+from .trends import Trends, theme_trends
+from .words import key_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,15 +94,127 @@ class TopicTreeDisplay:
         TopicTreeDisplay
             This display, with `ax_` and `figure_` set.
         """
-        try:
-            import matplotlib  # noqa: F401
-        except ImportError as error:
-            raise ImportError(
-                "TopicTreeDisplay needs matplotlib. Run `pip install matplotlib`, or use "
-                "export_text or export_html, which need nothing more."
-            ) from error
+        _require_matplotlib("TopicTreeDisplay")
         from .drawing import draw_tree
 
         self.ax_ = draw_tree(self._outline, ax)
         self.figure_ = self.ax_.figure
         return self
+
+
+class TopicTrendsDisplay:
+    """A plot of :func:`topic_trends`: a row of bars per cluster, with the flagged changes on top.
+
+    Each bar is the cluster's share of a period or segment, and each row has its own scale. Beside
+    a row stand the figures of its latest flagged period, or of its most unusual segment.
+
+    Create it with :meth:`from_estimator`. It needs pandas and matplotlib.
+
+    Attributes
+    ----------
+    ax_ : matplotlib.axes.Axes
+        The axes that hold the bars.
+    figure_ : matplotlib.figure.Figure
+        Their figure.
+
+    See Also
+    --------
+    topic_trends : The table that is plotted.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer, TopicTrendsDisplay
+    >>> texts = ["late parcel", "card declined"] * 20
+    >>> pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering(2)).fit(texts)
+    >>> display = TopicTrendsDisplay.from_estimator(pipe, texts, ["north", "south"] * 20)
+    >>> plt.close(display.figure_)
+    """
+
+    def __init__(self, _trends: Trends, _names: list[str], /) -> None:
+        self._trends = _trends
+        self._names = _names
+
+    @classmethod
+    def from_estimator(
+        cls,
+        model: Any,
+        X: Any,
+        by: Any,
+        *,
+        freq: Any = None,
+        leaf_names: Iterable[Any] | None = None,
+        feature_names: Iterable[Any] | None = None,
+        ax: "Axes | None" = None,
+    ) -> Self:
+        """Count the documents and plot their trends.
+
+        Parameters
+        ----------
+        model : estimator or Pipeline
+            A fitted model, as in :func:`topic_trends`. A cluster with no name shows its words.
+        X : array-like, sparse matrix, DataFrame or list of str
+            Training documents or new ones, as `model` takes them.
+        by : array-like of shape (n_documents,)
+            Each document's date or segment, as in :func:`topic_trends`.
+        freq : str or pandas offset, default=None
+            The length of a period, as in :func:`topic_trends`.
+        leaf_names : array-like, dict or Series, default=None
+            Names for the clusters, as in :func:`export_text`.
+        feature_names : array-like of shape (n_features,), default=None
+            The word of each column, as in :func:`top_words`.
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw, as in :meth:`plot`.
+
+        Returns
+        -------
+        TopicTrendsDisplay
+            The display, already plotted.
+        """
+        _require_matplotlib("TopicTrendsDisplay")
+        source, groups = find_source(model, leaf_names, feature_names), read_groups(by, freq, X)
+        trends = theme_trends(source, count(source.steps, X), groups)
+        return cls(trends, _theme_labels(source)).plot(ax)
+
+    def plot(self, ax: "Axes | None" = None) -> Self:
+        """Draw the trends again.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            By default, a new figure is sized to the number of clusters. Names and figures stand
+            beside given axes, so make their figure with ``layout="constrained"``.
+
+        Returns
+        -------
+        TopicTrendsDisplay
+            This display, with `ax_` and `figure_` set.
+        """
+        from .trend_chart import draw_trends
+
+        self.ax_ = draw_trends(self._trends, self._names, ax)
+        self.figure_ = self.ax_.figure
+        return self
+
+
+def _theme_labels(source: Source) -> list[str]:
+    """Call each theme by its name, else by its number and first words."""
+    names = source.theme_names
+    if None not in names:
+        return list(map(str, names))
+    words = key_words(source, source.nodes.leaves, 3)
+    return [
+        name or f"{cluster}: {', '.join(words[cluster])}".removesuffix(": ")
+        for cluster, name in enumerate(names)
+    ]
+
+
+def _require_matplotlib(view: str) -> None:
+    try:
+        import matplotlib  # noqa: F401
+    except ImportError as error:
+        raise ImportError(
+            f"{view} needs matplotlib. Run `pip install matplotlib`, or use export_text or "
+            "export_html, which do without it."
+        ) from error

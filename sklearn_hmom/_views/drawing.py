@@ -1,4 +1,4 @@
-"""Draw a laid-out tree. Only this module imports matplotlib, and it is imported on first use."""
+"""Draw a laid-out tree. It imports matplotlib, so it is imported on first use."""
 
 import math
 import warnings
@@ -57,7 +57,7 @@ def draw_tree(outline: list[Entry], ax: Axes | None) -> Axes:
     scale = float(min(1.0, room[0] / layout.width, room[1] / layout.height))
 
     colors = branch_colors(outline)
-    drawing = _Drawing(ax, outline, layout, colors, scale, families, *_paper_and_ink(ax))
+    drawing = _Drawing(ax, outline, layout, colors, scale, families, *paper_and_ink(ax))
     drawing.add_branches()
     drawing.add_bars()
     if scale * INNER_FONT >= MIN_FONT:
@@ -82,7 +82,7 @@ def _width(ruler: TextToPath, families: list[str], text: str, size: float, weigh
     return HINTING * ruler.get_text_width_height_descent(text, font, ismath=False)[0]
 
 
-def _paper_and_ink(ax: Axes) -> tuple[Floats, Floats]:
+def paper_and_ink(ax: Axes) -> tuple[Floats, Floats]:
     """Return the color behind the drawing, and one for text that can be read on it.
 
     Axes that are switched off paint no background, so it is the figure's. Behind a transparent

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from numbers import Integral
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -141,6 +142,29 @@ class Source:
         for cluster, name in names_by_cluster(self._leaf_names, present).items():
             names[leaves[cluster]] = name or None
         return names
+
+    @cached_property
+    def theme_names(self) -> list[Any]:
+        """The names of what the model predicts: its clusters, or a classifier's classes."""
+        if self.classifier is not None:
+            return list(self.classifier.classes_.tolist())
+        return [self.names[leaf] for leaf in self.nodes.leaves]
+
+    @property
+    def theme_ids(self) -> Ints:
+        return self.nodes.ids if self.classifier is None else np.arange(len(self.theme_names))
+
+    def likeliest_themes(self, counts: MatrixLike) -> Ints:
+        """Return each row's position in `theme_names`."""
+        if self.classifier is None:
+            return self.predict(counts)
+        return np.asarray(self.classifier.predict_proba(counts).argmax(axis=1))
+
+    def predict_themes(self, counts: MatrixLike) -> Ints:
+        """Return the likeliest themes, or for several labels an indicator of those that apply."""
+        if self.classifier is not None and self.classifier._is_multilabel:
+            return self.classifier.predict(counts)
+        return self.likeliest_themes(counts)
 
     def select(self, nodes: Any) -> Ints:
         """Return the nodes that a user gave by number or by name. None stands for the leaves."""
@@ -445,6 +469,18 @@ def names_by_cluster(leaf_names: Any, present: list[str | None]) -> dict[int, st
 def reusable(X: Any) -> Any:
     """Return X in a form that can be read twice, which a generator cannot."""
     return list(X) if isinstance(X, Iterator) else X
+
+
+def import_pandas(view: str) -> ModuleType:
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError(
+            f"{view} needs pandas. Run `pip install pandas`, or use export_text, top_words and "
+            "predict, which need nothing more."
+        ) from error
+    module: ModuleType = pandas
+    return module
 
 
 def pandas_index(values: Any) -> Any:

@@ -1,7 +1,6 @@
 """The clusters and the documents as pandas tables."""
 
 from collections.abc import Iterable, Iterator
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +12,16 @@ from .._numeric.sparse import divide, per_entry, with_values
 from .._utils.checks import check_integer, check_option
 from .._utils.typing import Bools, Floats, Ints, MatrixLike, Sparse
 from .documents import best_rows
-from .source import Nodes, Source, count, find_source, find_texts, pandas_index, reusable
+from .source import (
+    Nodes,
+    Source,
+    count,
+    find_source,
+    find_texts,
+    import_pandas,
+    pandas_index,
+    reusable,
+)
 from .words import Columns, key_words, row_of, shorten
 
 if TYPE_CHECKING:
@@ -81,7 +89,7 @@ def topic_info(
     0        0     3    0.6  goal
     1        1     2    0.4  moon
     """
-    pd = _pandas("topic_info")
+    pd = import_pandas("topic_info")
     check_integer("n_words", n_words, 1)
     check_integer("n_examples", n_examples, 0)
     check_option("counts", counts, ("training", "X"))
@@ -197,7 +205,7 @@ def document_info(
     T-7        1  space     sport  moon
     T-9        0  sport     space  goal
     """
-    pd = _pandas("document_info")
+    pd = import_pandas("document_info")
     check_integer("n_words", n_words, 0)
     source = find_source(model, leaf_names, feature_names)
     if n_words and source.classifier is not None:
@@ -247,7 +255,9 @@ def _second_best(scores: Floats, chosen: Ints) -> Ints:
 
 def _runners_up(choices: list[Any], rivals: Ints) -> Any:
     """Look up the rivals, keeping each choice's type. A single choice has no runner-up."""
-    return _pandas("document_info").Series(choices if len(choices) > 1 else [None]).array[rivals]
+    return (
+        import_pandas("document_info").Series(choices if len(choices) > 1 else [None]).array[rivals]
+    )
 
 
 def _predictions(classifier: TopicClassifier, counts: MatrixLike) -> dict[str, Any]:
@@ -302,15 +312,3 @@ def _largest_entries(matrix: Sparse, n: int) -> Ints:
     best = np.full((matrix.shape[0], n), -1)
     best[rows[ranks < n], ranks[ranks < n]] = matrix.indices[is_positive][order[ranks < n]]
     return best
-
-
-def _pandas(view: str) -> ModuleType:
-    try:
-        import pandas
-    except ImportError as error:
-        raise ImportError(
-            f"{view} needs pandas. Run `pip install pandas`, or use export_text, top_words and "
-            "predict, which need nothing more."
-        ) from error
-    module: ModuleType = pandas
-    return module

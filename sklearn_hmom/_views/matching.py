@@ -1,0 +1,111 @@
+"""Relate the clusters of two models by the documents that they share."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._utils.typing import Ints
+from .source import Source, count, find_source, import_pandas, reusable
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Relation = tuple[int | None, int | None, int, str]  # old, new, count, relation
+
+
+def match_topics(old: Any, new: Any, X: Any) -> "DataFrame":
+    """Tell how the clusters of two models relate, such as before and after a refit.
+
+    Both models assign the documents. Two clusters are related if they share more than half of the
+    documents of either. It needs pandas.
+
+    Parameters
+    ----------
+    old, new : estimator or Pipeline
+        Fitted models, as in :func:`top_words`. A :class:`TopicClassifier` is matched by each
+        document's likeliest class, numbered as in `classes_`.
+    X : array-like, sparse matrix, DataFrame or list of str
+        Documents that both models take, with some of every cluster. Models with different
+        vocabularies must each include their vectorizer, so that X can be texts.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row per related pair: the cluster numbers `old` and `new`, `old_name` and `new_name`, the
+        `count` of documents in both, and their `relation`:
+
+        - "same": each holds most of the other, and most of no third cluster;
+        - "split": the new cluster is one part of the old;
+        - "merged": the old cluster is one part of the new;
+        - "gone" or "new": the cluster is related to none. The other side is missing, and `count`
+          is the cluster's own, which is 0 if X has no document of it.
+
+    See Also
+    --------
+    topic_trends : How one model's clusters change over time.
+
+    Examples
+    --------
+    >>> from sklearn_hmom import HierarchicalMoMClustering, match_topics
+    >>> from sklearn_hmom.datasets import make_nested_topics
+    >>> X = make_nested_topics(random_state=0).data
+    >>> old = HierarchicalMoMClustering(3).fit(X)
+    >>> match_topics(old, old.merge([1, 2]), X)[["old", "new", "relation"]]
+       old  new relation
+    0    0    0     same
+    1    1    1   merged
+    2    2    1   merged
+    """
+    pd = import_pandas("match_topics")
+    before, after, X = find_source(old), find_source(new), reusable(X)
+    _check_same_input(before, after)
+    shape = len(before.theme_names), len(after.theme_names)
+    themes = [source.likeliest_themes(count(source.steps, X)) for source in (before, after)]
+    cells = np.ravel_multi_index(themes, shape)
+    shared = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+    olds, news, counts, relations = zip(*_relations(shared), strict=True)
+
+    def names(source: Source, themes: tuple[int | None, ...]) -> Any:
+        found = [None if theme is None else source.theme_names[theme] for theme in themes]
+        return pd.Series(found, dtype=object)
+
+    table = {
+        "old": pd.array(olds, dtype="Int64"),
+        "new": pd.array(news, dtype="Int64"),
+        "old_name": names(before, olds),
+        "new_name": names(after, news),
+        "count": counts,
+        "relation": relations,
+    }
+    return pd.DataFrame(table)
+
+
+def _check_same_input(old: Source, new: Source) -> None:
+    widths = old.model.vocabulary.n_features, new.model.vocabulary.n_features
+    if not old.steps and not new.steps and widths[0] != widths[1]:
+        raise ValueError(
+            f"The old model takes {widths[0]} columns and the new one {widths[1]}, so no counts "
+            "suit both. Pass each in a Pipeline with its own vectorizer, and X as texts."
+        )
+
+
+def _relations(shared: Ints) -> Iterator[Relation]:
+    """Yield the rows of the table, from the (n_old, n_new) counts of shared documents."""
+    old_sizes, new_sizes = shared.sum(axis=1), shared.sum(axis=0)
+    is_part = 2 * shared > new_sizes  # most of the new cluster comes from the old
+    is_absorbed = 2 * shared > old_sizes[:, None]  # most of the old cluster goes to the new
+    is_related = is_part | is_absorbed
+    in_parts, in_absorbed = (shared * is_part).sum(axis=1), (shared * is_absorbed).sum(axis=0)
+    for old, row in enumerate(shared):
+        for new in sorted(np.flatnonzero(is_related[old]).tolist(), key=lambda new: -row[new]):
+            is_split = is_part[old, new]
+            is_mutual = is_split and is_absorbed[old, new]
+            if is_mutual:  # the other parts, on the side where they are larger, decide
+                is_split = in_parts[old] >= in_absorbed[new]
+            is_same = is_mutual and in_parts[old] == in_absorbed[new] == row[new]
+            yield old, new, row[new], "same" if is_same else "split" if is_split else "merged"
+        if not is_related[old].any():
+            yield old, None, old_sizes[old], "gone"
+    for new in np.flatnonzero(~is_related.any(axis=0)).tolist():
+        yield None, new, new_sizes[new], "new"

@@ -1,0 +1,107 @@
+"""Draw trends as a row of bars per theme. It imports matplotlib, so it is imported on first use."""
+
+import math
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_hex
+
+from .drawing import MAX_SIDE, POINTS_PER_INCH, font_families, paper_and_ink
+from .layout import MAX_NAME_LETTERS, MAX_TIP_LETTERS
+from .outline import printable
+from .trends import Trends
+from .words import shorten
+
+COLORS = {0: "#a9b1bd", 1: "#d9601a", -1: "#2f74c0"}  # by change; safe for color-blind readers
+ARROWS = {1: "\N{BLACK UP-POINTING TRIANGLE}", -1: "\N{BLACK DOWN-POINTING TRIANGLE}"}
+FONT = 9.0
+WIDTH, ROW_HEIGHT, MARGINS = 12.0, 0.3, 1.2  # of a new figure, in inches
+BAR_HEIGHT, BAR_WIDTH = 0.82, 0.84  # of a cell
+MAX_PERIOD_TICKS, MAX_SEGMENT_TICKS = 8, 40
+
+
+def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
+    """Draw the themes that changed on top, and the others below them by size."""
+    latest: dict[int, int] = {}  # each flagged theme's foremost group
+    for group, theme in trends.flagged():
+        latest.setdefault(theme, group)
+    by_size = np.argsort(-trends.counts.sum(axis=0), kind="stable").tolist()
+    order = list(dict.fromkeys([*latest, *by_size]))
+    if ax is None:
+        height = min(MAX_SIDE, MARGINS + ROW_HEIGHT * max(len(order), 3))
+        ax = plt.figure(figsize=(WIDTH, height), layout="constrained").add_subplot()
+        font = min(FONT, 0.7 * POINTS_PER_INCH * height / len(order))
+    else:
+        font = min(FONT, 0.8 * POINTS_PER_INCH * ax.bbox.height / ax.figure.dpi / len(order))
+
+    titles = [printable(shorten(title, MAX_TIP_LETTERS)) for title in trends.groups.titles]
+    labels = [printable(shorten(names[theme], MAX_NAME_LETTERS)) for theme in order]
+    notes = [_note(trends, theme, latest.get(theme), titles) for theme in order]
+    ink = to_hex(tuple(paper_and_ink(ax)[1]))
+    # Names are the user's: "$" must start no formula, and "_" must not reach TeX.
+    style: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": font, "color": ink}
+    style["family"] = font_families([*labels, *notes, *titles])
+
+    _add_bars(ax, trends, order)
+    ax.set(xlim=(-0.5, len(titles) - 0.5), ylim=(len(order) - 0.5, -0.5))
+    ax.set_yticks(range(len(order)), labels, **style)
+    _label_groups(ax, titles, trends.groups.are_periods, style)
+    ax.tick_params(axis="y", length=0)
+    ax.spines[:].set_visible(False)
+    beside = ax.get_yaxis_transform()
+    for row, (theme, note) in enumerate(zip(order, notes, strict=True)):
+        color = COLORS[trends.changes[latest[theme], theme]] if theme in latest else ink
+        ax.text(1.01, row, note, va="center", transform=beside, **style).set_color(color)
+    _add_caption(ax, trends.groups.are_periods, font, ink)
+    return ax
+
+
+def _add_bars(ax: Axes, trends: Trends, order: list[int]) -> None:
+    """Scale each row to its own highest share. A flagged cell is tinted, since it may be empty."""
+    shares, changes = np.nan_to_num(trends.shares[:, order]), trends.changes[:, order]
+    heights = shares / np.maximum(shares.max(axis=0), np.finfo(float).tiny)
+    corners = np.array([[-0.5, 0], [0.5, 0], [0.5, -1], [-0.5, -1]]) * [BAR_WIDTH, BAR_HEIGHT]
+    for sizes, opacity in (abs(changes), 0.15), (heights, 1):
+        groups, rows = np.nonzero(sizes)
+        scales = np.column_stack([np.ones(len(rows)), sizes[groups, rows]])
+        feet = np.column_stack([groups, rows + BAR_HEIGHT / 2])
+        colors = [COLORS[change] for change in changes[groups, rows].tolist()]
+        bars = list(feet[:, None] + scales[:, None] * corners)
+        ax.add_collection(PolyCollection(bars, facecolors=colors, alpha=opacity, linewidths=0))
+    floors = np.arange(len(order)) + BAR_HEIGHT / 2
+    ax.hlines(floors, -0.5, len(shares) - 0.5, colors=COLORS[0], linewidths=0.4)
+
+
+def _note(trends: Trends, theme: int, group: int | None, titles: list[str]) -> str:
+    """Give the figures of a theme's foremost change, or else its overall share."""
+    if group is None:
+        return f"{trends.counts[:, theme].sum() / trends.totals.sum():.1%} overall"
+    share, usual = trends.shares[group, theme], trends.usual_shares[group, theme]
+    other = "before" if trends.groups.are_periods else "elsewhere"
+    arrow = ARROWS[trends.changes[group, theme]]
+    return f"{arrow} {titles[group]}: {share:.1%}, {usual:.1%} {other}"
+
+
+def _label_groups(ax: Axes, titles: list[str], are_periods: bool, style: dict[str, Any]) -> None:
+    """Label evenly spaced groups, always with the last. A tall plot has labels on top too."""
+    step = math.ceil(len(titles) / (MAX_PERIOD_TICKS if are_periods else MAX_SEGMENT_TICKS))
+    ticks = range((len(titles) - 1) % step, len(titles), step)
+    shown = [titles[tick] for tick in ticks]
+    is_crowded = len(shown) * max(map(len, shown)) * style["fontsize"] * 0.65 > (
+        0.6 * ax.bbox.width * POINTS_PER_INCH / ax.figure.dpi
+    )
+    ax.tick_params(axis="x", top=True, labeltop=True, color=COLORS[0])
+    ax.set_xticks(ticks, shown, rotation=90 if is_crowded else 0, **style)
+
+
+def _add_caption(ax: Axes, are_periods: bool, font: float, ink: str) -> None:
+    others = "the earlier periods" if are_periods else "the other segments"
+    ax.set_xlabel(
+        "Share of the documents, with each row on its own scale. "
+        f"Orange is above {others} beyond chance, and blue below.",
+        fontsize=font,
+        color=ink,
+    )
