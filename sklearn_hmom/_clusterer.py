@@ -30,6 +30,7 @@ from ._data.validation import (
     warn_if_words_are_not_shared,
 )
 from ._data.vocabulary import Vocabulary
+from ._fit.guidance import Examples
 from ._fit.options import Fit, FitOptions, Settings, Training, prepare
 from ._model.migrate import clusterer_to_format_2
 from ._model.topic_model import TopicModel
@@ -83,8 +84,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ----------
         X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
             Word counts, or other weights >= 0 such as tf-idf.
-        y : None
-            Ignored.
+        y : array-like of shape (n_documents,), default=None
+            Ignored, but for a tree with ``guided=True``: then a theme for some rows, and a blank,
+            a missing value or -1 for the others.
         sample_weight : array-like of shape (n_documents,), default=None
             A weight of 2 counts a document twice; 0 leaves it out.
 
@@ -93,6 +95,11 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self
             The fitted estimator. If the fit fails or is interrupted, it is left as it was.
         """
+        return self._fit_guided(X, y, sample_weight, None)
+
+    def _fit_guided(
+        self, X: MatrixLike, y: Any, sample_weight: ArrayLike | None, keywords: Examples | None
+    ) -> Self:
         options = self._options()
         with (
             self._replaced_by_draft() as draft,
@@ -100,9 +107,11 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ):
             X = draft._check_input(X, reset=True)
             options = replace(options, word_weights=draft._column_weights(draft.n_features_in_))
+            examples = self._examples(X, y, sample_weight, keywords, options)
             with self._open(X, sample_weight, self._width(options), report) as corpus:
-                training = prepare(corpus, options)
+                training = prepare(corpus, options, examples)
                 draft._model, draft.labels_ = self._fit(training)
+            _warn_of_lost_themes(examples, draft._model)
             _warn_of_doubtful_input(training.survey)
             expected = min(options.n_clusters or 1, options.most_leaves)
             if draft._n_features_out < expected:
@@ -111,9 +120,15 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
                     "documents are too few, too short or too alike for more within the limits "
                     "set. Ask for fewer clusters, or give more documents or words.",
                     ConvergenceWarning,
-                    stacklevel=2,
+                    stacklevel=3,
                 )
         return self
+
+    def _examples(
+        self, X: MatrixLike, y: Any, weights: Any, keywords: Examples | None, options: FitOptions
+    ) -> Examples | None:
+        """Return the examples that steer a fit, if there are any."""
+        return None
 
     def fit_predict(
         self, X: MatrixLike, y: Any = None, sample_weight: ArrayLike | None = None
@@ -124,8 +139,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ----------
         X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
             Word counts, or other weights >= 0.
-        y : None
-            Ignored.
+        y : array-like of shape (n_documents,), default=None
+            As in :meth:`fit`.
         sample_weight : array-like of shape (n_documents,), default=None
             As in :meth:`fit`.
 
@@ -134,7 +149,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ndarray of shape (n_documents,)
             The attribute `labels_`.
         """
-        return self.fit(X, sample_weight=sample_weight).labels_
+        return self.fit(X, y, sample_weight=sample_weight).labels_
 
     def predict(self, X: MatrixLike) -> Any:
         """Return each document's cluster.
@@ -207,8 +222,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def score(self, X: MatrixLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean of :meth:`score_samples`.
 
-        On held-out documents it peaks at the right number of topics. Between different
-        vocabularies it is only a rough guide, since each scores other words.
+        On held-out documents that follow the model, it peaks at the true number of topics. On real
+        text it goes on rising well beyond a useful number, so leave that choice to
+        ``n_clusters="auto"``. Between different vocabularies it is only a rough guide, since each
+        scores other words.
 
         Parameters
         ----------
@@ -277,11 +294,6 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             names -= {"components_", "word_weights_"}
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             return [name for name in names if hasattr(self, name)]
-
-    def _fitted(self) -> Self:
-        """Return the present fit, to answer from while another thread may update this estimator."""
-        check_is_fitted(self)
-        return self._snapshot()
 
     def _column_weights(self, n_columns: int) -> Floats | None:
         """Return `word_weights` for the first columns, or None if they are to be learned."""
@@ -392,9 +404,20 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
 def _warn_of_doubtful_input(survey: Survey) -> None:
     n_words = len(survey.vocabulary.words)
-    warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows, stacklevel=3)
-    warn_if_weights_are_small(survey.weight / survey.n_rows, stacklevel=3)
-    warn_if_words_are_not_shared(n_words, survey.n_entries, survey.n_rows, stacklevel=3)
+    warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows, stacklevel=4)
+    warn_if_weights_are_small(survey.weight / survey.n_rows, stacklevel=4)
+    warn_if_words_are_not_shared(n_words, survey.n_entries, survey.n_rows, stacklevel=4)
+
+
+def _warn_of_lost_themes(examples: Examples | None, model: TopicModel) -> None:
+    if examples is None or model.tree is None:
+        return
+    if lost := [name for name in examples.names if name not in model.tree.names]:
+        warnings.warn(
+            f"The themes {lost} got no cluster: their examples have no words, match no document, "
+            "or are copies of later rows that have another theme. Give them other examples.",
+            stacklevel=4,
+        )
 
 
 def _on_known_words(

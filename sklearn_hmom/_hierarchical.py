@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
 from typing import Any, Self, TypeVar, cast
 from warnings import warn
 
@@ -12,18 +14,25 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from ._clusterer import Clusterer
+from ._data.block import Block
+from ._data.targets import check_themes, warn_of_doubtful_classes
+from ._data.validation import check_sample_weight
 from ._fit import fit_hierarchy
 from ._fit.auto import AUTO_SAMPLE_CLUSTERS
+from ._fit.guidance import Examples, gather_examples
 from ._fit.options import Fit, FitOptions, Training, prepare
 from ._fit.search import MAX_CLUSTERS
 from ._model.tree import Tree, leaf_paths, linkage, renamed
 from ._update.edit import drop_cluster, split_cluster
+from ._update.move import move_documents, update_with_examples
 from ._update.update import update
-from ._utils.checks import check_cluster, check_flag, check_integer
+from ._utils.checks import check_cluster, check_flag, check_integer, find_name, spelling
 from ._utils.progress import progress
 from ._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+MISSPELLED = 0.85  # difflib's ratio for one wrong letter in seven
 
 
 class NotUpdatableError(ValueError, AttributeError):
@@ -61,6 +70,10 @@ class HierarchicalMoMClustering(Clusterer):
     n_clusters : int or "auto", default=8
         The number of leaves. Data that cannot support as many gives fewer, and a warning.
         ``"auto"`` picks the number that best explains held-out documents for its size.
+    guided : bool, default=False
+        Read `y` in :meth:`fit` and :meth:`partial_fit`: a theme for some rows, and a blank, a
+        missing value or -1 for the others. Each theme gets one cluster, named ``str(theme)``, which
+        holds its examples. The rest of the `n_clusters` are discovered.
     max_depth : int, default=None
         The most splits between the root and a leaf.
     min_cluster_size : int, default=1
@@ -97,7 +110,7 @@ class HierarchicalMoMClustering(Clusterer):
         From each id that an edit has retired to the id of the cluster that now has its documents,
         or None if it was dropped.
     cluster_names_ : ndarray of shape (`n_clusters_`,), dtype=object
-        The names given by :meth:`rename`; None where there is none.
+        The names given by :meth:`rename`, :meth:`move` or `y`; None where there is none.
     new_clusters_ : ndarray of shape (n_new_clusters,)
         The clusters that the last call of :meth:`partial_fit` opened for new themes.
     auto_scores_ : dict
@@ -105,7 +118,7 @@ class HierarchicalMoMClustering(Clusterer):
         chosen; another peak is a second good level.
     labels_ : ndarray of shape (n_documents,)
         Each training document's cluster, as :meth:`predict` gives it. After :meth:`split`,
-        :meth:`drop` and :meth:`partial_fit`, those of the X that was passed.
+        :meth:`drop`, :meth:`move` and :meth:`partial_fit`, those of the X that was passed.
     components_ : ndarray of shape (`n_clusters_`, n_features)
         Each cluster's word distribution.
     weights_ : ndarray of shape (`n_clusters_`,)
@@ -149,6 +162,7 @@ class HierarchicalMoMClustering(Clusterer):
         self,
         n_clusters: int | str = 8,
         *,
+        guided: bool = False,
         max_depth: int | None = None,
         min_cluster_size: int = 1,
         weighting: str = "balanced",
@@ -160,6 +174,7 @@ class HierarchicalMoMClustering(Clusterer):
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
+        self.guided = guided
         self.max_depth = max_depth
         self.min_cluster_size = min_cluster_size
         self.weighting = weighting
@@ -228,8 +243,9 @@ class HierarchicalMoMClustering(Clusterer):
         X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
             New documents, in the same columns as before. Columns for new words may follow them,
             as after :meth:`TextVectorizer.partial_fit`. An empty batch changes no cluster.
-        y : None
-            Ignored.
+        y : array-like of shape (n_documents,), default=None
+            With ``guided=True``, a theme for some rows. It is the name of their cluster, and a new
+            one opens a cluster, as in :meth:`move`. Otherwise ignored.
         sample_weight : array-like of shape (n_documents,), default=None
             As in :meth:`fit`, and on the same scale.
         grow : bool, default=False
@@ -254,7 +270,7 @@ class HierarchicalMoMClustering(Clusterer):
         """
         check_flag("grow", grow)
         if not hasattr(self, "_model"):
-            return self if _has_no_rows(X) else self.fit(X, sample_weight=sample_weight)
+            return self if _has_no_rows(X) else self.fit(X, y, sample_weight=sample_weight)
         options = self._options()
         width = max(self._width(options) if grow else 0, self._model.n_scores)
         with self._replaced_by_draft() as draft:
@@ -264,13 +280,65 @@ class HierarchicalMoMClustering(Clusterer):
                 return self
             X = draft._check_batch(X)
             options = replace(options, word_weights=draft._batch_weights())
+            add: Callable[..., Fit] = partial(update, model)
+            if self.guided and y is not None:
+                examples = self._read_themes(X, y, sample_weight)
+                examples = _as_clusters(examples, self.cluster_names_.tolist())
+                add = partial(update_with_examples, model, examples)
             with (
                 progress("partial_fit", self.verbose) as report,
                 self._open(X, sample_weight, width, report) as corpus,
             ):
-                fit = update(model, corpus, draft.n_features_in_, options, grow=grow)
-            draft._model, draft.labels_ = fit
+                fit = add(corpus, draft.n_features_in_, options, grow=grow)
+            assert fit.model.tree is not None
+            opened = tuple(fit.model.tree.ids[self.n_clusters_ :].tolist())
+            draft._model = replace(fit.model, tree=replace(fit.model.tree, new_ids=opened))
+            draft.labels_ = fit.labels
         return self
+
+    def move(self, X: MatrixLike, to: Any, *, sample_weight: ArrayLike | None = None) -> Self:
+        """Return a fitted estimator in which some documents have the clusters that you give.
+
+        They keep them through saving, cuts, merges and updates. Documents much like them follow,
+        and hardly any others move. This needs ``refine=True`` and ``alpha0=0``, the defaults.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array} of shape (n_documents, n_features)
+            Documents. A model remembers a hash of their counts, so copies move too.
+        to : int, str or array-like of shape (n_documents,)
+            A cluster's number or name, or one per row. A new name opens a cluster. Rows with a
+            blank, a missing value or -1 are not corrected, but those that follow are counted in
+            the new sizes. If one document is given two clusters, the last holds.
+        sample_weight : array-like of shape (n_documents,), default=None
+            As in :meth:`fit`.
+
+        Returns
+        -------
+        HierarchicalMoMClustering
+            A new estimator, whose `labels_` describe X; this one is unchanged.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import HierarchicalMoMClustering
+        >>> from sklearn_hmom.datasets import make_nested_topics
+        >>> X = make_nested_topics(random_state=0).data
+        >>> model = HierarchicalMoMClustering(4).fit(X).move(X[:3], [2, 2, "Refunds"])
+        >>> model.predict(X[:3]).tolist(), model.cluster_names_[4]
+        ([2, 2, 4], 'Refunds')
+        """
+        check_is_fitted(self)
+        _require_guidable("move", self._model.is_additive)
+        draft = self._snapshot()
+        X = draft._check_batch(X)
+        options = replace(self._options(), word_weights=draft._batch_weights())
+        if isinstance(to, str) or not np.iterable(to):
+            to = np.full(_n_rows(X), _check_destination(to, self.n_clusters_), dtype=object)
+        examples = self._read_themes(X, to, sample_weight, "to")
+        examples = _as_clusters(examples, self.cluster_names_.tolist(), may_be_numbers=True)
+        with self._open(X, sample_weight, self._model.n_scores + len(examples.names)) as corpus:
+            fit = move_documents(self._model, examples, corpus, draft.n_features_in_, options)
+        return draft._resized(fit)
 
     def split(
         self,
@@ -365,7 +433,7 @@ class HierarchicalMoMClustering(Clusterer):
         """
         places: Ints = np.arange(self.n_clusters_)
         model = self._model
-        for group in _check_groups(clusters, self.cluster_names_.tolist()):
+        for group in check_groups(clusters, self.cluster_names_.tolist()):
             model, groups = model.merge(np.sort(places[group]))
             places = groups[places]
         return self._resized(Fit(model.with_blanks_in_largest(), places[self.labels_]))
@@ -442,8 +510,8 @@ class HierarchicalMoMClustering(Clusterer):
         [None, 'Refunds', None]
         """
         tree = self.tree_
-        by_node = _check_names("node", nodes, tree.names)
-        for cluster, name in _check_names("cluster", names, self.cluster_names_.tolist()).items():
+        by_node = check_names("node", nodes, tree.names)
+        for cluster, name in check_names("cluster", names, self.cluster_names_.tolist()).items():
             by_node[int(tree.leaves[cluster])] = name
         model = replace(self._model, tree=renamed(tree, by_node))
         return self._holding(Fit(model, self.labels_.copy()))
@@ -520,6 +588,7 @@ class HierarchicalMoMClustering(Clusterer):
 
     def _check_size(self) -> dict[str, Any]:
         check_integer("n_clusters", self.n_clusters, 1, also=("auto",))
+        check_flag("guided", self.guided)
         check_integer("max_depth", self.max_depth, 0, also=(None,))
         check_integer("min_cluster_size", self.min_cluster_size, 1)
         return {
@@ -534,6 +603,36 @@ class HierarchicalMoMClustering(Clusterer):
 
     def _fit(self, training: Training) -> Fit:
         return fit_hierarchy(training)
+
+    def _examples(
+        self, X: MatrixLike, y: Any, weights: Any, keywords: Examples | None, options: FitOptions
+    ) -> Examples | None:
+        _require_guidable("guided=True", not self.guided or (options.refine and not options.alpha0))
+        examples = keywords
+        if self.guided and y is not None:
+            given = self._read_themes(X, y, weights)
+            examples = given if keywords is None else keywords.followed_by(given)
+        if examples is not None:
+            _check_room_for_themes(len(examples.names), options)
+        return examples
+
+    def _read_themes(
+        self, X: MatrixLike, y: Any, sample_weight: ArrayLike | None, argument: str = "y"
+    ) -> Examples:
+        """Return the rows that have a theme and a positive weight."""
+        positions, themes = check_themes(y, _n_rows(X), argument, numbers_are_names=argument == "y")
+        weights = check_sample_weight(sample_weight, len(positions))
+        is_example = (positions >= 0) & (weights > 0)
+        used, codes = np.unique(positions[is_example], return_inverse=True)
+        names = np.array(themes, dtype=object)[used]
+        warn_of_doubtful_classes(names, codes, remedy="leave them blank in place of {!r}")
+        coded = np.zeros(len(positions))
+        coded[is_example] = codes + 1
+        if not len(names):  # weights may not all be 0
+            nothing = Block(sparse.csr_array((0, X.shape[1])), weights[:0])
+            return Examples(nothing, codes, is_example[:0], ())
+        with self._open(X, coded, 1) as corpus:
+            return gather_examples(corpus, weights[is_example], tuple(names))
 
     def _resized(self, fit: Fit) -> Self:
         """Return a new estimator with this fit, whose clones ask for as many clusters."""
@@ -600,6 +699,73 @@ def fit_trees(
     return trees
 
 
+def _require_guidable(action: str, is_guidable: bool) -> None:
+    if not is_guidable:
+        raise ValueError(
+            f"{action} does not apply to mixed topics (alpha0 > 0) or to the paper's splits "
+            "(refine=False). Fit with alpha0=0 and refine=True."
+        )
+
+
+def _check_room_for_themes(n_themes: int, options: FitOptions) -> None:
+    limits = {
+        f"n_clusters={options.n_clusters}": options.n_clusters or n_themes,
+        f"max_depth={options.max_depth}": options.most_leaves,
+        "a tree": MAX_CLUSTERS,
+    }
+    for setting, most in limits.items():
+        if n_themes > most:
+            raise ValueError(
+                f"{n_themes} themes are given, but {setting} allows only {most} clusters, and each "
+                "theme needs one. Allow more, as with n_clusters='auto', or give fewer themes."
+            )
+
+
+def _check_destination(to: Any, n_clusters: int) -> Any:
+    """Require a name or a cluster's number. Only an entry of a column may be blank."""
+    if not isinstance(to, str) or not to.strip():
+        check_cluster(to, [None] * n_clusters)
+    return to
+
+
+def _as_clusters(
+    examples: Examples, present: list[str | None], *, may_be_numbers: bool = False
+) -> Examples:
+    """Make each theme a cluster's number. New names get further ones, and remain in `names`."""
+    names, clusters = list(present), []
+    for theme in examples.names:
+        if not isinstance(theme, str):
+            clusters.append(check_cluster(theme, present))
+        elif (cluster := find_name(theme, names)) is not None:
+            clusters.append(cluster)
+        elif may_be_numbers and theme.removesuffix(".0").isdecimal():
+            raise ValueError(
+                f"to holds the text {theme!r}, which may be a cluster's number or a new name. Pass "
+                "numbers as integers, or use names throughout."
+            )
+        else:
+            _warn_if_misspelled(theme, present)
+            clusters.append(len(names))
+            names.append(theme)
+    themes = np.array(clusters, dtype=np.intp)[examples.themes]
+    return examples._replace(themes=themes, names=tuple(map(str, names[len(present) :])))
+
+
+def _warn_if_misspelled(new: str, present: list[str | None]) -> None:
+    by_spelling = {spelling(name): name for name in present if name}
+    for alike in get_close_matches(spelling(new), by_spelling, n=1, cutoff=MISSPELLED):
+        warn(
+            f"{new!r} opens a new cluster, though there is one called {by_spelling[alike]!r}. If "
+            "that is the one meant, correct the spelling and start again from the earlier model.",
+            stacklevel=4,
+        )
+
+
+def _n_rows(X: MatrixLike) -> int:
+    """Count the rows, which a Dask array may not know."""
+    return int((X.copy().compute_chunk_sizes() if np.isnan(X.shape[0]) else X).shape[0])
+
+
 def _check_cut(name: str, value: int, minimum: int, maximum: int) -> None:
     check_integer(name, value, minimum)
     if value > maximum:
@@ -609,7 +775,7 @@ def _check_cut(name: str, value: int, minimum: int, maximum: int) -> None:
         )
 
 
-def _check_groups(clusters: Any, names: Sequence[str | None]) -> list[list[int]]:
+def check_groups(clusters: Any, names: Sequence[str | None]) -> list[list[int]]:
     """Return the groups of cluster numbers that `merge` is to join."""
 
     def is_list(value: Any) -> bool:
@@ -635,7 +801,7 @@ def _check_groups(clusters: Any, names: Sequence[str | None]) -> list[list[int]]
     return groups
 
 
-def _check_names(kind: str, names: Any, present: Sequence[str | None]) -> dict[int, str | None]:
+def check_names(kind: str, names: Any, present: Sequence[str | None]) -> dict[int, str | None]:
     if names is None:
         return {}
     if not hasattr(names, "items"):

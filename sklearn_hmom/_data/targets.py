@@ -4,10 +4,10 @@ import re
 import traceback
 import unicodedata
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -67,6 +67,63 @@ def check_targets(
     if null_label is not None:  # "" may be the null label while NaN is the marker
         is_labeled |= equals(values, null_label)
     return Targets(is_labeled, _as_class_labels(values[is_labeled]))
+
+
+def check_themes(
+    y: ArrayLike, n_rows: int, argument: str = "y", *, numbers_are_names: bool = True
+) -> tuple[Ints, list[Any]]:
+    """Return each row's position among the distinct themes, and those. A blank or -1 gets -1.
+
+    Themes are strings without stray spaces; unless `numbers_are_names`, numbers stay integers.
+    """
+    values = as_vector(y)
+    if len(values) != n_rows:
+        raise ValueError(
+            f"{argument} has {len(values)} entries, but X has {n_rows} rows. Pass one per row, and "
+            "leave it blank where there is nothing to say."
+        )
+
+    def read(value: Any) -> str | int:
+        if isinstance(value, bool) or not isinstance(value, Real):
+            return " ".join((value.decode() if isinstance(value, bytes) else str(value)).split())
+        if not float(value).is_integer():
+            raise ValueError(f"{argument} holds {value!r}. Pass names or whole numbers.")
+        number = int(cast("float", value))  # one blank cell makes floats of a column of integers
+        return str(number) if numbers_are_names else number
+
+    rows = np.flatnonzero(~matches(values, "") & ~matches(values, -1))
+    given = list(map(read, values[rows].tolist()))
+    themes = sorted(set(given), key=str)
+    positions = np.full(n_rows, -1)
+    positions[rows] = list(map({theme: at for at, theme in enumerate(themes)}.get, given))
+    return positions, themes
+
+
+def check_keywords(keywords: Mapping[Any, Iterable[str]]) -> tuple[list[str], NDArray[Any]]:
+    """Return all the keywords, and the class of each."""
+    if not hasattr(keywords, "items") or not len(keywords):
+        raise ValueError(
+            "keywords must give the words of each class. Pass a dict such as "
+            '{"billing": ["invoice", "refund"], "login": ["password"]}.'
+        )
+    words, classes = [], []
+    for label, given in keywords.items():
+        if isinstance(given, str):
+            parts = [part.strip() for part in given.split("," if "," in given else None)]
+            raise ValueError(
+                f"The keywords of class {label!r} are one string. Pass a list, such as {parts!r}."
+            )
+        listed = list(given) if np.iterable(given) else []
+        if not listed or not all(isinstance(word, str) and word.strip() for word in listed):
+            raise ValueError(
+                f"The keywords of class {label!r} are {given!r}. Pass a list of one or more "
+                "strings, none of them blank."
+            )
+        # A set's order changes from run to run.
+        listed = sorted(listed) if isinstance(given, set | frozenset) else listed
+        words += listed
+        classes += [label] * len(listed)
+    return words, as_vector(classes)
 
 
 def is_indicator(y: Any) -> bool:
@@ -307,7 +364,12 @@ def is_missing(value: object) -> bool:
     return differs is value
 
 
-def warn_of_doubtful_classes(classes: NDArray[Any], codes: Ints, null_label: object = None) -> None:
+def warn_of_doubtful_classes(
+    classes: NDArray[Any],
+    codes: Ints,
+    null_label: object = None,
+    remedy: str = "pass unlabeled={!r}, and mark all such rows in that one way",
+) -> None:
     """Warn of classes that look like a marker of unlabeled rows, or like each other."""
     is_real = ~matches(classes, null_label)
     fills_most = np.bincount(codes, minlength=len(classes))[is_real] > len(codes) / 2
@@ -324,8 +386,7 @@ def warn_of_doubtful_classes(classes: NDArray[Any], codes: Ints, null_label: obj
         if is_odd or (is_most and spelling in _USUAL_MARKERS and not is_signs):
             warnings.warn(
                 f"{'Most' if is_most else 'Some'} of y is {name!r}, which is being taken as a "
-                f"class. If it marks rows without a label, pass unlabeled={name!r}, and mark "
-                "all such rows in that one way.",
+                f"class. If it marks rows without a label, {remedy.format(name)}.",
                 stacklevel=3,
             )
     if alike := [group for group in twins.values() if len(group) > 1]:

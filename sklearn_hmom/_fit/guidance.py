@@ -1,11 +1,14 @@
-"""Steer a fit by examples: each theme gets one cluster, in which its examples are pinned."""
+"""Steer a fit by examples: each theme gets one cluster, in which its examples are pinned.
+
+A keyword is a very short example. The documents that match it best stand in for it in the search.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from .._data.block import Block, stack
+from .._data.block import Block, presence, stack
 from .._data.corpus import Corpus
 from .._data.sample import NO_THEME, Sample
 from .._data.vocabulary import Vocabulary
@@ -13,9 +16,11 @@ from .._model.routing import Pins
 from .._numeric.sparse import divide, with_values, word_totals
 from .._numeric.word_table import WordTable
 from .._refine.nuisances import Cleaned
-from .._utils.typing import Bools, Floats, Ints
+from .._utils.checks import spelling
+from .._utils.typing import Bools, Floats, Ints, Sparse
 
 MAX_JOINING = 100  # examples of each theme that join a sample which has missed them
+N_MATCHES = 30  # documents that stand in for a theme's keywords
 
 
 class Examples(NamedTuple):
@@ -23,11 +28,21 @@ class Examples(NamedTuple):
 
     block: Block
     themes: Ints
-    is_certain: Bools  # False for a guess, such as a keyword's match, which steers only the search
+    is_keyword: Bools
     names: tuple[str, ...]  # by theme
 
     def take(self, rows: Ints | Bools) -> "Examples":
-        return Examples(self.block.take(rows), self.themes[rows], self.is_certain[rows], self.names)
+        return Examples(self.block.take(rows), self.themes[rows], self.is_keyword[rows], self.names)
+
+    def followed_by(self, later: "Examples") -> "Examples":
+        """Join two sets. Names that differ only in case or spacing become one theme."""
+        names = {spelling(name): name for name in later.names}
+        own = [names.get(spelling(name), name) for name in self.names]
+        joined = tuple(dict.fromkeys([*later.names, *own]))
+        themes = np.array(list(map(joined.index, own)), dtype=np.intp)[self.themes]
+        is_keyword = np.append(self.is_keyword, later.is_keyword)
+        block = stack([self.block, later.block])
+        return Examples(block, np.append(themes, later.themes), is_keyword, joined)
 
     def over(self, vocabulary: Vocabulary) -> "Examples":
         """Return those that have a word, encoded, and in an order set by their contents.
@@ -41,11 +56,11 @@ class Examples(NamedTuple):
         )
 
 
-def gather_examples(coded: Corpus, names: tuple[str, ...]) -> Examples:
+def gather_examples(coded: Corpus, weights: Floats, names: tuple[str, ...]) -> Examples:
     """Collect the examples of a corpus in which a row's weight is its theme plus 1, or else 0."""
     block = stack(coded.sum(_weighted_rows))
-    ones = np.ones(len(block.weights))
-    return Examples(Block(block.counts, ones), block.weights.astype(np.intp) - 1, ones > 0, names)
+    themes = block.weights.astype(np.intp) - 1
+    return Examples(Block(block.counts, weights), themes, np.zeros(len(themes), dtype=bool), names)
 
 
 def _weighted_rows(block: Block) -> list[Block]:
@@ -59,15 +74,50 @@ def with_examples(sample: Sample, examples: Examples | None) -> Sample:
     every_word = Vocabulary(np.arange(sample.n_words), sample.n_words, has_counts=True)
     numbers = np.arange(len(examples.themes))
     rows, found = Pins.of(examples.block, numbers, every_word).find(sample.whole)
-    themes = np.full(len(sample.weights), NO_THEME)
+    themes = _best_matches(sample.whole, examples.take(examples.is_keyword))
     themes[rows] = examples.themes[found]
 
     missed = np.setdiff1d(numbers, found)
     joining = missed[_rank_in_group(examples.themes[missed]) < MAX_JOINING]
     if len(joining):
-        whole = stack([sample.whole, examples.block.take(joining)])
+        whole = stack([sample.whole, Block(examples.block.counts[joining], np.ones(len(joining)))])
         sample = Sample(sample.corpus.dividing(whole), whole, sample.unit)
     return sample._replace(themes=np.append(themes, examples.themes[joining]))
+
+
+def _best_matches(block: Block, keywords: Examples) -> Ints:
+    """Give each theme the documents that match its keywords best, and the others NO_THEME.
+
+    A match is the squared share of the keyword, by idf, that the document holds, so half a phrase
+    counts for little. It is multiplied by their cosine, so that a passing mention does too.
+    """
+    themes = np.full(len(block.weights), NO_THEME)
+    if not len(keywords.themes):
+        return themes
+    rarity = _rarity(block.counts)
+    wanted = _tfidf(keywords.block.counts, rarity)
+    matches = (presence(block.counts) @ wanted.power(2).T).power(2)
+    matches = matches.multiply((_tfidf(block.counts, rarity) @ wanted.T).power(COS))
+    scores = matches @ np.eye(len(keywords.names))[keywords.themes]
+    best = scores.argmax(axis=1)
+    leads = 2 * scores.max(axis=1) - scores.sum(axis=1)  # over all other themes together
+    rows = np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > 0)]
+    rows = rows[_rank_in_group(best[rows]) < N_MATCHES]
+    themes[rows] = best[rows]
+    return themes
+
+
+COS = 1
+
+
+def _rarity(counts: Sparse) -> Floats:
+    n_uses = np.bincount(counts.indices, minlength=counts.shape[1])
+    idf: Floats = 1 + np.log(counts.shape[0] / n_uses.clip(1))
+    return idf
+
+
+def _tfidf(counts: Sparse, factors: Floats) -> Sparse:
+    return normalize(with_values(counts, np.log1p(counts.data) * factors.take(counts.indices)))
 
 
 def with_theme_clusters(cleaned: Cleaned, labels: Ints, n_clusters: float) -> Ints:
@@ -90,9 +140,7 @@ def with_theme_clusters(cleaned: Cleaned, labels: Ints, n_clusters: float) -> In
 
 def _nearest_themes(cleaned: Cleaned, themes: Ints) -> tuple[Ints, Floats]:
     """Return each document's nearest theme and its cosine, on tf-idf without the mean direction."""
-    counts = cleaned.block.counts
-    rarity = cleaned.word_weights * (1 + np.log(len(themes) / np.bincount(counts.indices).clip(1)))
-    rows = normalize(with_values(counts, np.log1p(counts.data) * rarity.take(counts.indices)))
+    rows = _tfidf(cleaned.block.counts, cleaned.word_weights * _rarity(cleaned.block.counts))
     known, mean = themes != NO_THEME, normalize(rows.sum(axis=0)[None])[0]
     means = normalize(
         word_totals(rows[known], themes[known], np.ones(known.sum()), themes.max() + 1)

@@ -152,7 +152,10 @@ def prepare(corpus: Corpus, options: FitOptions, examples: Examples | None = Non
             'word_weights is 0 for every word of X. Give some a positive weight, or pass "auto".'
         )
     corpus = corpus.map(survey.vocabulary.encode).cache_if_small()
-    return Training(corpus, survey, options, examples and examples.over(survey.vocabulary))
+    if examples is not None and len((examples := examples.over(survey.vocabulary)).themes):
+        options = replace(options, least_clusters=len(np.unique(examples.themes)))
+        return Training(corpus, survey, options, examples)
+    return Training(corpus, survey, options)
 
 
 def fit_of(

@@ -128,9 +128,9 @@ def _with_topics(
 def _routing(training: Training, partition: Partition) -> Routing:
     """Assign by the centers, but pin the examples."""
     routing, examples = Routing.of(partition.centers), training.examples
-    if examples is None or partition.themes is None or not examples.is_certain.any():
+    if examples is None or partition.themes is None:
         return routing
-    examples, clusters = clusters_of(examples.take(examples.is_certain), partition.themes)
+    examples, clusters = clusters_of(examples, partition.themes)
     return routing.pinning(Pins.of(examples.block, clusters, training.survey.vocabulary))
 
 

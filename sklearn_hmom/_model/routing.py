@@ -268,6 +268,14 @@ class Routing:
                 reached.update(stage.targets.tolist())
         return np.array(sorted(target for target in reached if target >= 0))
 
+    def leads_to(self, number: int) -> Bools:
+        """Return, by a stage's answer and by cluster, whether the one can lead to the other."""
+        targets = self.stages[number].targets
+        leads = targets[:, None] == np.arange(self.shape[0])
+        for answer in np.flatnonzero(targets < DROPPED):
+            leads[answer, self.clusters_after(~targets[answer])] = True
+        return np.asarray(leads)
+
     def with_stage(self, number: int, stage: Stage) -> "Routing":
         """Return the routing with one stage replaced, or appended."""
         return replace(self, stages=(*self.stages[:number], stage, *self.stages[number + 1 :]))

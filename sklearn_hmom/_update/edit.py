@@ -52,7 +52,7 @@ def split_cluster(model: TopicModel, cluster: int, corpus: Corpus, options: FitO
     draft.graft(cluster, parts.tree, numbers)
     places = np.arange(model.n_clusters)
     edited = _share_out(model, cluster, inside, assigner, draft.finish(), places)
-    return _labeling(edited, corpus)
+    return labeling(edited, corpus)
 
 
 def drop_cluster(model: TopicModel, cluster: int, corpus: Corpus) -> Fit:
@@ -65,7 +65,7 @@ def drop_cluster(model: TopicModel, cluster: int, corpus: Corpus) -> Fit:
     draft = Draft(model.tree)
     draft.remove(cluster)
     tree = with_heirs(draft.finish(), model.tree, places)
-    return _labeling(_share_out(model, cluster, inside, assigner, tree, places), corpus)
+    return labeling(_share_out(model, cluster, inside, assigner, tree, places), corpus)
 
 
 def _check_enough_to_share_out(model: TopicModel, cluster: int, inside: Corpus) -> None:
@@ -92,7 +92,7 @@ def _n_with_words(block: Block) -> int:
     return int(np.count_nonzero(block.lengths))
 
 
-def _labeling(model: TopicModel, corpus: Corpus) -> Fit:
+def labeling(model: TopicModel, corpus: Corpus) -> Fit:
     """Return an edited model with the labels of X. Its empty rows stay where these put them."""
     model = model.with_blanks_in_largest()
     labels = corpus.per_row(model.assigner.labels)

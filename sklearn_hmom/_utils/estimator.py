@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from .saving import migrated, pack, unpack
 
@@ -32,6 +33,11 @@ class Estimator(BaseEstimator):
         snapshot = object.__new__(type(self))
         snapshot.__dict__.update(self.__dict__)
         return snapshot
+
+    def _fitted(self) -> Self:
+        """Return the present fit, to answer from while another thread may update this estimator."""
+        check_is_fitted(self)
+        return self._snapshot()
 
     @contextmanager
     def _replaced_by_draft(self) -> Iterator[Self]:
