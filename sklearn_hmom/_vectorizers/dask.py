@@ -1,17 +1,18 @@
 """Sample and count the row chunks of a Dask array."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
 
-from .._data.dask import FAN_IN
-from .._utils.typing import Floats, Sparse
+from .._data.dask import FAN_IN, _delayed_chunks
+from .._utils.typing import Sparse
 from .sampling import VectorSample, draw_sample, join_samples
+from .vectors import Vectors
 
-Reader = Callable[[Any], Iterable[Floats]]
+Reader = Callable[[Any], Vectors]
 
 
 def sample_chunks(X: da.Array, read: Reader) -> VectorSample | None:
@@ -26,35 +27,47 @@ def sample_chunks(X: da.Array, read: Reader) -> VectorSample | None:
 
 def count_chunks(X: da.Array, count: Callable[[Any], Sparse], no_rows: Sparse) -> da.Array:
     """Return, lazily, `count` of each chunk. Its result has the type and width of `no_rows`."""
-    chunks = [
+    if not hasattr(X, "to_delayed"):  # query planning has no `from_delayed` either
+        columns = _as_matrix(X).rechunk({1: -1})
+        chunks = X.chunks[0], no_rows.shape[1:]
+        return columns.map_blocks(
+            _Shared(count, X.ndim).run, chunks=chunks, dtype=no_rows.dtype, meta=no_rows
+        )
+    parts = [
         da.from_delayed(part, (n_rows, no_rows.shape[1]), meta=no_rows)
         for part, n_rows in zip(_each_chunk(X, _count, count), X.chunks[0], strict=True)
     ]
-    return da.concatenate(chunks, allow_unknown_chunksizes=True)
+    return da.concatenate(parts, allow_unknown_chunksizes=True)
 
 
 class _Shared:
     """One node of the graph, so that landmarks and encoder are not sent along with each chunk."""
 
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[[Any], Any], ndim: int) -> None:
+        self.function, self.ndim = function, ndim
+
+    def run(self, *parts: Any) -> Any:
+        """Call the function on a row of chunks."""
+        chunk = parts[0] if len(parts) == 1 else np.hstack(parts)
+        return self.function(chunk[:, 0] if self.ndim == 1 else chunk)
+
+
+def _as_matrix(X: da.Array) -> da.Array:
+    """Give a column of texts or vectors a second axis."""
+    if X.ndim not in (1, 2):
+        raise ValueError(f"X has shape {X.shape}. Pass a Dask array with one vector per row.")
+    return X[:, None] if X.ndim == 1 else X
 
 
 def _each_chunk(X: da.Array, task: Callable[..., Any], function: Callable[[Any], Any]) -> list[Any]:
-    if X.ndim not in (1, 2):
-        raise ValueError(f"X has shape {X.shape}. Pass a Dask array with one vector per row.")
-    shared = dask.delayed(_Shared(function))
-    rows = X.to_delayed().reshape(X.numblocks[0], -1).tolist()
+    shared = dask.delayed(_Shared(function, X.ndim))
+    rows = _delayed_chunks(_as_matrix(X))
     return [dask.delayed(task)(shared, parts) for parts in rows]
 
 
 def _sample(read: _Shared, parts: list[Any]) -> VectorSample | None:
-    return draw_sample(read.function(_side_by_side(parts)))
+    return draw_sample(read.run(*parts).blocks)
 
 
 def _count(count: _Shared, parts: list[Any]) -> Sparse:
-    return count.function(_side_by_side(parts))
-
-
-def _side_by_side(parts: list[Any]) -> Any:
-    return parts[0] if len(parts) == 1 else np.hstack(parts)
+    return count.run(*parts)

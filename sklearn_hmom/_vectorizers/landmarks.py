@@ -1,6 +1,5 @@
 """Turn dense vectors, such as sentence embeddings, into counts."""
 
-from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any, Self
 
@@ -12,12 +11,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._data.validation import is_dask
+from .._utils.checks import check_integer
 from .._utils.estimator import Estimator
-from .._utils.typing import Floats, Sparse
+from .._utils.typing import Sparse
 from .atlas import Atlas
 from .placement import place_landmarks
 from .sampling import VectorSample, draw_sample
-from .vectors import encode_texts, read_vectors, vector_table
+from .vectors import Vectors, encode_texts, read_vectors, vector_table
 
 
 class LandmarkVectorizer(
@@ -37,7 +37,11 @@ class LandmarkVectorizer(
     encoder : callable or object with an `encode` method, default=None
         Turns a list of strings into an array with a vector per string, as a SentenceTransformer
         does. With an encoder X holds texts, and without one, vectors. Clones share the encoder,
-        and saving the vectorizer saves it too.
+        and saving the vectorizer saves it too. A call of any method sends it each distinct text
+        once, sorted by length, and no blank one. It is never entered from two threads at once.
+    batch_size : int, default=32
+        The most texts in one call of the encoder. The default keeps even texts of 8,192 tokens
+        under OpenAI's limit of 300,000 a request. Raise it for short texts, to make fewer calls.
 
     Attributes
     ----------
@@ -60,8 +64,9 @@ class LandmarkVectorizer(
 
     _atlas: Atlas
 
-    def __init__(self, encoder: Any = None) -> None:
+    def __init__(self, encoder: Any = None, *, batch_size: int = 32) -> None:
         self.encoder = encoder
+        self.batch_size = batch_size
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Place the landmarks.
@@ -84,7 +89,7 @@ class LandmarkVectorizer(
 
             self._place(X, sample_chunks(X, self._read))
         else:
-            self._place(X, draw_sample(self._read(X)))
+            self._place(X, draw_sample(self._read(X).blocks))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -106,9 +111,9 @@ class LandmarkVectorizer(
         with self._all_or_nothing():
             if self.encoder is None or is_dask(X):
                 return self.fit(X).transform(X)
-            blocks = list(self._read(X))
-            self._place(X, draw_sample(blocks))
-            return self._count_blocks(blocks)
+            vectors = self._read(X).held()
+            self._place(X, draw_sample(vectors.blocks))
+            return self._count_vectors(vectors)
 
     def transform(self, X: Any) -> Any:
         """Count each document's nearest landmarks.
@@ -131,7 +136,7 @@ class LandmarkVectorizer(
             if self.encoder is None and X.ndim == 2 and X.shape[1] > 0:
                 self._check_width(X.shape[1])
             # A copy, so that a later fit cannot change what the lazy array holds.
-            return count_chunks(X, copy(self)._count, self._count_blocks([]))
+            return count_chunks(X, copy(self)._count, self._count_vectors(Vectors([])))
         if self._has_a_column_per_dimension(X):
             validate_data(self, X, reset=False, skip_check_array=True)
         return self._count(X)
@@ -173,6 +178,7 @@ class LandmarkVectorizer(
         return tags
 
     def _check_input(self, X: Any) -> Any:
+        check_integer("batch_size", self.batch_size, 1)
         if self.encoder is None:
             return X if is_dask(X) else vector_table(X)
         encode = getattr(self.encoder, "encode", self.encoder)
@@ -186,26 +192,31 @@ class LandmarkVectorizer(
     def _has_a_column_per_dimension(self, X: Any) -> bool:
         return self.encoder is None and hasattr(X, "columns")
 
-    def _read(self, X: Any) -> Iterator[Floats]:
-        return read_vectors(X) if self.encoder is None else encode_texts(X, self.encoder)
+    def _read(self, X: Any) -> Vectors:
+        if self.encoder is None:
+            return Vectors(read_vectors(X))
+        return encode_texts(X, self.encoder, self.batch_size)
 
     def _place(self, X: Any, sample: VectorSample | None) -> None:
         if sample is None:
-            raise ValueError("X has 0 rows. Pass at least one document.")
+            raise ValueError("X has 0 rows, or only blank texts. Pass at least one document.")
         with self._all_or_nothing():
             named = X if self._has_a_column_per_dimension(X) else sample.vectors
             validate_data(self, named, skip_check_array=True)
             self._atlas = place_landmarks(sample.vectors)
 
     def _count(self, X: Any) -> Sparse:
-        return self._count_blocks(self._read(X))
+        return self._count_vectors(self._read(X))
 
-    def _count_blocks(self, blocks: Iterable[Floats]) -> Sparse:
+    def _count_vectors(self, vectors: Vectors) -> Sparse:
         parts = [sparse.csr_array((0, self._n_features_out), dtype=np.int32)]
-        for block in blocks:
+        for block in vectors.blocks:
             self._check_width(block.shape[1])
             parts.append(self._atlas.count(block))
+        if vectors.rows is not None:  # the row of blank texts comes last
+            parts.append(sparse.csr_array((1, self._n_features_out), dtype=np.int32))
         counts = sparse.vstack(parts, format="csr")
+        counts = counts if vectors.rows is None else counts[vectors.rows]
         wants_array = get_config().get("sparse_interface") == "sparray"
         return counts if wants_array else sparse.csr_matrix(counts)
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._utils.typing import Floats
+from .vectors import check_same_width
 
 SAMPLE_ROWS = 16_384  # eight for each of the most landmarks
 
@@ -45,12 +46,7 @@ def join_samples(*samples: VectorSample | None) -> VectorSample | None:
 
 
 def _lowest(parts: list[VectorSample]) -> VectorSample:
-    widths = sorted({part.vectors.shape[1] for part in parts})
-    if len(widths) > 1:
-        raise ValueError(
-            f"The vectors have {widths[0]} values in some rows and {widths[-1]} in others. Make "
-            "every vector with the same encoder."
-        )
+    check_same_width(part.vectors for part in parts)
     hashes, first = np.unique(np.concatenate([part.hashes for part in parts]), return_index=True)
     vectors = np.concatenate([part.vectors for part in parts])
     return VectorSample(hashes[:SAMPLE_ROWS], vectors[first[:SAMPLE_ROWS]])

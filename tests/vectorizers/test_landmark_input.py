@@ -1,7 +1,12 @@
 """LandmarkVectorizer as a scikit-learn estimator: what it takes, and what it refuses."""
 
+import os
 import pickle
+import subprocess
+import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 
 import dask.array as da
@@ -32,7 +37,7 @@ def small_blocks(monkeypatch):
 
 
 def encode(texts):
-    return VECTORS[[int(text.split()[1]) if text.strip() else 0 for text in texts]]
+    return VECTORS[[int(text.split()[1]) for text in texts]]
 
 
 def counts(X, encoder=None):
@@ -114,6 +119,22 @@ def test_dask_arrays_of_unknown_length_or_of_texts():
         assert_array_equal(lazy.compute().toarray(), counts(VECTORS))
 
 
+def test_dask_query_planning():
+    code = """
+import dask.array as da, numpy as np
+from sklearn_hmom import LandmarkVectorizer
+vectors = np.random.default_rng(0).normal(size=(60, 20))
+expected = LandmarkVectorizer().fit_transform(vectors)
+encode = lambda texts: vectors[list(map(int, texts))]
+texts = np.arange(60).astype(str).astype(object)
+for encoder, X in (None, da.from_array(vectors, (25, 12))), (encode, da.from_array(texts, 25)):
+    lazy = LandmarkVectorizer(encoder).fit_transform(X)
+    assert lazy.shape == expected.shape and (lazy.compute() != expected).nnz == 0
+"""
+    environment = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+
+
 def with_cell(cell, row=40):
     cells = VECTORS.tolist()
     cells[row] = cell
@@ -183,7 +204,62 @@ def test_each_text_is_encoded_once(holder):
     assert model.seen == TEXTS
 
 
+@pytest.mark.parametrize("batch_size", [1, 7, 32, 1000])
+def test_requests_hold_distinct_texts_whatever_their_order(batch_size):
+    def requests(texts):
+        sent = []
+        vectorizer = LandmarkVectorizer(
+            lambda batch: sent.append(batch) or encode(batch), batch_size=batch_size
+        )
+        return sent, vectorizer.fit_transform(texts).toarray()
+
+    rows = np.random.default_rng(0).permutation(np.r_[:150, [7] * 40])
+    sent, X = requests([*np.array(TEXTS)[rows], "", None, " \n"])
+    assert sent == [TEXTS[start : start + batch_size] for start in range(0, 150, batch_size)]
+    assert {type(text) for batch in sent for text in batch} == {str}
+    assert_array_equal(X[:-3], counts(VECTORS)[rows])
+
+
+@pytest.mark.parametrize("batch_size", [0, 2.5, None])
+def test_a_bad_batch_size(batch_size):
+    with pytest.raises(ValueError, match=r"batch_size=.*integer >= 1"):
+        LandmarkVectorizer(encode, batch_size=batch_size).fit(TEXTS)
+
+
+def test_an_encoder_may_reuse_its_buffer():
+    buffer = np.empty((10, 24))
+
+    def into_buffer(texts):
+        buffer[:] = encode(texts)
+        return buffer
+
+    X = LandmarkVectorizer(into_buffer, batch_size=10).fit_transform(TEXTS)
+    assert_array_equal(X.toarray(), counts(VECTORS))
+
+
+class Borrowed(Model):
+    """Fails if two threads are in it, as a Hugging Face tokenizer does. Its answer is lazy."""
+
+    def encode(self, texts):
+        assert self.lock.acquire(blocking=False), "Already borrowed"
+        time.sleep(0.002)
+        yield from encode(texts)
+        self.lock.release()
+
+
+def test_vectorizers_that_share_a_model_take_turns():
+    model = Borrowed()
+    first = LandmarkVectorizer(model)
+    with ThreadPoolExecutor(3) as pool:
+        vectorizers = first, clone(first), LandmarkVectorizer(model.encode)
+        for X in pool.map(lambda vectorizer: vectorizer.fit_transform(TEXTS), vectorizers):
+            assert_array_equal(X.toarray(), counts(VECTORS))
+
+
 def test_blank_texts_have_no_landmarks():
+    with pytest.raises(ValueError, match="only blank texts"):
+        counts(["", None], encode)
+    assert LandmarkVectorizer(encode).fit(TEXTS).transform([" ", None]).getnnz(1).tolist() == [0, 0]
     assert counts([*TEXTS, None, " "], encode).any(axis=1).tolist() == [True] * 150 + [False] * 2
 
 
