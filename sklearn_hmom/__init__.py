@@ -13,6 +13,7 @@ from ._labels import (
 )
 from ._moments.explicit import sidiwo
 from ._numeric.config import show_config
+from ._topic_tree import TopicTree
 from ._vectorizers import LandmarkVectorizer, TextVectorizer
 from ._views import (
     TopicTreeDisplay,
@@ -38,6 +39,7 @@ __all__ = [
     "TextVectorizer",
     "TopicClassifier",
     "TopicLabelEstimator",
+    "TopicTree",
     "TopicTreeDisplay",
     "TopicTrendsDisplay",
     "datasets",

@@ -97,7 +97,7 @@ def _best_matches(block: Block, keywords: Examples) -> Ints:
     rarity = _rarity(block.counts)
     wanted = _tfidf(keywords.block.counts, rarity)
     matches = (presence(block.counts) @ wanted.power(2).T).power(2)
-    matches = matches.multiply((_tfidf(block.counts, rarity) @ wanted.T).power(COS))
+    matches = matches.multiply(_tfidf(block.counts, rarity) @ wanted.T)
     scores = matches @ np.eye(len(keywords.names))[keywords.themes]
     best = scores.argmax(axis=1)
     leads = 2 * scores.max(axis=1) - scores.sum(axis=1)  # over all other themes together
@@ -105,9 +105,6 @@ def _best_matches(block: Block, keywords: Examples) -> Ints:
     rows = rows[_rank_in_group(best[rows]) < N_MATCHES]
     themes[rows] = best[rows]
     return themes
-
-
-COS = 1
 
 
 def _rarity(counts: Sparse) -> Floats:

@@ -30,10 +30,9 @@ from .edit import labeling
 from .themes import with_new_leaves
 from .update import update
 
-# How many documents a moved one counts as in its new center. Together they add at most as much as
-# the center had, or else their own number: many need no help to be heard.
-MOVE_WEIGHT = 10.0
-NEW_WEIGHT = 1.0
+# How many documents a moved one counts as in its new center. Together they count at most as much as
+# the center did, or else as themselves: many need no help to be heard.
+MOVE_WEIGHT = 15.0
 TRACE = 1e-6  # the share of its counts that remains to a cluster whose documents have all left
 
 
@@ -203,8 +202,8 @@ def _taught(stage: Stage, block: Block, answers: Ints, is_counted: Bools, n_open
         )
 
     arriving = total_by_label(answers, read.weights * is_wrong, n_centers)[answers]
-    weights = np.clip(old.sizes[answers] / np.maximum(arriving, TRACE), 1, MOVE_WEIGHT)
-    weights = np.where(answers >= centers.shape[0], NEW_WEIGHT, weights)
+    sizes = np.pad(centers.statistics.sizes, (0, n_opened), mode="mean")
+    weights = np.clip(sizes[answers] / np.maximum(arriving, TRACE), 1, MOVE_WEIGHT)
     added = sums(answers, np.where(is_wrong, weights, ~is_counted))
     gone = sums(given, is_wrong & is_counted)
     counts = (old.counts - gone.counts).maximum(TRACE * old.counts) + added.counts
