@@ -1,7 +1,7 @@
 """Put documents where the user says that they belong. See docs/method.md.
 
 1. Pin them, which fixes their own cluster.
-2. Add them to the centers that lead there, several times over, so that similar documents follow.
+2. Carry them over to the centers that lead there, several times, so that similar documents follow.
 3. Carry their words and sizes from the clusters that they left to those that they joined.
 """
 
@@ -22,7 +22,7 @@ from .._model.routing import Pins, Routing, Stage
 from .._model.statistics import Statistics
 from .._model.topic_model import TopicModel
 from .._model.tree import measured, renamed
-from .._numeric.sparse import per_entry, row_sums, total_by_label, with_values
+from .._numeric.sparse import divide, per_entry, row_sums, total_by_label, with_values
 from .._refine.assign import assign, center_sums
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .columns import check_columns_in_place
@@ -30,9 +30,9 @@ from .edit import labeling
 from .themes import with_new_leaves
 from .update import update
 
-# How many documents a moved one counts as in its new center. Together they count at most as much as
-# the center did, or else as themselves: many need no help to be heard.
-MOVE_WEIGHT = 15.0
+# A moved document stands for up to this many like it, which leave one center and join the other.
+MOVE_WEIGHT = 10.0
+LEAST_KEPT = 0.5  # of a word's count in the center that they leave, since its other users may stay
 TRACE = 1e-6  # the share of its counts that remains to a cluster whose documents have all left
 
 
@@ -195,20 +195,24 @@ def _taught(stage: Stage, block: Block, answers: Ints, is_counted: Bools, n_open
     centers, given = _centers_of(stage), stage.answers(block)
     n_centers, read = centers.shape[0] + n_opened, centers.read(stage.read(block))
     old, is_wrong = centers.statistics.padded(n_centers), given != answers
+    usual_sizes = np.pad(centers.statistics.sizes, (0, n_opened), mode="mean")
 
     def sums(labels: Ints, factors: Floats | Bools) -> Statistics:
-        return Statistics(
-            *center_sums(replace(read, weights=read.weights * factors), labels, n_centers)
-        )
+        weighted = replace(read, weights=read.weights * factors)
+        return Statistics(*center_sums(weighted, labels, n_centers))
 
-    arriving = total_by_label(answers, read.weights * is_wrong, n_centers)[answers]
-    sizes = np.pad(centers.statistics.sizes, (0, n_opened), mode="mean")
-    weights = np.clip(sizes[answers] / np.maximum(arriving, TRACE), 1, MOVE_WEIGHT)
-    added = sums(answers, np.where(is_wrong, weights, ~is_counted))
+    def n_alike(labels: Ints) -> Floats:
+        """How many further documents each stands for. Together they do not outweigh a center."""
+        n_moved = total_by_label(labels, read.weights * is_wrong, n_centers)
+        weights = np.clip(divide(usual_sizes, n_moved), 1, MOVE_WEIGHT)
+        return np.asarray(is_wrong * (weights[labels] - 1))
+
     gone = sums(given, is_wrong & is_counted)
-    counts = (old.counts - gone.counts).maximum(TRACE * old.counts) + added.counts
-    sizes = np.maximum(old.sizes - gone.sizes, TRACE * old.sizes) + added.sizes
-    return replace(centers, statistics=Statistics(counts, np.maximum(sizes, TRACE)))
+    added = sums(answers, (is_wrong | ~is_counted) + n_alike(answers))
+    counts = (old.counts - gone.counts).maximum(TRACE * old.counts)
+    counts = (counts - sums(given, n_alike(given)).counts).maximum(LEAST_KEPT * counts)
+    sizes = np.maximum(old.sizes - gone.sizes + added.sizes, TRACE * usual_sizes)
+    return replace(centers, statistics=Statistics(counts + added.counts, sizes))
 
 
 def _centers_of(stage: Stage) -> Centers:
@@ -247,11 +251,11 @@ def _recounted(
     )
     size_kept = 1 - members.sum(axis=1) / usage.sizes
 
-    def recounted(old: Statistics, added: Statistics) -> Statistics:
+    def recounted(old: Statistics, added: Statistics, trace: float = TRACE) -> Statistics:
         counts = _positive(old.counts - old.counts.multiply(lost), TRACE * old.counts)
         sizes = old.sizes * size_kept
         is_empty = (size_kept < TRACE) | (np.diff(counts.indptr) == 0)
-        counts = counts + sparse.diags_array(TRACE * is_empty) @ old.counts
+        counts = counts + sparse.diags_array(trace * is_empty) @ old.counts
         sizes = np.where(is_empty, TRACE * old.sizes, sizes)
         return Statistics(counts.sorted_indices(), sizes).padded(n_clusters) + added
 
@@ -260,7 +264,7 @@ def _recounted(
     moved = replace(
         model,
         statistics=recounted(model.statistics, came.statistics),
-        usage=model.usage and recounted(model.usage, came.usage),
+        usage=model.usage and recounted(model.usage, came.usage, trace=0.0),
         topics=topics,
         assigner=routing,
     )

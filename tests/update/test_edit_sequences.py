@@ -99,6 +99,16 @@ class Edits(RuleBasedStateMachine):
         self.model.partial_fit(X[start : start + size], grow=grow)
         assert_array_equal(np.delete(self.model.cluster_ids_, self.model.new_clusters_), ids)
 
+    @precondition(lambda self: self.model.refine)
+    @rule(pick=picks, start=st.integers(0, 59), size=st.sampled_from([1, 9]), opens=st.booleans())
+    def move(self, pick, start, size, opens):
+        name = f"new{self.model.tree_.next_id}x"
+        rows, to = X[start : start + size], name if opens else pick % self.model.n_clusters_
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* opens a new cluster")
+            self.model = self.model.move(rows, to)
+        assert_array_equal(self.model.predict(rows), self.model.n_clusters_ - 1 if opens else to)
+
     @rule()
     def save(self):
         self.become(pickle.loads(pickle.dumps(self.model)))
