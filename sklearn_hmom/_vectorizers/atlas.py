@@ -26,16 +26,27 @@ class Level:
     height: float
     reaches: Ints  # for each n here, a vector counts its n nearest landmarks once
 
-    def count(self, coordinates: Floats) -> Sparse:
-        points = on_sphere(coordinates[:, : len(self.scales)] * self.scales, self.height)
-        closeness = points @ self.landmarks.T
-        most = self.reaches.max()
-        best = np.sort(np.partition(closeness, -most, axis=1)[:, -most:], axis=1)
-        # Ties all count, since which of them a partition picks depends on the processor.
-        rows, columns = np.divmod(np.flatnonzero(closeness >= best[:, :1]), closeness.shape[1])
-        counts = (closeness[rows, columns][:, None] >= best[:, -self.reaches][rows]).sum(axis=1)
-        positions = rows.astype(np.int32), columns.astype(np.int32)
-        return sparse.csr_array((counts.astype(np.int32), positions), closeness.shape)
+    def project(self, coordinates: Floats) -> Floats:
+        return on_sphere(coordinates[:, : len(self.scales)] * self.scales, self.height)
+
+    def count(self, coordinates: Floats, added: tuple[Floats, ...] = ()) -> list[Sparse]:
+        """Count the level's landmarks, and then each `added` group.
+
+        A group competes with all landmarks before it, and with none after it. So adding one
+        changes no count in the earlier columns.
+        """
+        points, most, parts = self.project(coordinates), self.reaches.max(), []
+        best = np.empty((len(points), 0), dtype=points.dtype)
+        for landmarks in (self.landmarks, *added):
+            closeness = points @ landmarks.T
+            leaders = np.partition(closeness, -min(most, len(landmarks)), axis=1)[:, -most:]
+            best = np.sort(np.hstack([best, leaders]), axis=1)[:, -most:]
+            # Ties all count, since which of them a partition picks depends on the processor.
+            rows, columns = np.divmod(np.flatnonzero(closeness >= best[:, :1]), len(landmarks))
+            counts = (closeness[rows, columns][:, None] >= best[:, -self.reaches][rows]).sum(axis=1)
+            positions = rows.astype(np.int32), columns.astype(np.int32)
+            parts.append(sparse.csr_array((counts.astype(np.int32), positions), closeness.shape))
+        return parts
 
 
 @stored("LandmarkAtlas")
@@ -48,16 +59,20 @@ class Atlas:
     axes: Floats
     fine: Level
     broad: Level
+    added: tuple[Floats, ...] = ()  # further fine landmarks, a group for each update that had any
 
     @property
     def n_landmarks(self) -> int:
-        return len(self.fine.landmarks) + len(self.broad.landmarks)
+        return len(self.fine.landmarks) + len(self.broad.landmarks) + sum(map(len, self.added))
+
+    def coordinates(self, vectors: Floats) -> Floats:
+        return ((unit(vectors) if self.by_direction else vectors) - self.center) @ self.axes
 
     def count(self, vectors: Floats) -> Sparse:
         """Return a row of counts per vector, which is empty for a zero vector."""
-        coordinates = ((unit(vectors) if self.by_direction else vectors) - self.center) @ self.axes
-        parts = [level.count(coordinates) for level in (self.fine, self.broad)]
-        counts = sparse.hstack(parts, format="csr")
+        coordinates = self.coordinates(vectors)
+        fine, *added = self.fine.count(coordinates, self.added)
+        counts = sparse.hstack([fine, *self.broad.count(coordinates), *added], format="csr")
         counts.data *= np.repeat(vectors.any(axis=1), np.diff(counts.indptr))
         counts.eliminate_zeros()
         return counts
@@ -68,6 +83,7 @@ class Atlas:
             and level.landmarks.shape[1] - 1 == len(level.scales) <= self.axes.shape[1]
             for level in (self.fine, self.broad)
         )
+        fits &= all(group.shape[1:] == self.fine.landmarks.shape[1:] for group in self.added)
         require(fits, "its landmarks and axes disagree")
 
 

@@ -15,7 +15,7 @@ from .._utils.checks import check_integer
 from .._utils.estimator import Estimator
 from .._utils.typing import Sparse
 from .atlas import Atlas
-from .placement import place_landmarks
+from .placement import add_landmarks, place_landmarks
 from .sampling import VectorSample, draw_sample
 from .vectors import Vectors, encode_texts, read_vectors, vector_table
 
@@ -84,12 +84,33 @@ class LandmarkVectorizer(
             The fitted vectorizer. If the fit fails or is interrupted, it is left as it was.
         """
         X = self._check_input(X)
-        if is_dask(X):
-            from .dask import sample_chunks
+        self._place(X, self._sample(X))
+        return self
 
-            self._place(X, sample_chunks(X, self._read))
-        else:
-            self._place(X, draw_sample(self._read(X).blocks))
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Add landmarks where a batch has groups of vectors far from the present ones.
+
+        Their columns come last, and no vector's counts change in the earlier columns. A batch with
+        no such group of ten adds none, and all updates together add at most 6,144.
+
+        Parameters
+        ----------
+        X : array-like or Dask array of shape (n_documents, n_dimensions), or a column
+            As in :meth:`fit`, which the first call is.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The vectorizer. If the update fails or is interrupted, it is left as it was.
+        """
+        if not hasattr(self, "_atlas"):
+            return self.fit(X)
+        X = self._check_input(X)
+        if self._has_a_column_per_dimension(X):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        self._add(self._sample(X))
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -196,6 +217,18 @@ class LandmarkVectorizer(
         if self.encoder is None:
             return Vectors(read_vectors(X))
         return encode_texts(X, self.encoder, self.batch_size)
+
+    def _sample(self, X: Any) -> VectorSample | None:
+        if is_dask(X):
+            from .dask import sample_chunks
+
+            return sample_chunks(X, self._read)
+        return draw_sample(self._read(X).blocks)
+
+    def _add(self, sample: VectorSample | None) -> None:
+        if sample is not None:
+            self._check_width(sample.vectors.shape[1])
+            self._atlas = add_landmarks(self._atlas, sample.vectors)
 
     def _place(self, X: Any, sample: VectorSample | None) -> None:
         if sample is None:

@@ -4,12 +4,15 @@ Fine landmarks are each near a few vectors, and tell narrow classes apart. Broad
 a fifth of them or more, and hold a broad class together across the gaps between its parts.
 """
 
+import warnings
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 from sklearn.cluster import kmeans_plusplus
 
 from .._numeric.sparse import divide
-from .._utils.typing import Floats
+from .._utils.typing import Bools, Floats, Sparse
 from .atlas import Atlas, Level, on_sphere, rounded, unit
 from .vectors import BLOCK_ROWS
 
@@ -33,6 +36,12 @@ MIN_BROAD_LANDMARKS, MAX_BROAD_LANDMARKS = 4, 48
 # class up, and broad ones blur its borders.
 BROAD_PER_DIMENSION = 0.6
 
+N_NEIGHBORS = 10  # vectors of a batch that are judged together; fewer stray by chance
+# A batch is read up to this many rows per fine landmark. In a denser sample, every vector would be
+# nearer to its neighbors than to a landmark.
+BATCH_ROWS_PER_LANDMARK = 2 * ROWS_PER_LANDMARK
+MAX_ADDED = 3 * MAX_LANDMARKS  # by all updates, which thus make counting at most 4 times slower
+
 
 def place_landmarks(vectors: Floats) -> Atlas:
     """Fit an atlas to distinct vectors in random order."""
@@ -52,6 +61,69 @@ def place_landmarks(vectors: Floats) -> Atlas:
         fine = _fine_level(coordinates, np.ones(axes.shape[1]), min(n_fine, MAX_POSITION_LANDMARKS))
     broad = _broad_level(coordinates[:, :BROAD_AXES], _n_broad(shares, len(vectors)))
     return Atlas(by_direction, center, axes, fine, broad)
+
+
+def add_landmarks(atlas: Atlas, vectors: Floats) -> Atlas:
+    """Add fine landmarks among those of these distinct, shuffled vectors that lie apart.
+
+    Broad ones are not added: they would hold all the new themes together as one.
+    """
+    present = np.concatenate([atlas.fine.landmarks, *atlas.added])
+    n_rows = BATCH_ROWS_PER_LANDMARK * min(len(present), MAX_LANDMARKS)
+    points = atlas.fine.project(atlas.coordinates(vectors[vectors.any(axis=1)][:n_rows]))
+    if len(points) <= N_NEIGHBORS:
+        return atlas
+    points = points[_lie_apart(points, present, atlas.by_direction)]
+    if len(points) < N_NEIGHBORS:
+        return atlas
+    room = MAX_ADDED - sum(map(len, atlas.added))
+    if room <= 0:
+        warnings.warn(
+            f"Updates have added {MAX_ADDED} landmarks, which is the limit, so {len(points)} "
+            "unfamiliar vectors get none. Fit again on the documents that matter now.",
+            stacklevel=4,
+        )
+        return atlas
+    most = MAX_LANDMARKS if atlas.by_direction else MAX_POSITION_LANDMARKS
+    start = points[: min(len(points) // ROWS_PER_LANDMARK, most, room)]
+    return replace(atlas, added=(*atlas.added, _k_means(points, start, FINE_STEPS)))
+
+
+def _lie_apart(points: Floats, landmarks: Floats, by_direction: bool) -> Bools:
+    """Find the points around which the nearest landmark is farther off than the neighbors are.
+
+    gap(x) = d²(x, nearest landmark) - mean d²(x, neighbor). It is summed over x's neighbors, so
+    that a lone outlier gets no landmark.
+    """
+    neighbors, spacing = _neighbors(points)
+    blocks = np.split(points, range(BLOCK_ROWS, len(points), BLOCK_ROWS))
+    nearest = np.concatenate([_squared_distances(block, landmarks).argmin(1) for block in blocks])
+    if not by_direction and len(landmarks) > N_NEIGHBORS:
+        # In few dimensions, a batch need only be dense to have near neighbors.
+        spacing = np.maximum(spacing, _neighbors(landmarks)[1][nearest])
+    gaps = ((points - landmarks[nearest]) ** 2).sum(axis=1, dtype=float) - spacing
+    is_apart: Bools = neighbors @ gaps > 0
+    return is_apart
+
+
+def _neighbors(points: Floats) -> tuple[Sparse, Floats]:
+    """Return the graph of nearest neighbors, ties included, and each point's mean d² to them."""
+    graph, spacing = [], []
+    for start in range(0, len(points), BLOCK_ROWS):
+        distances = _squared_distances(points[start : start + BLOCK_ROWS], points)
+        np.fill_diagonal(distances[:, start:], np.inf)
+        nearest = np.partition(distances, N_NEIGHBORS - 1, axis=1)[:, :N_NEIGHBORS]
+        graph.append(sparse.csr_array(distances <= nearest[:, -1:]))
+        spacing.append(nearest.mean(axis=1, dtype=float))
+    return sparse.vstack(graph, format="csr"), np.concatenate(spacing)
+
+
+def _squared_distances(points: Floats, others: Floats) -> Floats:
+    distances: Floats = points @ others.T
+    distances *= -2
+    distances += (points**2).sum(axis=1)[:, None]
+    distances += (others**2).sum(axis=1)
+    return distances
 
 
 def _principal_axes(centered: Floats) -> tuple[Floats, Floats]:
