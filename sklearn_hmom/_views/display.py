@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from .groups import read_groups
 from .outline import Entry, build_outline
-from .source import Source, count, find_source
+from .source import count, find_source
 from .trends import Trends, theme_trends
-from .words import key_words
+from .words import theme_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -175,7 +175,7 @@ class TopicTrendsDisplay:
         _require_matplotlib("TopicTrendsDisplay")
         source, groups = find_source(model, leaf_names, feature_names), read_groups(by, freq, X)
         trends = theme_trends(source, count(source.steps, X), groups)
-        return cls(trends, _theme_labels(source)).plot(ax)
+        return cls(trends, theme_labels(source)).plot(ax)
 
     def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw the trends again.
@@ -196,18 +196,6 @@ class TopicTrendsDisplay:
         self.ax_ = draw_trends(self._trends, self._names, ax)
         self.figure_ = self.ax_.figure
         return self
-
-
-def _theme_labels(source: Source) -> list[str]:
-    """Call each theme by its name, else by its number and first words."""
-    names = source.theme_names
-    if None not in names:
-        return list(map(str, names))
-    words = key_words(source, source.nodes.leaves, 3)
-    return [
-        name or f"{cluster}: {', '.join(words[cluster])}".removesuffix(": ")
-        for cluster, name in enumerate(names)
-    ]
 
 
 def _require_matplotlib(view: str) -> None:

@@ -1,12 +1,15 @@
 """Choose the documents that show what a node is about."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from .._data.block import Block
+from .._data.targets import computed
+from .._data.validation import read_rows
+from .._model.statistics import Statistics
 from .._numeric.sparse import per_entry, with_values
 from .._numeric.word_table import WordTable
 from .._utils.checks import check_integer
@@ -14,7 +17,7 @@ from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .._vectorizers.documents import is_missing
 from .outline import printable
 from .source import Source, count, find_source
-from .words import KeyWords, highest, row_of
+from .words import Columns, KeyWords, Ranking, highest, row_of
 
 PROFILE_WORDS = 50  # words that documents are compared with; many more favor long documents
 
@@ -99,6 +102,41 @@ def best_rows(
     return [list(best[position]) for position in positions.tolist()], labels
 
 
+def describe_classes(
+    source: Source, counts: MatrixLike, members: Sparse, n_words: int, n_rows: int
+) -> Iterator[tuple[list[str], list[int]]]:
+    """Yield the key words and typical rows of each set of rows that a row of `members` marks.
+
+    A model keeps words only for its clusters, so those of a class are counted here. They are not
+    weighted by what they say about topics, since a class may cut across those.
+    """
+    columns = Columns.of(source)
+    counts = source.check(computed(counts))
+    X = read_rows(counts, slice(0, counts.shape[0]))[:, source.model.vocabulary.words]
+    X.sort_indices()
+    lengths = X.sum(axis=1)
+    roots = with_values(X, np.sqrt(X.data / per_entry(X, lengths)))
+    # The ranking needs disjoint parts of the corpus, so take one for each combination of classes.
+    combinations, codes = np.unique(members.T.astype(bool).toarray(), axis=0, return_inverse=True)
+    parts = indicator(codes.ravel(), len(combinations))
+    ranker = KeyWords(columns, Statistics(parts @ X.sign(), parts.sum(axis=1)), parts @ X, None)
+    for number, ranking in enumerate(ranker.rank(sparse.csr_array(combinations.T * 1))):
+        profile, rows = _profile(ranking), row_of(members, number)[0]
+        rows = rows[lengths[rows] > 0]
+        affinities = roots[rows][:, profile.words] @ profile.weights
+        pool = _spread(rows[highest(affinities, len(rows))], ROUNDS[0] * n_rows)
+        picks = _cover([row_of(X, row) for row in pool], profile, n_rows) if len(pool) else []
+        yield columns.best((ranking.words, ranking.scores), n_words), pool[picks].tolist()
+
+
+def indicator(assigned: Ints, n_themes: int) -> Sparse:
+    """Return the (n_themes, n_documents) indicator, given a theme or a row of 0 and 1 for each."""
+    if assigned.ndim == 2:
+        return sparse.csr_array(assigned.T)
+    rows = np.arange(len(assigned))
+    return sparse.csr_array((np.ones_like(rows), (assigned, rows)), shape=(n_themes, len(rows)))
+
+
 def excerpt(document: Any, letters: int) -> str:
     """Return the start of a document as one printable line."""
     if is_missing(document):
@@ -136,12 +174,14 @@ def _paths(members: Sparse) -> Ints:
 def _profiles(source: Source, nodes: Ints) -> list[Profile]:
     """Return each node's best key words, landmarks included."""
     ranker, columns = KeyWords.of(source)
-    profiles = []
-    for ranking in ranker.rank(source.nodes.members[nodes], landmarks=True):
-        best = np.sort(highest(ranking.scores, PROFILE_WORDS))
-        weights = ranking.scores[best] * np.sqrt(ranking.repeats[best])
-        profiles.append(Profile(columns[ranking.words[best]], weights, ranking.shares[best]))
-    return profiles
+    profiles = map(_profile, ranker.rank(source.nodes.members[nodes], landmarks=True))
+    return [profile._replace(words=columns[profile.words]) for profile in profiles]
+
+
+def _profile(ranking: Ranking) -> Profile:
+    best = np.sort(highest(ranking.scores, PROFILE_WORDS))
+    weights = ranking.scores[best] * np.sqrt(ranking.repeats[best])
+    return Profile(ranking.words[best], weights, ranking.shares[best])
 
 
 def _as_matrix(profiles: list[Profile], n_words: int) -> Sparse:

@@ -5,11 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._utils.typing import Ints
+from .._utils.typing import Bools, Floats, Ints
 from .source import Source, count, find_source, import_pandas, reusable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+# The mean drop in outlier score that marks a novel cluster. In real texts, the parts of a split
+# stay under half of it, and it is about the standard deviation of one document's drop.
+NOVELTY = 0.1
 
 Relation = tuple[int | None, int | None, int, str]  # old, new, count, relation
 
@@ -18,7 +22,8 @@ def match_topics(old: Any, new: Any, X: Any) -> "DataFrame":
     """Tell how the clusters of two models relate, such as before and after a refit.
 
     Both models assign the documents. Two clusters are related if they share more than half of the
-    documents of either. It needs pandas.
+    documents of either. A new cluster whose documents the old model takes for outliers is related
+    to none. It needs pandas.
 
     Parameters
     ----------
@@ -61,10 +66,13 @@ def match_topics(old: Any, new: Any, X: Any) -> "DataFrame":
     before, after, X = find_source(old), find_source(new), reusable(X)
     _check_same_input(before, after)
     shape = len(before.theme_names), len(after.theme_names)
-    themes = [source.likeliest_themes(count(source.steps, X)) for source in (before, after)]
-    cells = np.ravel_multi_index(themes, shape)
+    old_counts, new_counts = count(before.steps, X), count(after.steps, X)
+    was, now = before.likeliest_themes(old_counts), after.likeliest_themes(new_counts)
+    cells = np.ravel_multi_index((was, now), shape)
     shared = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-    olds, news, counts, relations = zip(*_relations(shared), strict=True)
+    drops = before.outlier_scores(old_counts) - after.outlier_scores(new_counts)
+    is_novel = _is_novel(now, shape[1], drops)
+    olds, news, counts, relations = zip(*_relations(shared, is_novel), strict=True)
 
     def names(source: Source, themes: tuple[int | None, ...]) -> Any:
         found = [None if theme is None else source.theme_names[theme] for theme in themes]
@@ -90,9 +98,20 @@ def _check_same_input(old: Source, new: Source) -> None:
         )
 
 
-def _relations(shared: Ints) -> Iterator[Relation]:
+def _is_novel(clusters: Ints, n_clusters: int, drops: Floats) -> Bools:
+    """Find the new clusters whose documents' outlier scores drop far more than is usual.
+
+    The old model had to put a theme that it never saw somewhere, which would look like a split.
+    """
+    sizes = np.bincount(clusters, minlength=n_clusters)
+    sums = np.bincount(clusters, drops - np.median(drops), n_clusters)
+    return np.asarray(sums > NOVELTY * (sizes + np.sqrt(sizes)))  # a standard error to spare
+
+
+def _relations(shared: Ints, is_novel: Bools) -> Iterator[Relation]:
     """Yield the rows of the table, from the (n_old, n_new) counts of shared documents."""
-    old_sizes, new_sizes = shared.sum(axis=1), shared.sum(axis=0)
+    new_sizes, shared = shared.sum(axis=0), shared * ~is_novel
+    old_sizes = shared.sum(axis=1)
     is_part = 2 * shared > new_sizes  # most of the new cluster comes from the old
     is_absorbed = 2 * shared > old_sizes[:, None]  # most of the old cluster goes to the new
     is_related = is_part | is_absorbed

@@ -67,14 +67,16 @@ def build_outline(source: Source, *, n_words: int, max_depth: int | None) -> lis
             cluster=tree.clusters.get(node),
             is_tip=node in tree.clusters or depths[node] == max_depth,
             name=printable(shorten(name, MAX_NAME_LETTERS)),
-            words=_shown(words[:n_words]),
-            other_words=_shown([word for word in words if not is_said_by(name, word)][:n_words]),
+            words=shown_words(words[:n_words]),
+            other_words=shown_words(
+                [word for word in words if not is_said_by(name, word)][:n_words]
+            ),
         )
         for node, name, words in rows
     ]
 
 
-def _shown(words: list[str]) -> list[str]:
+def shown_words(words: list[str]) -> list[str]:
     return [printable(shorten(word)) for word in words]
 
 

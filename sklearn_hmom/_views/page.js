@@ -1,15 +1,20 @@
+// The list of themes, the tree, the details beside them, and how a reader moves through these.
 // Rows are siblings in the document, because browsers limit how deeply elements nest.
-// Data only ever enters the page as text nodes.
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 const nodes = inReadingOrder(data.nodes);
 const root = nodes[0];
+const classes = data.classes.map((item) => ({ ...item, name: item.label, children: [], depth: 0 }));
+const themes = [...classes, ...nodes].filter((node) => "label" in node);
+const overview = [...new Set([root, ...themes.sort((a, b) => b.size - a.size)])];
+const everything = [...nodes, ...classes];
 const ROWS_AT_START = 41;
 const WORDS_IN_ROW = 8;
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{1e800}-\u{1eeff}]/gu;
+// A page that a notebook embeds has no address that a link could lead to.
+const HAS_ADDRESS = !["about:", "blob:", "data:"].includes(location.protocol);
 
+let view = overview; // or `nodes`, for the tree
 let selected = root;
 let chosen = root; // by the reader; a search selects its best match without choosing it
+let query = "";
 let terms = [];
 let visible = [];
 
@@ -31,90 +36,77 @@ function inReadingOrder(outline) {
   return ordered;
 }
 
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children);
-  return made;
-}
-
-// A size is a fraction where sample weights are.
-const number = (value) =>
-  value.toLocaleString("en", value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
-const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const isSearching = () => terms.length > 0;
 const matches = (text) => holdsAny(text, terms);
-const canFold = (node) => !isSearching() && node.children.length > 0;
+const canFold = (node) => view === nodes && !isSearching() && node.children.length > 0;
+const isOverall = (node) => node === root && !themes.includes(root);
+const labelOf = (node) => (isOverall(node) ? "All documents" : node.label || node.name || node.title);
 const fragmentOf = (node) => `#${node.title.replace(" ", "-")}`;
-
-// Most letters decide. With dir="auto" the first one would, which may be in a handle or a link.
-function directionOf(text) {
-  const count = (pattern) => text.match(pattern)?.length ?? 0;
-  return 2 * count(RIGHT_TO_LEFT) > count(/\p{L}/gu) ? "rtl" : "ltr";
-}
-
-function directed(made, text = made.textContent) {
-  made.dir = directionOf(text);
-  return made;
-}
 
 // A word or name, which keeps its own direction whatever stands around it.
 const marked = (text) => directed(element(matches(text) ? "mark" : "span", "", text));
 
 function buildRow(node) {
-  node.nameCell = directed(element("span", "name"), node.name);
+  node.nameCell = element("span", "name");
   node.wordsCell = directed(element("span", "words"), node.words.join());
-  node.nameCell.hidden = !node.name;
   const toggle = element("span", "toggle");
   const row = element(
     "div", "row",
     element("span", "guides"), toggle, node.nameCell, node.wordsCell,
-    element("span", "title", node.title), element("span", "size", number(node.size)),
-    element("span", "bar"),
+    element("span", "title", node.title), ...trendCells(node),
+    element("span", "size", number(node.size)),
+    element("span", "share", percent(node.size / root.size)), element("span", "bar"),
   );
   row.tabIndex = -1;
   row.setAttribute("role", "treeitem");
   row.setAttribute("aria-selected", false);
-  row.style.setProperty("--color", node.color);
-  row.style.setProperty("--share", node.size / root.size);
+  if (node.color) row.style.setProperty("--branch", node.color);
+  row.style.setProperty("--size", node.size);
+  row.classList.toggle("overall", isOverall(node));
   row.addEventListener("click", (event) => {
     // A click on the words opens a node but never closes it, so that reading hides nothing.
     setOpen(node, event.target === toggle ? !node.open : true);
     moveTo(node);
+    // Under a high zoom, the details lie below the screen.
+    if (event.target !== toggle && !isOnScreen(byId("actions"))) byId("details").scrollIntoView();
   });
   return row;
 }
 
 function fillRow(node) {
+  const name = view === overview ? labelOf(node) : node.name;
+  const filling = JSON.stringify([name, terms, view === overview]);
+  if (filling === node.filling) return;
+  node.filling = filling;
+  const said = [...node.inName, ...name.split(", ")];
   // Matching words go first, so that a narrow row cannot cut them off.
-  const others = node.words.filter((word) => !matches(word) && !node.inName.includes(word));
-  const words = [...node.words.filter(matches), ...others];
+  const others = node.words.filter((word) => !matches(word) && !said.includes(word));
+  const words = view === overview && isOverall(node) ? [] : [...node.words.filter(matches), ...others];
   const parts = words.slice(0, WORDS_IN_ROW).flatMap((word) => [", ", marked(word)]);
   node.wordsCell.replaceChildren(...parts.slice(1));
-  node.nameCell.replaceChildren(marked(node.name));
+  directed(node.nameCell, name).replaceChildren(marked(name));
+  node.nameCell.hidden = !name;
 }
 
 function showDetails(node) {
-  const share = (node.size / root.size).toLocaleString("en", {
-    style: "percent",
-    maximumSignificantDigits: 2,
-  });
-  const clusters = node.children.length ? ` in ${counted(node.clusters, "cluster")}` : "";
+  const facts = [`${counted(node.size, "document")} (${percent(node.size / root.size)})`];
+  if (view === nodes && node.children.length) facts[0] += ` in ${counted(node.clusters, "cluster")}`;
+  if (view === nodes) facts.push(node.title);
   const quotes = node.rows.map((row) => {
     const text = directed(element("p", "", data.excerpts[row]));
     return element("blockquote", "", element("small", "", `Row ${row}`), text);
   });
   const chips = element("ul", "chips", ...node.words.map((word) => element("li", "", marked(word))));
-  const section = (heading, parts) => [element("h3", "", heading), ...parts];
-  byId("heading").replaceChildren(node.title, ...(node.name ? [": ", marked(node.name)] : []));
-  byId("summary").textContent = `${counted(node.size, "document")} (${share})${clusters}`;
+  byId("heading").replaceChildren(marked(labelOf(node)));
+  byId("summary").textContent = facts.join(" \u00b7 ");
   byId("copy-words").hidden = !node.words.length;
   byId("copied").textContent = "";
   byId("contents").replaceChildren(
-    ...(node.words.length ? section("Words", [directed(chips)]) : []),
-    ...(quotes.length ? section("Typical documents", quotes) : []),
+    ...(node === root ? overallTrends(themes, reveal) : nodeTrends(node)),
+    ...section("Words", node.words.length ? [directed(chips)] : []),
+    ...section("Typical documents", quotes),
   );
-  byId("details").style.setProperty("--color", node.color);
+  byId("details").style.setProperty("--branch", node.color ?? root.color);
   byId("details").scrollTop = 0;
 }
 
@@ -137,15 +129,23 @@ function select(node) {
   node.row.tabIndex = 0;
   node.row.setAttribute("aria-selected", true);
   showDetails(node);
+  byId("notice").hidden = true;
+  if (!HAS_ADDRESS || (node === root && !location.hash)) return;
+  try {
+    history.replaceState(null, "", fragmentOf(node));
+  } catch {
+    // A sandboxed frame may refuse, and so may any page that does this often.
+  }
 }
 
 function choose(node) {
   select((chosen = node));
-  try {
-    history.replaceState(null, "", fragmentOf(node));
-  } catch {
-    // A frame with no address of its own has none to update.
-  }
+}
+
+// Ask what is drawn at the element's middle, which allows for both the window and the panes.
+function isOnScreen(part) {
+  const { left, right, top, bottom } = part.getBoundingClientRect();
+  return part.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
 }
 
 function moveTo(node, block = "nearest") {
@@ -163,16 +163,24 @@ function placeRow(node, depth, siblings) {
   node.row.ariaExpanded = canFold(node) ? node.open : null;
 }
 
-// Show the unfolded part of the tree or, during a search, a list of the matches, best first.
+// Show the themes, the unfolded part of the tree or, during a search, the matches, best first.
 function refresh() {
-  visible = isSearching() ? bestMatches(nodes, terms) : unfoldedNodes();
+  const isList = isSearching() || view === overview;
+  visible = isSearching() ? matchesInView(terms) : isList ? overview : unfoldedNodes();
   const shown = new Set(visible);
-  for (const node of nodes) node.row.hidden = !shown.has(node);
+  for (const node of everything) node.row.hidden = !shown.has(node);
   for (const node of visible) {
-    if (isSearching()) placeRow(node, 0, visible);
+    fillRow(node);
+    if (isList) placeRow(node, 0, visible);
     else placeRow(node, node.depth, node.above?.children ?? [node]);
   }
   byId("tree").style.setProperty("--deepest", Math.max(1, ...visible.map((node) => node.depth)));
+}
+
+// A title such as "node 5" is found from either view.
+function matchesInView(asked) {
+  const titled = everything.filter((node) => hasTitle(node, query, view.includes(node)));
+  return [...new Set([...titled, ...bestMatches(view === nodes ? nodes : themes, asked)])];
 }
 
 function unfoldedNodes() {
@@ -209,38 +217,79 @@ function openLargest() {
 }
 
 function search() {
-  terms = termsOf(byId("search").value);
-  if (!isSearching()) openAbove(chosen);
+  query = byId("search").value;
+  terms = termsOf(query);
+  if (isSearching() && !matchesInView(terms).length && bareTermsOf(query).length) {
+    terms = bareTermsOf(query);
+  }
+  if (!isSearching() && view === nodes) openAbove(chosen);
   refresh();
-  const listed = isSearching() ? visible : nodes;
-  listed.forEach(fillRow);
-  byId("tree").append(...listed.map((node) => node.row));
+  byId("tree").append(...(isSearching() ? visible : view).map((node) => node.row));
   select(isSearching() && visible.length ? visible[0] : chosen);
-  byId("nothing").hidden = visible.length > 0;
-  byId("expand").disabled = byId("collapse").disabled = isSearching();
-  byId("status").textContent = describeView();
+  showControls();
   // Last, because a new status can change the height of the header.
   byId("scroller").scrollTop = 0;
   if (!isSearching() && chosen !== root) chosen.row.scrollIntoView({ block: "center" });
 }
 
-function describeView() {
-  if (!visible.length) return "No match";
-  if (isSearching()) return `Found in ${counted(visible.length, "node")}`;
-  return `${counted(root.size, "document")} in ${counted(root.clusters, "cluster")}`;
+function showControls() {
+  const isTree = view === nodes;
+  document.body.className = isTree ? "tree" : "themes";
+  byId("tree").style.setProperty("--largest", (isTree ? root : themes[0]).size || 1);
+  byId("show-themes").setAttribute("aria-pressed", !isTree);
+  byId("show-tree").setAttribute("aria-pressed", isTree);
+  byId("expand").hidden = byId("collapse").hidden = !isTree || isSearching();
+  byId("back").hidden = !isSearching();
+  byId("back").textContent = isTree ? "Back to the tree" : "Back to all themes";
+  byId("nothing").hidden = visible.length > 0;
+  byId("status").textContent = describeView();
 }
 
-// End any search, and show the node in the middle of the tree's pane.
-function reveal(node) {
+function describeView() {
+  if (!visible.length) return "No match";
+  if (isSearching()) return `${number(visible.length)} found`;
+  const parts = view === nodes ? counted(root.clusters, "cluster") : counted(themes.length, "theme");
+  return `${counted(root.size, "document")} in ${parts}${describeSpan()}`;
+}
+
+// End any search, and center the node, in the other view if this one lacks it.
+function endSearchAt(node) {
+  if (!view.includes(node)) view = view === nodes ? overview : nodes;
   chosen = node;
   byId("search").value = "";
   search();
+}
+
+function reveal(node) {
+  endSearchAt(node);
   moveTo(node, "center");
 }
 
-function followLink() {
-  const linked = nodes.find((node) => fragmentOf(node) === location.hash);
-  if (linked) reveal(linked);
+function switchTo(wanted) {
+  view = wanted;
+  reveal(view.includes(selected) ? selected : root);
+}
+
+// Clearing the box keeps the match on show. Erasing it letter by letter takes the search back.
+function onInput(event) {
+  const isErased = query.length === 1 && event.inputType === "deleteContentBackward";
+  if (byId("search").value || isErased) search();
+  else endSearchAt(selected);
+}
+
+function followLink(fragment) {
+  const linked = everything.find((node) => fragmentOf(node) === fragment);
+  if (linked) return reveal(linked);
+  if (!fragment) return;
+  select(selected);
+  byId("notice").textContent = `This page has no ${fragment}. The link may be from another version.`;
+  byId("notice").hidden = false;
+}
+
+// A key folds only a row that the reader can see, so the first press brings it back.
+function fold(open) {
+  if (isOnScreen(selected.row)) setOpen(selected, open);
+  moveTo(selected);
 }
 
 const step = (by) => visible[visible.indexOf(selected) + by];
@@ -248,8 +297,8 @@ const isOpen = (node) => canFold(node) && node.open;
 const MOVING_KEYS = {
   ArrowDown: () => moveTo(step(1)),
   ArrowUp: () => moveTo(step(-1)),
-  ArrowRight: () => (isOpen(selected) ? moveTo(selected.children[0]) : setOpen(selected, true)),
-  ArrowLeft: () => (isOpen(selected) ? setOpen(selected, false) : moveTo(selected.above)),
+  ArrowRight: () => (isOpen(selected) ? moveTo(selected.children[0]) : fold(true)),
+  ArrowLeft: () => (isOpen(selected) ? fold(false) : moveTo(selected.above)),
   Home: () => moveTo(visible[0]),
   End: () => moveTo(visible.at(-1)),
 };
@@ -261,29 +310,34 @@ function onKey(event) {
     reveal(selected);
   } else if (target === byId("search")) {
     if (key !== "Enter" && key !== "ArrowDown") return;
-    moveTo(selected);
+    moveTo(isSearching() ? visible[0] : selected);
   } else if (key === "/") {
     byId("search").focus();
     byId("search").select();
   } else if (key in MOVING_KEYS && target !== byId("details")) {
     MOVING_KEYS[key]();
   } else if ((key === "Enter" || key === " ") && byId("tree").contains(target)) {
-    setOpen(selected, !selected.open);
+    fold(!selected.open);
   } else {
     return;
   }
   event.preventDefault();
 }
 
-for (const node of nodes) node.row = buildRow(node);
+const firstFragment = location.hash; // before the first selection replaces it
+for (const node of everything) node.row = buildRow(node);
+byId("copy-link").hidden = !HAS_ADDRESS;
 openLargest();
 search();
-followLink();
+followLink(firstFragment);
 
-byId("search").addEventListener("input", search);
+byId("search").addEventListener("input", onInput);
+byId("show-themes").addEventListener("click", () => switchTo(overview));
+byId("show-tree").addEventListener("click", () => switchTo(nodes));
+byId("back").addEventListener("click", () => reveal(selected));
 byId("expand").addEventListener("click", () => setAllOpen(true));
 byId("collapse").addEventListener("click", () => setAllOpen(false));
 byId("copy-words").addEventListener("click", () => copy(selected.words.join(", ")));
 byId("copy-link").addEventListener("click", () => copy(new URL(fragmentOf(selected), location).href));
 document.addEventListener("keydown", onKey);
-window.addEventListener("hashchange", followLink);
+window.addEventListener("hashchange", () => followLink(location.hash));

@@ -1,4 +1,4 @@
-"""The tree as one self-contained web page."""
+"""The themes, their tree and their trends as one self-contained web page."""
 
 import json
 from collections.abc import Iterable
@@ -7,37 +7,53 @@ from string import Template
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from .documents import best_rows, excerpt
+from .._labels.classifier import TopicClassifier
+from .._utils.typing import Ints
+from .documents import best_rows, describe_classes, excerpt, indicator
+from .groups import read_groups
 from .layout import branch_colors
-from .outline import Entry, build_outline
+from .outline import MAX_NAME_LETTERS, Entry, build_outline, printable, shown_words
 from .source import Source, count, find_source, find_texts, one_per, pandas_index, reusable
+from .trends import Trends
+from .words import key_words_of, shorten, theme_labels
 
 DOCUMENTS_PER_NODE = 3
 EXCERPT_LETTERS = 600
+
+Item = dict[str, Any]  # a node or a class, as the scripts read it
 
 
 def export_html(
     model: Any,
     X: Any = None,
     *,
+    by: Any = None,
+    freq: Any = None,
     documents: Iterable[Any] | None = None,
     n_words: int = 20,
     leaf_names: Iterable[Any] | None = None,
     feature_names: Iterable[Any] | None = None,
 ) -> str:
-    """Return a web page for exploring the tree: fold branches, search words, read documents.
+    """Return a web page that lists the themes by size, with their words, documents and trends.
 
-    The page is one file that loads nothing else. Words, names and documents appear as text,
-    whatever markup they contain.
+    It also shows the tree, and can be searched. The page is one file that loads nothing else.
+    Words, names and documents appear as text, whatever markup they contain.
 
     Parameters
     ----------
     model : estimator or Pipeline
-        A fitted model, as in :func:`top_words`. Flat topics are listed under one root.
+        A fitted model, as in :func:`top_words`. Flat topics are listed under one root. The themes
+        of a :class:`TopicClassifier` are its classes.
     X : array-like, sparse matrix, DataFrame or list of str, default=None
         Documents as `model` takes them. If given, the page holds the first 600 characters of each
         node's three most typical ones.
+    by : array-like of shape (n_documents,), default=None
+        Each document's date or segment, as in :func:`topic_trends`. The page then lists the flagged
+        changes and shows each node's trend, and its sizes count X, not the training documents.
+    freq : str or pandas offset, default=None
+        The length of a period, as in :func:`topic_trends`.
     documents : array-like of shape (n_documents,), default=None
         What to show for each row of X, such as its text or title. By default, the text in X: of a
         table, the columns that the pipeline reads as text, else the one with the most text.
@@ -69,54 +85,128 @@ def export_html(
     >>> page.startswith("<!DOCTYPE html>"), "late goal wins match" in page
     (True, True)
     """
-    source = find_source(model, leaf_names, feature_names)
+    _check_companions(X, by, freq, documents)
+    source, X = find_source(model, leaf_names, feature_names), reusable(X)
+    groups = None if by is None else read_groups(by, freq, X)
     outline = build_outline(source, n_words=n_words, max_depth=None)
-    rows, excerpts = _typical_excerpts(source, outline, X, documents)
-    nodes = [
-        {
-            "title": entry.title,
-            "name": entry.name,
-            "parent": entry.parent,
-            "depth": entry.depth,
-            "size": entry.size,
-            "clusters": entry.n_clusters,
-            "words": entry.words,
-            "inName": [word for word in entry.words if word not in entry.other_words],
-            "color": color,
-            "rows": typical,
+    nodes = [_node(*pair) for pair in zip(outline, branch_colors(outline), strict=True)]
+    if source.classifier is None:
+        by_node = {entry.node: node for entry, node in zip(outline, nodes, strict=True)}
+        themes, classes = [by_node[leaf] for leaf in source.nodes.leaves], []
+    else:
+        themes = classes = _classes(source, source.classifier, n_words)
+    _set(themes, "label", [_line(label) for label in theme_labels(source)])
+    content: dict[str, Any] = {"nodes": nodes, "classes": classes, "excerpts": {}}
+    if X is None:
+        return _render(content)
+
+    counts, shown = count(source.steps, X), _shown_texts(source, X, documents)
+    numbers = np.array([entry.node for entry in outline])
+    rows, clusters = best_rows(source, numbers, counts, DOCUMENTS_PER_NODE)
+    texts = one_per("row", len(clusters), "documents", shown, "the texts that X counts")
+    assigned = source.predict_themes(counts) if classes else clusters
+    _set(nodes, "rows", rows)
+    if classes:
+        members = indicator(assigned, len(classes))
+        described = describe_classes(source, counts, members, n_words, DOCUMENTS_PER_NODE)
+        for item, (words, typical) in zip(classes, described, strict=True):
+            item |= {"words": shown_words(words) or item["words"], "rows": typical}
+    quoted = (row for item in nodes + classes for row in item["rows"])
+    content["excerpts"] = {row: excerpt(texts[row], EXCERPT_LETTERS) for row in quoted}
+
+    if groups is not None:
+        below, n_clusters = source.nodes.members[numbers], len(source.nodes.leaves)
+        node_trends = Trends.of(groups, clusters, n_clusters).summed(below)
+        theme_trends = Trends.of(groups, assigned, len(themes))
+        _add_trends(nodes, node_trends, below @ np.bincount(clusters, minlength=n_clusters))
+        _add_trends(themes, theme_trends, indicator(assigned, len(themes)).sum(axis=1))
+        content["groups"] = {
+            "titles": [_line(title) for title in groups.titles],
+            "totals": theme_trends.totals.ravel().tolist(),
+            "areThin": theme_trends.is_thin.tolist(),
+            "arePeriods": groups.are_periods,
         }
-        for entry, color, typical in zip(outline, branch_colors(outline), rows, strict=True)
+    return _render(content)
+
+
+def _check_companions(X: Any, by: Any, freq: Any, documents: Any) -> None:
+    for name, value in ("by", by), ("documents", documents):
+        if X is None and value is not None:
+            raise ValueError(
+                f"{name} was given without X. Pass X too: the same documents, as the model takes "
+                "them."
+            )
+    if by is None and freq is not None:
+        raise ValueError("freq was given without by. Pass by too: the date of each document.")
+
+
+def _node(entry: Entry, color: str) -> Item:
+    return {
+        "title": entry.title,
+        "name": entry.name,
+        "parent": entry.parent,
+        "depth": entry.depth,
+        "size": entry.size,
+        "clusters": entry.n_clusters,
+        "words": entry.words,
+        "inName": [word for word in entry.words if word not in entry.other_words],
+        "color": color,
+        "rows": [],
+    }
+
+
+def _classes(source: Source, classifier: TopicClassifier, n_words: int) -> list[Item]:
+    """Describe each class, for lack of documents, by the leaves that it is the likeliest in."""
+    is_likeliest = classifier.classes_.astype(object)[:, None] == classifier.topic_labels_
+    words = key_words_of(source, sparse.csr_array(is_likeliest.astype(np.intp)), n_words)
+    sizes = (classifier.class_shares_ * source.nodes.sizes[0]).round().tolist()
+    return [
+        {
+            "title": f"class {number}",
+            "size": size,
+            "clusters": 1,
+            "words": shown_words(words[number]),
+            "inName": [],
+            "rows": [],
+        }
+        for number, size in enumerate(sizes)
     ]
+
+
+def _line(name: str) -> str:
+    return printable(shorten(name, MAX_NAME_LETTERS))
+
+
+def _add_trends(items: list[Item], trends: Trends, sizes: Ints) -> None:
+    _set(items, "size", sizes.tolist())
+    _set(items, "counts", trends.counts.T.tolist())
+    _set(items, "changes", [[] for _ in items])
+    for rank, (group, item) in enumerate(trends.flagged()):
+        sign, usual = trends.changes[group, item].item(), trends.usual_shares[group, item].item()
+        items[item]["changes"].append({"group": group, "sign": sign, "usual": usual, "rank": rank})
+
+
+def _set(items: list[Item], key: str, values: list[Any]) -> None:
+    for item, value in zip(items, values, strict=True):
+        item[key] = value
+
+
+def _render(content: dict[str, Any]) -> str:
     # Without a "<", nothing in the data can end its script element or open a comment.
-    data = json.dumps({"nodes": nodes, "excerpts": excerpts}).replace("<", r"\u003c")
+    data = json.dumps(content).replace("<", r"\u003c")
     template = Template(_read("page.html"))
-    script = _read("search.js") + _read("page.js")
+    script = "".join(map(_read, ["parts.js", "search.js", "trends.js", "page.js"]))
     return template.substitute(style=_read("page.css"), script=script, data=data)
 
 
-def _typical_excerpts(
-    source: Source, outline: list[Entry], X: Any, documents: Any
-) -> tuple[list[list[int]], dict[int, str]]:
-    """Return each entry's typical rows, and the start of the text of all those rows."""
-    if X is None:
-        if documents is not None:
-            raise ValueError(
-                "documents was given without X. Pass X too: the same documents as the model takes "
-                "them, from which the typical ones are chosen."
-            )
-        return [[] for _ in outline], {}
-    X = reusable(X)
-    counts = count(source.steps, X)
+def _shown_texts(source: Source, X: Any, documents: Any) -> Any:
     shown = find_texts(source.steps, X) if documents is None else _aligned(documents, X)
     if shown is None:
         raise ValueError(
             "X holds no texts, so the page has nothing to show for its rows. Pass documents= too, "
             "with a text or title for each row of X."
         )
-    nodes = np.array([entry.node for entry in outline])
-    rows, labels = best_rows(source, nodes, counts, DOCUMENTS_PER_NODE)
-    texts = one_per("row", len(labels), "documents", shown, "the texts that X counts")
-    return rows, {row: excerpt(texts[row], EXCERPT_LETTERS) for typical in rows for row in typical}
+    return shown
 
 
 def _aligned(documents: Any, X: Any) -> Any:

@@ -5,14 +5,34 @@ const START_OF_WORD = 1;
 const INSIDE_WORD = 2;
 const NO_MATCH = Infinity;
 
-// Case, accents and full-width forms make no difference.
-const simplified = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+// Accents, Hebrew and Arabic vowel marks, the hamza, and the stroke that lengthens a word.
+const OPTIONAL_SIGNS = /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0621\u0640\u064b-\u065f\u0670]/g;
+// Arabic letters that are often typed as another: forms of alef, yeh, heh and kaf.
+const TYPED_AS = { "\u0671": "\u0627", "\u0649": "\u064a", "\u06cc": "\u064a", "\u0629": "\u0647", "\u06a9": "\u0643" };
+const SEPARATORS = /[^\p{L}\p{M}\p{N}]+/u;
+
+// Those, case and full-width forms make no difference.
+const simplified = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(OPTIONAL_SIGNS, "")
+    .replace(/[\u0600-\u06ff]/g, (letter) => TYPED_AS[letter] ?? letter)
+    .toLowerCase();
 const termsOf = (query) => simplified(query).split(/[\s,\u060c\u3001]+/).filter(Boolean);
+// Punctuation is dropped only if the query finds nothing as typed, since "c#" needs its own.
+const bareTermsOf = (query) => simplified(query).split(SEPARATORS).filter(Boolean);
+
+// "cluster 7", "#cluster-7" and "cluster7" all ask for a title, and so may a bare "7".
+function hasTitle(node, query, byNumberAlone) {
+  const [kind, number] = node.title.split(" ");
+  const asked = bareTermsOf(query).join(" ");
+  return asked === node.title || asked === kind + number || (byNumberAlone && asked === number);
+}
 
 function closeness(text, term) {
   const simple = simplified(text);
   if (!simple.includes(term)) return NO_MATCH;
-  const words = [simple, ...simple.split(/[^\p{L}\p{M}\p{N}]+/u)];
+  const words = [simple, ...simple.split(SEPARATORS)];
   if (words.includes(term)) return WHOLE_WORD;
   return words.some((word) => word.startsWith(term)) ? START_OF_WORD : INSIDE_WORD;
 }
@@ -21,10 +41,7 @@ const holdsAny = (text, terms) => terms.some((term) => closeness(text, term) !==
 
 // Return keys that sort the best match first, or null unless the node matches every term.
 function rankOf(node, terms) {
-  const asked = terms.join("");
-  const [kind, number] = node.title.split(" ");
-  if (asked === number || asked === kind + number) return [-1, 0, node.clusters];
-  const texts = [node.name, ...node.words];
+  const texts = [node.label ?? node.name, ...node.words];
   let distance = 0;
   let position = 0;
   for (const term of terms) {

@@ -242,7 +242,7 @@ def find_source(model: Any, leaf_names: Any = None, feature_names: Any = None) -
             return Source(step.clusterer_, before, step, leaf_names, feature_names)
         before.append(step)
     raise TypeError(
-        f"Found no topic model in this {type(model).__name__}. Pass a fitted "
+        f"Found no topic model in this {type(model).__name__}. Pass a fitted TopicTree, "
         "HierarchicalMoMClustering, SIDIWO or TopicClassifier, or a Pipeline that has one as a "
         "step; after a parameter search, pass its best_estimator_."
     )
@@ -327,9 +327,9 @@ def count(steps: list[Any], X: Any) -> Any:
                 "X holds counts, but this pipeline starts from text. Pass the texts, or pass the "
                 "clusterer in place of the pipeline."
             )
-        if hasattr(X, "columns"):
+        if _is_table(X):
             X = text_column(X)  # CountVectorizer would count the names of the columns
-    table = X if hasattr(X, "columns") else None
+    table = X if _is_table(X) else None
     for step in steps:
         X = step.transform(X)
     if table is not None and X.shape[0] == table.shape[1] != table.shape[0]:
@@ -338,6 +338,10 @@ def count(steps: list[Any], X: Any) -> Any:
             'holds the text, as in df["text"].'
         )
     return X
+
+
+def _is_table(X: Any) -> bool:
+    return hasattr(X, "columns") and getattr(X, "ndim", 2) == 2  # a Dask Series has columns too
 
 
 def _starts_from_text(steps: list[Any]) -> bool:
@@ -352,12 +356,12 @@ def find_texts(steps: list[Any], X: Any) -> list[Any] | None:
         return None
     if steps and _is_reader(steps[0]):
         return list(steps[0].texts(X))
-    if not hasattr(X, "columns") and len(getattr(X, "shape", [0])) == 1:
+    if not _is_table(X) and len(getattr(X, "shape", [0])) == 1:
         return list(X) if _is_text(X) else None
     if not steps:
         return None
-    table = X if hasattr(X, "columns") else np.asarray(X).T
-    labels = list(X.columns) if hasattr(X, "columns") else list(range(len(table)))
+    table = X if _is_table(X) else np.asarray(X).T
+    labels = list(X.columns) if _is_table(X) else list(range(len(table)))
     texts = {label: table[label] for label in labels if _is_text(table[label])}
     counted = [texts[label] for label in _counted_columns(steps[0], labels) if label in texts]
     if len(counted) > 1:

@@ -169,7 +169,7 @@ def document_info(
     X : array-like, sparse matrix, DataFrame or list of str
         Training documents or new ones, as `model` takes them.
     n_words : int, default=0
-        The most words to give as the reason for each document's cluster.
+        The most words to give as the reason for each document's cluster or class.
     leaf_names : array-like, dict or Series, default=None
         Names for the clusters, as in :func:`export_text`.
     feature_names : array-like of shape (n_features,), default=None
@@ -185,7 +185,10 @@ def document_info(
         cluster over the runner-up, joined by commas.
 
         For a :class:`TopicClassifier`, `name`, `probability` and `runner_up` describe the
-        predicted class. `cluster` is the leaf of its tree, and `leaf_names` adds a `leaf_name`.
+        predicted class, as do `words`. `cluster` is the leaf of its tree, and `leaf_names` adds a
+        `leaf_name`. With several labels, `name` joins those predicted by "; ", likeliest first, or
+        is None. `probability` and `words` are the likeliest label's, and `runner_up` is the
+        likeliest of those not predicted.
 
     See Also
     --------
@@ -208,11 +211,6 @@ def document_info(
     pd = import_pandas("document_info")
     check_integer("n_words", n_words, 0)
     source = find_source(model, leaf_names, feature_names)
-    if n_words and source.classifier is not None:
-        raise ValueError(
-            "n_words explains a cluster, not a class. Leave it out, or pass the classifier's "
-            "clusterer_ for the words behind each document's leaf."
-        )
     names = [source.names[leaf] for leaf in source.nodes.leaves]
     counts = count(source.steps, X)
     with source.open(counts) as corpus:
@@ -231,8 +229,8 @@ def document_info(
     columns["outlier_score"] = source.outlier_scores(counts)
     if n_words:
         columns["words"] = _reasons(source, counts, n_words)
-    table = pd.DataFrame(columns)
-    return table if (index := pandas_index(X)) is None else table.set_axis(index)
+    index = X.index.compute() if hasattr(X, "dask") and hasattr(X, "index") else pandas_index(X)
+    return pd.DataFrame(columns) if index is None else pd.DataFrame(columns).set_axis(index)
 
 
 def _two_best_clusters(block: Block, model: TopicModel) -> Floats:
@@ -263,6 +261,10 @@ def _runners_up(choices: list[Any], rivals: Ints) -> Any:
 def _predictions(classifier: TopicClassifier, counts: MatrixLike) -> dict[str, Any]:
     """Return the columns that describe a classifier's own answer."""
     probabilities = classifier.predict_proba(counts)
+    if classifier._is_multilabel:
+        return _label_predictions(
+            classifier.classes_, probabilities, classifier.predict(counts) > 0
+        )
     best = probabilities.argmax(axis=1)
     return {
         "name": classifier.classes_[best],
@@ -271,11 +273,29 @@ def _predictions(classifier: TopicClassifier, counts: MatrixLike) -> dict[str, A
     }
 
 
+def _label_predictions(labels: Any, probabilities: Floats, is_given: Bools) -> dict[str, Any]:
+    """Describe answers of several labels. Those given are always the likeliest ones."""
+    pd, choices = import_pandas("document_info"), labels.tolist()
+    rankings = np.argsort(-probabilities, axis=1, kind="stable").tolist()
+    rows = list(zip(rankings, is_given.sum(axis=1).tolist(), strict=True))
+    names = ["; ".join(str(choices[label]) for label in order[:n]) or None for order, n in rows]
+    rivals = [choices[order[n]] if n < len(order) else None for order, n in rows]
+    return {
+        "name": pd.Series(names, dtype=object),
+        "probability": probabilities.max(axis=1),
+        "runner_up": pd.Series(rivals, dtype=object),
+    }
+
+
 def _reasons(source: Source, counts: MatrixLike, n: int) -> list[str]:
     """Return for each row the words that most favor its answer over the runner-up."""
     columns = Columns.of(source)
-    with source.open(counts) as corpus:
-        best = corpus.per_row(_best_evidence, source.model, columns.is_word, n)
+    if source.classifier is None:
+        with source.open(counts) as corpus:
+            best = corpus.per_row(_best_evidence, source.model, columns.is_word, n)
+    else:
+        X = source.classifier._word_evidence(counts)[2][:, source.model.vocabulary.words]
+        best = _largest_entries(with_values(X, X.data * columns.is_word[X.indices]), n)
     shown = {word: shorten(columns.term(word).name) for word in np.unique(best[best >= 0]).tolist()}
     return [", ".join(shown[word] for word in row if word >= 0) for row in best.tolist()]
 

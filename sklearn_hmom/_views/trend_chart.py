@@ -18,9 +18,10 @@ from .words import shorten
 COLORS = {0: "#a9b1bd", 1: "#d9601a", -1: "#2f74c0"}  # by change; safe for color-blind readers
 ARROWS = {1: "\N{BLACK UP-POINTING TRIANGLE}", -1: "\N{BLACK DOWN-POINTING TRIANGLE}"}
 FONT = 9.0
-WIDTH, ROW_HEIGHT, MARGINS = 12.0, 0.3, 1.2  # of a new figure, in inches
+LETTER = 0.6  # the usual width of a letter, as a share of the font size
+WIDTH, ROW_HEIGHT, MARGINS = 12.0, 0.3, 1.0  # of a new figure, in inches
 BAR_HEIGHT, BAR_WIDTH = 0.82, 0.84  # of a cell
-MAX_PERIOD_TICKS, MAX_SEGMENT_TICKS = 8, 40
+MAX_PERIOD_TICKS, MAX_SEGMENT_TICKS = 7, 40
 
 
 def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
@@ -30,14 +31,17 @@ def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
         latest.setdefault(theme, group)
     by_size = np.argsort(-trends.counts.sum(axis=0), kind="stable").tolist()
     order = list(dict.fromkeys([*latest, *by_size]))
+    titles = [printable(shorten(title, MAX_TIP_LETTERS)) for title in trends.groups.titles]
     if ax is None:
-        height = min(MAX_SIDE, MARGINS + ROW_HEIGHT * max(len(order), 3))
+        # The labels of segments may have to stand upright.
+        upright = 0 if trends.groups.are_periods else LETTER * FONT * max(map(len, titles))
+        margins = MARGINS + upright / POINTS_PER_INCH
+        height = min(MAX_SIDE, margins + ROW_HEIGHT * max(len(order), 3))
         ax = plt.figure(figsize=(WIDTH, height), layout="constrained").add_subplot()
         font = min(FONT, 0.7 * POINTS_PER_INCH * height / len(order))
     else:
         font = min(FONT, 0.8 * POINTS_PER_INCH * ax.bbox.height / ax.figure.dpi / len(order))
 
-    titles = [printable(shorten(title, MAX_TIP_LETTERS)) for title in trends.groups.titles]
     labels = [printable(shorten(names[theme], MAX_NAME_LETTERS)) for theme in order]
     notes = [_note(trends, theme, latest.get(theme), titles) for theme in order]
     ink = to_hex(tuple(paper_and_ink(ax)[1]))
@@ -60,11 +64,16 @@ def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
 
 
 def _add_bars(ax: Axes, trends: Trends, order: list[int]) -> None:
-    """Scale each row to its own highest share. A flagged cell is tinted, since it may be empty."""
+    """Scale each row to its own highest share. A flagged cell is tinted, since it may be empty.
+
+    Unless it is flagged, the share of a thin group is mostly noise: it is pale, and may be cut off.
+    """
     shares, changes = np.nan_to_num(trends.shares[:, order]), trends.changes[:, order]
-    heights = shares / np.maximum(shares.max(axis=0), np.finfo(float).tiny)
+    is_pale = trends.is_thin[:, None] & (changes == 0)
+    tops = np.where(is_pale, 0, shares).max(axis=0).clip(min=1 / trends.totals.max())
+    heights = (shares / tops).clip(max=1)
     corners = np.array([[-0.5, 0], [0.5, 0], [0.5, -1], [-0.5, -1]]) * [BAR_WIDTH, BAR_HEIGHT]
-    for sizes, opacity in (abs(changes), 0.15), (heights, 1):
+    for sizes, opacity in (abs(changes), 0.15), (heights * is_pale, 0.3), (heights * ~is_pale, 1):
         groups, rows = np.nonzero(sizes)
         scales = np.column_stack([np.ones(len(rows)), sizes[groups, rows]])
         feet = np.column_stack([groups, rows + BAR_HEIGHT / 2])
@@ -82,26 +91,27 @@ def _note(trends: Trends, theme: int, group: int | None, titles: list[str]) -> s
     share, usual = trends.shares[group, theme], trends.usual_shares[group, theme]
     other = "before" if trends.groups.are_periods else "elsewhere"
     arrow = ARROWS[trends.changes[group, theme]]
-    return f"{arrow} {titles[group]}: {share:.1%}, {usual:.1%} {other}"
+    return f"{arrow} {titles[group]}: {share:.1%}, against {usual:.1%} {other}"
 
 
 def _label_groups(ax: Axes, titles: list[str], are_periods: bool, style: dict[str, Any]) -> None:
-    """Label evenly spaced groups, always with the last. A tall plot has labels on top too."""
+    """Label evenly spaced groups, always with the last: on top, and periods below too."""
     step = math.ceil(len(titles) / (MAX_PERIOD_TICKS if are_periods else MAX_SEGMENT_TICKS))
     ticks = range((len(titles) - 1) % step, len(titles), step)
     shown = [titles[tick] for tick in ticks]
-    is_crowded = len(shown) * max(map(len, shown)) * style["fontsize"] * 0.65 > (
-        0.6 * ax.bbox.width * POINTS_PER_INCH / ax.figure.dpi
-    )
+    needed = len(shown) * (1 + max(map(len, shown))) * LETTER * style["fontsize"]
+    # The names and figures at the sides will take about a third of the present width.
+    room = 2 / 3 * ax.bbox.width * POINTS_PER_INCH / ax.figure.dpi
     ax.tick_params(axis="x", top=True, labeltop=True, color=COLORS[0])
-    ax.set_xticks(ticks, shown, rotation=90 if is_crowded else 0, **style)
+    ax.tick_params(axis="x", bottom=are_periods, labelbottom=are_periods)
+    ax.set_xticks(ticks, shown, rotation=90 if needed > room else 0, **style)
 
 
 def _add_caption(ax: Axes, are_periods: bool, font: float, ink: str) -> None:
     others = "the earlier periods" if are_periods else "the other segments"
     ax.set_xlabel(
-        "Share of the documents, with each row on its own scale. "
-        f"Orange is above {others} beyond chance, and blue below.",
+        "Share of the documents; each row has its own scale. Pale bars rest on few documents.\n"
+        f"Orange is higher than in {others}, beyond chance, and blue is lower.",
         fontsize=font,
         color=ink,
     )

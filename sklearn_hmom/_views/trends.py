@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy.stats import hypergeom
 
-from .._utils.typing import Floats, Ints, MatrixLike, Sparse
+from .._utils.typing import Bools, Floats, Ints, MatrixLike, Sparse
 from .groups import MISSING, Groups, check_length, read_groups
 from .source import Source, count, find_source, import_pandas
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 FALSE_ALARMS = 0.05  # the chance of any flag in a whole table, if no share really differs
 HORIZON = 12  # the first so many periods spend half of that chance, and all later ones the rest
+THIN_GROUP = 0.25  # of the median number of documents
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,12 @@ class Trends:
         is_down = _upper_tail(size - found, n_all, n_all - all_found, size) < level
         changes: Ints = is_up.astype(np.intp) - is_down
         return changes
+
+    @cached_property
+    def is_thin(self) -> Bools:
+        """True for the groups so small that a picture should not be scaled to their shares."""
+        totals = self.totals.ravel()
+        return np.asarray(totals < THIN_GROUP * np.median(totals[totals > 0]))
 
     def flagged(self) -> list[tuple[int, int]]:
         """List the flagged (group, theme) pairs: later periods first, then larger changes."""

@@ -56,6 +56,7 @@ FRAGMENT_WEIGHT = 0.1
 MIN_STEM = 3  # letters that two forms of a word share
 # Key words come from each cluster's most used columns, which spares reading a large vocabulary.
 COMMON_COLUMNS = 400
+LABEL_WORDS = 3  # that stand in for a name
 
 # A node is compared with its sibling, mixed with this much of the whole corpus. Without it, a word
 # would stand out merely because a small sibling lacks it.
@@ -237,8 +238,8 @@ def top_words(
     Parameters
     ----------
     model : estimator or Pipeline
-        A fitted :class:`HierarchicalMoMClustering`, :class:`SIDIWO` or :class:`TopicClassifier`,
-        or a Pipeline with one at any position.
+        A fitted :class:`TopicTree`, :class:`HierarchicalMoMClustering`, :class:`SIDIWO` or
+        :class:`TopicClassifier`, or a Pipeline with one at any position.
     n : int, default=10
         Words per list. A node that uses fewer words gives fewer.
     nodes : list of int or str, default=None
@@ -508,9 +509,26 @@ class KeyWords:
 
 def key_words(source: Source, nodes: Ints, n: int) -> list[list[str]]:
     """Return each node's n best key words."""
+    return key_words_of(source, source.nodes.members[nodes], n)
+
+
+def key_words_of(source: Source, members: Sparse, n: int) -> list[list[str]]:
+    """Return the n best key words of each set of clusters, which a row of `members` marks."""
     ranker, _ = KeyWords.of(source, n)
-    rankings = ranker.rank(source.nodes.members[nodes])
+    rankings = ranker.rank(members)
     return [ranker.columns.best((ranking.words, ranking.scores), n) for ranking in rankings]
+
+
+def theme_labels(source: Source) -> list[str]:
+    """Call each theme by its name, else by its first key words, else by its number."""
+    names = source.theme_names
+    if None not in names:
+        return list(map(str, names))
+    words = key_words(source, source.nodes.leaves, LABEL_WORDS)
+    return [
+        name or ", ".join(words[cluster]) or f"cluster {cluster}"
+        for cluster, name in enumerate(names)
+    ]
 
 
 def _most_used(uses: Sparse, n: int) -> Ints:

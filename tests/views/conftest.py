@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn_hmom import HierarchicalMoMClustering
 from sklearn_hmom._data.vocabulary import Vocabulary
 from sklearn_hmom._model.mixture import estimate_mixture
+from sklearn_hmom._model.routing import Routing
 from sklearn_hmom._model.statistics import Statistics
 from sklearn_hmom._model.topic_model import TopicModel
 from sklearn_hmom._model.tree import build_tree
@@ -30,7 +31,9 @@ def plant_tree(
     topics = estimate_mixture(statistics)
     if usage is not None:
         usage = Statistics(sparse.csr_array(usage, dtype=float), statistics.sizes)
-    model._model = TopicModel(vocabulary, statistics, topics, topics, tree, word_weights, usage)
+    model._model = TopicModel(
+        vocabulary, statistics, topics, Routing.of(topics), tree, word_weights, usage
+    )
     return model
 
 

@@ -1,13 +1,19 @@
-"""The page in headless Chromium. Skipped without it, unless HMOM_REQUIRE_BROWSER=1."""
+"""The page in headless Chromium, or with HMOM_BROWSER=firefox in an installed Firefox.
 
+Skipped without the browser, unless HMOM_REQUIRE_BROWSER=1. Firefox ESR 153 needs playwright 1.60:
+version 1.66 sends it a command that it does not know.
+"""
+
+import html
 import os
 import shutil
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
 
-from sklearn_hmom import export_html
+from sklearn_hmom import TextVectorizer, TopicClassifier, export_html
 
 # These keep Chromium from contacting its maker's services.
 OFFLINE = [
@@ -19,19 +25,26 @@ OFFLINE = [
     "--disable-sync",
 ]
 SELECTED = '[aria-selected="true"]'
+IS_FIREFOX = os.environ.get("HMOM_BROWSER") == "firefox"
+emulating = pytest.mark.skipif(IS_FIREFOX, reason="playwright emulates this only in Chromium")
 
 
 @pytest.fixture(scope="module")
 def tab():
-    chromium = shutil.which("chromium")
-    if chromium is None or find_spec("playwright") is None:
+    names = ["firefox", "firefox-esr"] if IS_FIREFOX else ["chromium"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None or find_spec("playwright") is None:
         stop = pytest.fail if os.environ.get("HMOM_REQUIRE_BROWSER") == "1" else pytest.skip
-        stop("The browser tests need `chromium` on PATH, and `pip install playwright`.")
+        stop(f"The browser tests need `{names[0]}` on PATH, and `pip install playwright`.")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"])
+        if IS_FIREFOX:
+            browser = playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+            yield browser.new_page()
+        else:
+            browser = playwright.chromium.launch(executable_path=path, args=OFFLINE)
+            yield browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"])
         browser.close()
 
 
@@ -43,10 +56,13 @@ def show(tab, tmp_path):
     def record(event):
         events.append(getattr(event, "url", event))
 
-    def open_page(html, width=1280, height=720):
-        path.write_text(html, encoding="ascii")
+    def open_page(content, width=1280, height=720, *, fragment="", as_tree=False):
+        path.write_text(content, encoding="ascii")
         tab.set_viewport_size({"width": width, "height": height})
-        tab.goto(path.as_uri())
+        tab.goto("about:blank")
+        tab.goto(path.as_uri() + fragment)
+        if as_tree:
+            tab.click("#show-tree")
         return tab
 
     for name in ("request", "pageerror"):
@@ -54,14 +70,19 @@ def show(tab, tmp_path):
     yield open_page
     for name in ("request", "pageerror"):
         tab.remove_listener(name, record)
-    assert {str(event).partition("#")[0] for event in events} == {path.as_uri()}
+    assert {str(event).partition("#")[0] for event in events} <= {path.as_uri()}
 
 
 @pytest.fixture
-def page(show, news, words):
+def small_html(news, words):
     options = {"n_words": 2, "feature_names": words, "leaf_names": ["hockey", "baseball", None]}
     documents = ["On pucks", "On bats", "On orbits"]
-    return show(export_html(news, np.eye(8)[[2, 4, 6]], documents=documents, **options))
+    return export_html(news, np.eye(8)[[2, 4, 6]], documents=documents, **options)
+
+
+@pytest.fixture
+def page(show, small_html):
+    return show(small_html, as_tree=True)
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +92,7 @@ def large_html(balanced):
     words[6 * 236 + 2 : 6 * 236 + 4] = "hockey", "ice"
     words[6 * 3], words[6 * 7], words[6 * 9] = "police", "iceberg", "Zürich"
     words[6 * 35 : 6 * 36] = ["שלום", "עולם", "c++", "ספר", "בית", "ילד"]
+    words[6 * 40 : 6 * 40 + 3] = "أخبار", "مدرسة", "c#"
     names = {35: "A very long name " * 9, 236: "Winter sports"}
     X = np.eye(1, 1800, 6 * 35)
     documents = ["@dana שלום עולם, מה נשמע?"]
@@ -85,7 +107,7 @@ def width(request):
 
 @pytest.fixture
 def large(show, large_html, width):
-    return show(large_html, width)
+    return show(large_html, width, as_tree=True)
 
 
 def box(page, selector):
@@ -99,6 +121,25 @@ def is_centered(page):
 
 def rows(page):
     return page.locator(".row:not([hidden]) .title").all_text_contents()
+
+
+def names(page):
+    return page.locator(".row:not([hidden]) .name").all_text_contents()
+
+
+def selected(page):
+    return page.text_content(f"{SELECTED} .title")
+
+
+def copied(page, button):
+    """Click a button, and paste what it copied."""
+    page.click(button)
+    page.wait_for_selector("#copied:text-is('Copied')")
+    page.focus("#search")
+    page.keyboard.press("ControlOrMeta+v")
+    text = page.input_value("#search")
+    page.keyboard.press("Escape")
+    return text
 
 
 def press(page, *keys):
@@ -116,8 +157,8 @@ def test_the_mouse_folds_and_selects(page):
     assert sport.get_attribute("aria-expanded") == "false"
     sport.click()
     page.get_by_role("treeitem").filter(has_text="baseball").click()
-    assert page.text_content("h2") == "cluster 1: baseball"
-    assert page.text_content("#summary") == "30 documents (2.4%)"
+    assert page.text_content("h2") == "baseball"
+    assert page.text_content("#summary") == "30 documents (2.4%) \N{MIDDLE DOT} cluster 1"
     assert page.locator(".chips li").all_text_contents() == ["bat", "pitch"]
     assert page.locator("blockquote").all_inner_texts() == ["Row 1\n\nOn bats"]
     page.click("#collapse")
@@ -126,7 +167,8 @@ def test_the_mouse_folds_and_selects(page):
 
 
 def test_the_keyboard_reaches_everything(page):
-    assert press(page, "Tab", "Tab", "Tab", "Tab") == "node 0"
+    page.focus("#search")
+    assert press(page, *["Tab"] * 5) == "node 0"
     assert press(page, "ArrowUp", "ArrowDown", "ArrowDown", "ArrowRight") == "cluster 0"
     assert press(page, "ArrowLeft", "ArrowLeft", "End") == "node 1"
     assert len(rows(page)) == 3
@@ -153,11 +195,11 @@ def test_search_finds_folded_words_and_names(page):
 def test_markup_stays_text(show, news):
     markup = '</script><script>document.title = "ran"</script><!-- <img src="x"> &amp; 月'
     options = {"documents": [markup], "leaf_names": [markup] * 3, "feature_names": [markup] * 8}
-    page = show(export_html(news, np.eye(8)[[6]], **options))
+    page = show(export_html(news, np.eye(8)[[6]], by=[markup], **options), as_tree=True)
     page.fill("#search", "<img")
     assert len(rows(page)) == 5
     assert press(page, "Enter") == "cluster 2"
-    assert page.text_content("h2") == f"cluster 2: {markup}"
+    assert page.text_content("h2") == page.text_content("tbody th") == markup
     assert page.text_content("blockquote") == f"Row 0{markup}"
     assert page.locator(".chips li").first.text_content() == markup
     assert (page.title(), page.locator("img").count()) == ("Topic tree", 0)
@@ -166,18 +208,18 @@ def test_markup_stays_text(show, news):
 def test_one_leaf(show, news):
     page = show(export_html(news.cut(1)))
     assert rows(page) == ["cluster 0"]
-    assert page.text_content("#status") == "1,250 documents in 1 cluster"
+    assert page.text_content("#status") == "1,250 documents in 1 theme"
 
 
 def test_500_leaves_start_folded(show, balanced):
-    page = show(export_html(balanced(500)))
+    page = show(export_html(balanced(500)), as_tree=True)
     assert len(rows(page)) == 41
     page.click("#expand")
     assert len(rows(page)) == 999
 
 
 def test_the_bottom_of_a_very_deep_tree_is_reached_and_on_screen(show, deep):
-    page = show(export_html(deep, n_words=1, leaf_names=["bottom"] + [None] * 2000))
+    page = show(export_html(deep, n_words=1, leaf_names=["bottom"] + [None] * 2000), as_tree=True)
     page.fill("#search", "bottom")
     assert press(page, "Enter", "Escape") == "cluster 0"
     assert page.get_attribute(":focus", "aria-level") == "2001"
@@ -211,13 +253,10 @@ def test_a_node_is_found_by_number_or_name_linked_to_and_copied(large):
     large.reload()
     assert press(large) == "cluster 236"
     assert is_centered(large)
-    large.click("#copy-words")
-    words = "w1416, w1417, hockey, ice, w1420, w1421"
-    assert large.evaluate("navigator.clipboard.readText()") == words
-    large.click("#copy-link")
-    assert large.evaluate("navigator.clipboard.readText()").endswith("tree.html#cluster-236")
+    assert copied(large, "#copy-words") == "w1416, w1417, hockey, ice, w1420, w1421"
+    assert copied(large, "#copy-link").endswith("tree.html#cluster-236")
     large.evaluate("location.hash = '#node-5'")
-    large.wait_for_selector("h2:text-is('node 5')")
+    large.wait_for_selector("h2 :text-is('node 5')")
 
 
 def test_search_ranks_whole_words_first_and_keeps_the_selection_if_nothing_matches(large):
@@ -232,7 +271,7 @@ def test_search_ranks_whole_words_first_and_keeps_the_selection_if_nothing_match
     # On the way to no match, "h" and "ho" match another node.
     press(large, "Escape", "/", *"hox")
     assert large.is_visible("#nothing")
-    assert large.text_content("h2") == press(large, "Escape") == "cluster 9"
+    assert selected(large) == press(large, "Escape") == "cluster 9"
 
 
 def test_long_names_leave_sizes_whole_and_hebrew_runs_from_the_right(large):
@@ -257,10 +296,162 @@ def test_both_panes_stay_usable_at_double_zoom(show, large_html, width):
     size = box(page, f"{SELECTED} .size")
     assert 0 < size["top"] < size["bottom"] < 360
     assert size["right"] < box(page, "#scroller")["right"]
+    page.click(SELECTED)
+    assert 0 <= box(page, "h2")["top"] < box(page, "#summary")["bottom"] < 360
 
 
 def test_words_are_copied_where_the_clipboard_is_closed_to_scripts(page):
     page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject(); }")
     press(page, "End")
-    page.click("#copy-words")
-    assert page.evaluate("navigator.clipboard.readText()") == "bat, pitch"
+    assert copied(page, "#copy-words") == "bat, pitch"
+
+
+def test_it_opens_on_themes_by_size_without_a_word_of_nodes(show, small_html):
+    page = show(small_html)
+    assert names(page) == ["All documents", "hockey", "baseball", "orbit, moon, the"]
+    assert page.locator(".row:visible .share").all_text_contents()[:2] == ["100%", "96%"]
+    assert press(page, "ArrowDown", "ArrowDown") == "cluster 1"
+    shown = page.inner_text("body")
+    assert "1,250 documents in 3 themes" in shown
+    assert ("node" in shown, "cluster" in shown) == (False, False)
+    page.fill("#search", "puck")
+    assert rows(page) == ["cluster 0"]
+    page.click("#show-tree")
+    assert (len(rows(page)), selected(page)) == (5, "cluster 0")
+
+
+def test_changes_are_listed_and_lead_to_their_themes(show, news):
+    X = np.eye(8)[np.repeat([2, 4, 2, 4, 6], [50, 50, 15, 45, 40])]
+    options = {"documents": ["text"] * 200, "leaf_names": ["hockey", "baseball", "space"]}
+    months = np.repeat(["2024-01-09", "2024-03-09"], 100)
+    page = show(export_html(news, X, by=months, freq="MS", **options))
+    assert page.text_content("#status") == "200 documents in 3 themes, 2024-01 to 2024-03"
+    assert page.locator(".changes button").all_text_contents() == ["space", "hockey"]
+    said = "2024-03: 40% of documents (40), against none before"
+    assert page.locator(".changes small").first.text_content() == said
+    page.locator(".changes button").first.click()
+    assert page.get_attribute(f"{SELECTED} .flag", "aria-label") == "up"
+    assert box(page, ".chart .up")["height"] > 100
+    page.click("summary")
+    assert page.locator("tbody td:nth-child(3)").all_text_contents() == ["0%", "", "40%"]
+    page.click("#show-tree")
+    assert press(page, "ArrowDown") == "node 1"
+    assert "60% of documents (60), against 100% before" in page.text_content(".changes")
+
+
+def test_a_classifiers_themes_are_its_classes(show, texts):
+    pipe = make_pipeline(TextVectorizer(), TopicClassifier()).fit(texts, ["b"] * 12 + ["a"] * 8)
+    page = show(export_html(pipe, texts, by=["north", "south"] * 10), fragment="#class-0")
+    assert names(page) == ["All documents", "b", "a"]
+    assert page.locator("tbody td:nth-child(2)").all_text_contents() == ["4", "4"]
+    page.click("#show-tree")
+    assert selected(page) == "node 0"
+
+
+@pytest.mark.parametrize("as_tree", [False, True])
+def test_clearing_the_box_keeps_the_match_but_erasing_takes_it_back(show, large_html, as_tree):
+    page = show(large_html, as_tree=as_tree)
+    press(page, "/", *"hockey", *["Backspace"] * 6)
+    assert selected(page) == "node 0"
+    press(page, *"hockey")
+    if IS_FIREFOX:  # its box has no x
+        press(page, "ControlOrMeta+a", "Backspace")
+    else:
+        field = box(page, "#search")
+        page.mouse.click(field["right"] - 20, (field["top"] + field["bottom"]) / 2)
+    assert (page.input_value("#search"), selected(page)) == ("", "cluster 236")
+    assert len(rows(page)) > 40
+    assert is_centered(page)
+
+
+def test_a_button_leads_back_from_a_search(show, large_html):
+    page = show(large_html, 390, as_tree=True)
+    page.fill("#search", "nowhere")
+    assert "Esc" not in page.inner_text("body")
+    page.fill("#search", "ice")
+    page.get_by_role("treeitem").filter(has_text="cluster 7").click()
+    page.get_by_role("button", name="Back to the tree").click()
+    assert (selected(page), page.is_visible("#back")) == ("cluster 7", False)
+    assert is_centered(page)
+
+
+def test_the_address_follows_a_search(show, large_html):
+    page = show(large_html, fragment="#cluster-7")
+    page.fill("#search", "hockey")
+    assert page.evaluate("location.hash") == "#cluster-236"
+    page.fill("#search", "nowhere")
+    assert page.evaluate("location.hash") == "#cluster-7"
+
+
+def test_an_embedded_page_offers_no_link(show, small_html):
+    page = show(f'<iframe width="900" height="600" srcdoc="{html.escape(small_html)}"></iframe>')
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("treeitem").filter(has_text="baseball").click()
+    assert frame.locator("h2").text_content() == "baseball"
+    assert frame.locator("#actions button:visible").all_text_contents() == ["Copy words"]
+
+
+def test_the_smallest_phone_shows_the_selection_and_its_details(show, small_html):
+    page = show(small_html, 320, 568, as_tree=True)
+    page.get_by_role("treeitem").filter(has_text="baseball").click()
+    assert 0 < box(page, SELECTED)["bottom"] < box(page, "#summary")["bottom"] < 568
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_link_to_no_cluster_says_so(show, small_html):
+    page = show(small_html, fragment="#cluster-999")
+    assert "no #cluster-999" in page.inner_text("#notice")
+    press(page, "ArrowDown")
+    assert page.is_hidden("#notice")
+    page.evaluate("location.hash = '#node-77'")
+    page.wait_for_selector("#notice:has-text('no #node-77')")
+    assert page.evaluate("location.hash") == "#cluster-0"
+
+
+def test_search_forgives_punctuation_and_arabic_spelling(show, large_html):
+    page = show(large_html)
+    queries = {
+        "cluster 7": ["cluster-7", "#cluster-7", "7"],
+        "cluster 236": ['"hockey"', "hockey.", "«ice hockey»?", "ice-hockey"],
+        "cluster 40": ["اخبار", "أَخْبَار", "مدرسه", "c#"],
+        "cluster 35": ["שָׁלוֹם", "c++"],
+        "node 5": ["node 5"],
+    }
+    for title, spellings in queries.items():
+        for query in spellings:
+            page.fill("#search", query)
+            assert rows(page)[:1] == [title], query
+    assert (press(page, "Escape"), page.get_attribute("body", "class")) == ("node 5", "tree")
+
+
+def test_enter_returns_to_the_best_match(show, large_html):
+    page = show(large_html)
+    assert press(page, "/", *"ice", "Enter", "ArrowDown") == "cluster 7"
+    assert press(page, "/", "Enter") == "cluster 236"
+
+
+def test_a_row_off_the_screen_is_shown_before_a_key_folds_it(show, large_html):
+    page = show(large_html, as_tree=True)
+    page.evaluate("document.getElementById('scroller').scrollTop = 600")
+    assert (press(page, "ArrowLeft"), len(rows(page))) == ("node 0", 41)
+    assert (press(page, "ArrowLeft"), len(rows(page))) == ("node 0", 1)
+
+
+def test_the_fold_arrow_is_large_enough_to_tap(page):
+    arrow = box(page, ".row:not([hidden]) .toggle")
+    assert min(arrow["width"], arrow["height"]) >= 24
+
+
+@emulating
+def test_arrows_bars_and_the_selection_survive_forced_colors(page):
+    page.emulate_media(forced_colors="active")
+    try:
+        page.focus("#search")
+        fill = "part => getComputedStyle(part, '::before').backgroundColor"
+        ink = page.evaluate("getComputedStyle(document.body).color")
+        assert {page.eval_on_selector(part, fill) for part in (".toggle", ".bar")} == {ink}
+        assert (
+            page.eval_on_selector(SELECTED, "row => getComputedStyle(row).outlineStyle") == "solid"
+        )
+    finally:
+        page.emulate_media(forced_colors="none")

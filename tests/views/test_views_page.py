@@ -68,6 +68,9 @@ def test_user_text_adds_no_markup(news):
     ("options", "message"),
     [
         ({"documents": ["a"]}, "Pass X too"),
+        ({"by": ["a"]}, "Pass X too"),
+        ({"X": X, "freq": "MS"}, "Pass by too"),
+        ({"X": X, "documents": list("abc"), "by": ["a"]}, "by has 1 entries, but X has 3 rows"),
         ({"X": X}, "Pass documents= too"),
         ({"X": X.tolist()}, "Pass documents= too"),
         ({"X": X, "documents": ["a", "b"]}, "2 entries, but there are 3 rows"),

@@ -92,8 +92,8 @@ def test_a_classifier_gives_its_own_prediction_not_its_leafs_class(texts):
     named = document_info(pipe, moods, leaf_names={0: "first"})
     assert_array_equal(named["name"], y)
     assert_array_equal(named["leaf_name"] == "first", named["cluster"] == 0)
-    with pytest.raises(ValueError, match="n_words explains a cluster, not a class"):
-        document_info(pipe, moods, n_words=1)
+    reasons = document_info(pipe, moods, n_words=1)["words"]
+    assert reasons.tolist() == [text.split()[-1] for text in moods]
 
 
 @pytest.mark.parametrize("model", [HierarchicalMoMClustering(2), SIDIWO(2)])
