@@ -1,19 +1,16 @@
-"""Print the topic tree of SciPy's docstrings. Nothing is downloaded."""
+"""Find and name the themes of some support tickets, and sort new ones. Nothing is downloaded."""
 
-import sys
+from sklearn_hmom import TopicTree
+from sklearn_hmom.datasets import make_tickets
 
-from sklearn.pipeline import make_pipeline
+texts = make_tickets().data  # any list of strings
+print(f"{len(texts):,} made-up tickets of an online shop, such as:")
+for text in texts[:3]:
+    print(f"  {text}")
 
-from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer, export_text
-from sklearn_hmom.datasets import load_scipy_docs
+tree = TopicTree().fit(texts)
+print(f"\n{tree}\n\nNew tickets, and their themes:")
 
-sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows cannot take the tree's lines otherwise
-
-texts = load_scipy_docs().data
-pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering()).fit(texts)
-
-print(f"The topics of {len(texts):,} SciPy docstrings, with the number of documents in each:\n")
-print(export_text(pipe))
-
-question = "Design a digital lowpass filter with a given cutoff frequency"
-print(f"\n{question!r} belongs to cluster {pipe.predict([question])[0]}.")
+new = ["You took the money twice", "My parcel is not here yet", "Locked out of my account"]
+for text, cluster in zip(new, tree.predict(new), strict=True):
+    print(f"  {text:26} -> {tree.cluster_names_[cluster]}")

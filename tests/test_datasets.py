@@ -9,6 +9,7 @@ from sklearn_hmom.datasets import (
     make_lda,
     make_nested_topics,
     make_single_topic,
+    make_tickets,
     make_topic_labels,
 )
 
@@ -66,3 +67,17 @@ def test_scipy_docs_are_distinct_and_do_not_give_away_their_label():
     assert sum("from scipy" in text for text in docs.data) < len(docs.data) / 50
     for name, label in zip(docs.names, docs.target, strict=True):
         assert name.split(".")[1] == docs.target_names[label]
+
+
+def test_tickets_change_in_june_as_described():
+    tickets = make_tickets()
+    themes = np.array(tickets.target_names)[tickets.target]
+    in_june = tickets.dates >= np.datetime64("2026-06-01")
+    assert (np.diff(tickets.dates).astype(int) >= 0).all()
+    assert not any(set(text) & set("[|]") or "ITEM" in text for text in tickets.data)
+    assert set(themes[in_june]) - set(themes[~in_june]) == {"app crash"}
+    per_day = [
+        np.sum(themes[rows] == "late delivery") / n for rows, n in [(in_june, 30), (~in_june, 151)]
+    ]
+    assert per_day[0] / per_day[1] == pytest.approx(2.25, abs=0.4)
+    assert make_tickets().data == tickets.data != make_tickets(random_state=1).data
