@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._data.targets import as_numbers, as_vector, check_marker, check_targets, matches
+from .._data.targets import as_numbers, check_keywords, check_marker, check_targets, matches
 
 
 def with_keywords(
@@ -52,7 +52,7 @@ def with_keywords(
     check_marker("unlabeled", unlabeled)
     if unlabeled is None:
         raise ValueError("unlabeled=None marks no row. Pass a value such as -1, '' or np.nan.")
-    words, classes = _flatten(keywords)
+    words, classes = check_keywords(keywords)
     if matches(classes, unlabeled).any():
         raise ValueError(
             f"A class in keywords cannot be told from unlabeled={unlabeled!r}. Rename that class, "
@@ -76,33 +76,6 @@ def with_keywords(
     is_whole = all(isinstance(label, int | np.integer) for label in labels)
     has_flags = any(isinstance(label, bool) for label in given)
     return longer, as_numbers(labels) if is_whole and not has_flags else labels
-
-
-def _flatten(keywords: Mapping[Any, Iterable[str]]) -> tuple[list[str], NDArray[Any]]:
-    """Return all the keywords, and the class of each."""
-    if not hasattr(keywords, "items") or not len(keywords):
-        raise ValueError(
-            "keywords must give the words of each class. Pass a dict such as "
-            '{"billing": ["invoice", "refund"], "login": ["password"]}.'
-        )
-    words, classes = [], []
-    for label, given in keywords.items():
-        if isinstance(given, str):
-            parts = [part.strip() for part in given.split("," if "," in given else None)]
-            raise ValueError(
-                f"The keywords of class {label!r} are one string. Pass a list, such as {parts!r}."
-            )
-        listed = list(given) if np.iterable(given) else []
-        if not listed or not all(isinstance(word, str) and word.strip() for word in listed):
-            raise ValueError(
-                f"The keywords of class {label!r} are {given!r}. Pass a list of one or more "
-                "strings, none of them blank."
-            )
-        # A set's order changes from run to run.
-        listed = sorted(listed) if isinstance(given, set | frozenset) else listed
-        words += listed
-        classes += [label] * len(listed)
-    return words, as_vector(classes)
 
 
 def _append(texts: Any, words: list[str]) -> Any:

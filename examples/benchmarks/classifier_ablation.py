@@ -1,0 +1,194 @@
+"""Measure TopicClassifier with each of its steps switched off in turn."""
+
+import argparse
+import warnings
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import numpy as np
+from classifier_uses import (
+    calibration,
+    keyword_task,
+    load_label_sets,
+    micro_f1,
+    open_scores,
+    rare_task,
+    some_classes,
+)
+from corpora import load_texts
+from learning_curves import SEEDS, reveal
+from sklearn.metrics import f1_score
+
+from sklearn_hmom import TextVectorizer, TopicClassifier
+from sklearn_hmom._labels import decider, features, linear, multilabel, scope
+
+MAX_DOCUMENTS = 4000
+leading_topics, fit_sharpness = features._leading_topics, decider.fit_sharpness
+
+
+def ones(_, rows):
+    return np.ones(rows.shape[0])
+
+
+def linear_logits(scores, sharpness, boosts=1.0):
+    return 6 * sharpness * scores + np.log(boosts)  # 6 keeps the usual sharpness about right
+
+
+# Each variant replaces some constants or functions, given as (owner, name, value).
+NO_REACH, NO_FAMILIARITY = [(scope.Reach, "of", ones)], [(scope.Familiarity, "of", ones)]
+ONE_LABEL = {
+    "The defaults": [],
+    "with the finest tree too": [
+        (features, "TREE_SIZES", [*features.TREE_SIZES, features.FINEST_TREE])
+    ],
+    "with the first tree only": [(features, "TREE_SIZES", features.TREE_SIZES[:1])],
+    "without topics": [(features, "TOPIC_VARIANCE", 1e-9)],
+    "without the fourth root": [
+        (features, "_leading_topics", lambda theta: leading_topics(theta**4))
+    ],
+    "without centering": [
+        (linear.Examples, "mean_topics", property(lambda self: np.zeros(self.topics.shape[1])))
+    ],
+    "with lone words at full idf": [
+        (features, "LONE_WORD_IDF", 8.0),
+        (features.Describer, "shares_a_word", lambda _, rows: ones(_, rows) > 0),
+    ],
+    "without self-training": [(decider, "SELF_TAUGHT_WEIGHT", 0)],
+    "without class shares": [(decider, "MIN_SURPRISE", 1e9)],
+    "with class shares always corrected": [(decider, "MIN_SURPRISE", 1e-9)],
+    "with a fixed sharpness": [
+        (decider, "fit_sharpness", lambda *_, short: np.exp(decider.USUAL_LOG_SHARPNESS))
+    ],
+    "with keywords setting the sharpness": [
+        (decider, "fit_sharpness", lambda held_out, short: fit_sharpness(held_out, 0))
+    ],
+    "without asinh": [(decider, "_logits", linear_logits)],
+    "without doubting single labels": [(decider, "guessed_share", lambda _: 0.0)],
+    "without reach and familiarity": NO_REACH + NO_FAMILIARITY,
+}
+UNKNOWN = {
+    "The defaults": [],
+    "without the finest tree": [(features, "FINEST_TREE", features.TREE_SIZES[0])],
+    "without the corpus as negatives": [(scope, "NEGATIVE_WEIGHT", 0)],
+    "without scaling by class": [(scope, "_class_scales", lambda *_: 1.0)],
+    "without estimating the share": [(scope, "MAX_CUT", 0)],
+    "without a least cut": [(scope, "MIN_CUT", 0)],
+    "without familiarity": NO_FAMILIARITY,
+}
+SEVERAL_LABELS = {
+    "The defaults": [],
+    "with one ridge fit": [(multilabel, "RIDGES", [(0.7, 0.25)])],
+    "without scaling by length": [(multilabel, "LENGTH_POWER", 0)],
+    "with a threshold of 0.5": [(multilabel, "_best_threshold", lambda _: 0.5)],
+}
+
+
+def remembering(fit_trees):
+    """Fit each tree once. No variant changes what a tree of a given size is."""
+    trees = {}
+
+    def fit(counts, weights, sizes, seeds, n_jobs):
+        for size, seed in zip(sizes, seeds, strict=True):
+            if (key := (counts.shape, counts.nnz, size)) not in trees:
+                [trees[key]] = fit_trees(counts, weights, [size], [seed], n_jobs)
+        return [trees[counts.shape, counts.nnz, size] for size in sizes]
+
+    return fit
+
+
+def by_variant(variants, measure):
+    results = []
+    with patch.object(features, "fit_trees", remembering(features.fit_trees)):
+        for changes in variants.values():
+            with ExitStack() as stack:
+                for change in changes:
+                    stack.enter_context(patch.object(*change))
+                results.append(measure())
+    return results
+
+
+def one_label(corpus, X):
+    y, model = corpus.groups, TopicClassifier(unlabeled=-1)
+    with_words, keyword_labels, _ = keyword_task(corpus.texts, y)
+    thinned, truth, even = rare_task(X, y)
+
+    def learn(method, X, known):
+        getattr(model, method)(X, known)
+        return calibration(model, X[: len(y)], y, known[: len(y)])[:2]
+
+    def measure():
+        model.fit(X, reveal(y, 20, 0))
+        scores = [
+            np.mean([learn("refit_labels", X, reveal(y, n, s)) for s in SEEDS], 0) for n in (2, 20)
+        ]
+        keywords = learn("fit", with_words, keyword_labels)
+        found = model.fit(thinned, even).predict(thinned[even == -1])
+        return *np.ravel(np.transpose([*scores, keywords])), f1_score(truth, found == 1)
+
+    return by_variant(ONE_LABEL, measure)
+
+
+def unknown(corpus, X):
+    y, model = corpus.groups, TopicClassifier(unlabeled=-1, unknown=-2)
+    half, full = some_classes(y, 0.5, 0), some_classes(y, 1, 0)
+    is_early = np.isin(y, half)
+    # One class makes up two thirds of the rows, and has no more labels than the others.
+    is_large = y == np.bincount(y).argmax()
+    is_kept = is_large | (full != -1) | (np.cumsum(~is_large) <= is_large.sum() / 2)
+
+    def measure():
+        caught = np.mean(model.fit(X[is_early], half[is_early]).predict(X[~is_early]) == -2)
+        model.fit(X, half)
+        scores = [
+            open_scores(model.refit_labels(X, d), X, y, d)
+            for d in (some_classes(y, 0.5, s) for s in SEEDS)
+        ]
+        rejected = [
+            np.mean(model.refit_labels(X[rows], full[rows]).predict(X[rows]) == -2)
+            for rows in (slice(None), is_kept)
+        ]
+        return *np.mean(scores, axis=0), caught, *rejected
+
+    return by_variant(UNKNOWN, measure)
+
+
+def several_labels(X, Y):
+    return by_variant(SEVERAL_LABELS, lambda: [micro_f1(X, Y, n)[0] for n in (5, 20)])
+
+
+def print_means(variants, columns, by_corpus):
+    print("\n| Variant |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
+    for name, means in zip(variants, np.mean(by_corpus, axis=0), strict=True):
+        print(f"| {name} |", " | ".join(f"{mean:.3f}" for mean in means), "|", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="a folder of .jsonl.gz corpora")
+    parser.add_argument("several", help="a folder of such corpora with several labels per document")
+    arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", "Label")
+    corpora = [
+        (c, TextVectorizer().fit_transform(c.texts))
+        for c in load_texts(arguments.folder, MAX_DOCUMENTS)
+    ]
+    columns = [
+        f"{kind}, {labels}"
+        for kind in ("Accuracy", "Calibration error")
+        for labels in ("2", "20", "keywords")
+    ]
+    print_means(ONE_LABEL, [*columns, "Rare class, F1"], [one_label(*each) for each in corpora])
+    columns = (
+        "AUC",
+        "Open accuracy",
+        "Later strays caught",
+        "False unknowns",
+        "The same, one dominant class",
+    )
+    print_means(UNKNOWN, columns, [unknown(*each) for each in corpora])
+    results = [several_labels(X, Y) for _, X, Y in load_label_sets(arguments.several)]
+    print_means(SEVERAL_LABELS, ["Micro F1, 5", "Micro F1, 20"], results)
+
+
+if __name__ == "__main__":
+    main()
