@@ -63,8 +63,8 @@ SENTENCES = {
     "address": [
         "I need to [change|update|correct] my shipping address.",
         "the [shipping address|address|postcode] for the ITEM [has a typo|is wrong|is old].",
-        "we have moved, so please use our new address.",
-        "can the delivery go to my [work|office] address instead?",
+        "[we have moved|I moved house|we relocate soon], so [please use|note] the new address.",
+        "[can|could] [it|the delivery|the ITEM] go to [my work|a different|my new] address?",
     ],
     "subscription": [
         "I want to [cancel|pause] my subscription.",
@@ -74,8 +74,8 @@ SENTENCES = {
     ],
     "app crash": [
         "the app [crashes|freezes] [on launch|when I open my basket|since the update].",
-        "since the [update|new version], the app shows a blank screen.",
-        "I [reinstalled|restarted|updated] my [phone|tablet], and the app crashes anyway.",
+        "[since|after] the [update|new version], the app [crashes|is blank|will not start].",
+        "the app crashes on my [phone|tablet|iPad] [every time|again|even after a restart].",
     ],
 }
 # [theme, month]: how often each theme comes up, from January to June.
