@@ -1,0 +1,42 @@
+"""Turn a CSV of dated texts into a monthly report: a table, a plot and a page.
+
+    python examples/monthly_report.py [tickets.csv]
+
+The file needs the columns `text` and `date`, with dates spelled as in 2026-03-31. Without a file,
+made-up support tickets are used. The report is written to the folder `report`.
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from sklearn_hmom import TopicTree, TopicTrendsDisplay, export_html, topic_trends
+from sklearn_hmom.datasets import make_tickets
+
+folder = Path("report")
+folder.mkdir(exist_ok=True)
+if len(sys.argv) > 1:
+    path = Path(sys.argv[1])
+else:
+    path, tickets = folder / "made_up_tickets.csv", make_tickets()
+    pd.DataFrame({"text": tickets.data, "date": tickets.dates}).to_csv(path, index=False)
+
+df = pd.read_csv(path)
+texts, dates = df["text"], df["date"]
+tree = TopicTree().fit(texts)
+
+table = topic_trends(tree, texts, dates, freq="MS")
+table.to_csv(folder / "trends.csv", index=False)
+changes = table.loc[table["change"] != "", ["group", "name", "count", "share", "change"]]
+if changes.empty:
+    print("No theme's share changed by more than chance explains.")
+else:
+    print(changes.to_string(index=False, formatters={"share": "{:.1%}".format}))
+
+display = TopicTrendsDisplay.from_estimator(tree, texts, dates, freq="MS")
+display.figure_.savefig(folder / "trends.png", dpi=150)
+
+page = export_html(tree, texts, by=dates, freq="MS")
+(folder / "themes.html").write_text(page, encoding="utf-8")
+print(f"Wrote trends.csv, trends.png and themes.html to {folder.resolve()}")
