@@ -313,6 +313,8 @@ class _Writer:
         ):
             return None
         term = self._term(node, head)
+        if terms and len(term.text) == 1 and term.text.isascii():  # mostly a piece, as of "U.S."
+            return None
         repeated = [other for other in terms if term.repeats(other)]
         if not repeated:
             return [*terms, term]

@@ -22,6 +22,7 @@ LETTER = 0.6  # the usual width of a letter, as a share of the font size
 WIDTH, ROW_HEIGHT, MARGINS = 12.0, 0.3, 1.0  # of a new figure, in inches
 BAR_HEIGHT, BAR_WIDTH = 0.82, 0.84  # of a cell
 MAX_PERIOD_TICKS, MAX_SEGMENT_TICKS = 7, 40
+ROUND_STEPS = 1, 2, 3, 4, 6, 12, 24  # between ticks; each year or day then has the same ones
 
 
 def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
@@ -59,7 +60,7 @@ def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
     for row, (theme, note) in enumerate(zip(order, notes, strict=True)):
         color = COLORS[trends.changes[latest[theme], theme]] if theme in latest else ink
         ax.text(1.01, row, note, va="center", transform=beside, **style).set_color(color)
-    _add_caption(ax, trends.groups.are_periods, font, ink)
+    _add_caption(ax, trends, font, ink)
     return ax
 
 
@@ -97,6 +98,8 @@ def _note(trends: Trends, theme: int, group: int | None, titles: list[str]) -> s
 def _label_groups(ax: Axes, titles: list[str], are_periods: bool, style: dict[str, Any]) -> None:
     """Label evenly spaced groups, always with the last: on top, and periods below too."""
     step = math.ceil(len(titles) / (MAX_PERIOD_TICKS if are_periods else MAX_SEGMENT_TICKS))
+    if are_periods:
+        step = next((rounded for rounded in ROUND_STEPS if rounded >= step), step)
     ticks = range((len(titles) - 1) % step, len(titles), step)
     shown = [titles[tick] for tick in ticks]
     needed = len(shown) * (1 + max(map(len, shown))) * LETTER * style["fontsize"]
@@ -107,10 +110,11 @@ def _label_groups(ax: Axes, titles: list[str], are_periods: bool, style: dict[st
     ax.set_xticks(ticks, shown, rotation=90 if needed > room else 0, **style)
 
 
-def _add_caption(ax: Axes, are_periods: bool, font: float, ink: str) -> None:
-    others = "the earlier periods" if are_periods else "the other segments"
+def _add_caption(ax: Axes, trends: Trends, font: float, ink: str) -> None:
+    others = "the earlier periods" if trends.groups.are_periods else "the other segments"
+    pale = " Pale bars rest on few documents." if trends.counts[trends.is_thin].any() else ""
     ax.set_xlabel(
-        "Share of the documents; each row has its own scale. Pale bars rest on few documents.\n"
+        f"Share of the documents; each row has its own scale.{pale}\n"
         f"Orange is higher than in {others}, beyond chance, and blue is lower.",
         fontsize=font,
         color=ink,

@@ -72,8 +72,8 @@ def news():
 
 @pytest.fixture(scope="session")
 def deep():
-    """A chain 2,000 splits deep, in which cluster i alone uses word i."""
-    return plant_tree([0, *range(1, 3999, 2)], 50 * sparse.eye_array(2001), [1] * 2001)
+    """A chain 1,100 splits deep, past Python's recursion limit. Cluster i alone uses word i."""
+    return plant_tree([0, *range(1, 2199, 2)], 50 * sparse.eye_array(1101), [1] * 1101)
 
 
 @pytest.fixture(scope="session")

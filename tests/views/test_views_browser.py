@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 from sklearn_hmom import TextVectorizer, TopicClassifier, export_html
 
-# These keep Chromium from contacting its maker's services.
+# These keep the browsers from contacting their makers' services.
 OFFLINE = [
     "--disable-gpu",
     "--disable-quic",
@@ -24,6 +24,7 @@ OFFLINE = [
     "--disable-component-update",
     "--disable-sync",
 ]
+FIREFOX_OFFLINE = {"network.dns.disabled": True, "network.proxy.type": 0}
 SELECTED = '[aria-selected="true"]'
 IS_FIREFOX = os.environ.get("HMOM_BROWSER") == "firefox"
 emulating = pytest.mark.skipif(IS_FIREFOX, reason="playwright emulates this only in Chromium")
@@ -40,7 +41,9 @@ def tab():
 
     with sync_playwright() as playwright:
         if IS_FIREFOX:
-            browser = playwright.firefox.launch(executable_path=path, channel="moz-firefox")
+            browser = playwright.firefox.launch(
+                executable_path=path, channel="moz-firefox", firefox_user_prefs=FIREFOX_OFFLINE
+            )
             yield browser.new_page()
         else:
             browser = playwright.chromium.launch(executable_path=path, args=OFFLINE)
@@ -219,10 +222,10 @@ def test_500_leaves_start_folded(show, balanced):
 
 
 def test_the_bottom_of_a_very_deep_tree_is_reached_and_on_screen(show, deep):
-    page = show(export_html(deep, n_words=1, leaf_names=["bottom"] + [None] * 2000), as_tree=True)
+    page = show(export_html(deep, n_words=1, leaf_names=["bottom"] + [None] * 1100), as_tree=True)
     page.fill("#search", "bottom")
     assert press(page, "Enter", "Escape") == "cluster 0"
-    assert page.get_attribute(":focus", "aria-level") == "2001"
+    assert page.get_attribute(":focus", "aria-level") == "1101"
     box, pane = (
         page.locator(":focus .words").bounding_box(),
         page.locator("#scroller").bounding_box(),
@@ -244,6 +247,7 @@ def test_keys_work_at_once_and_escape_centers_the_match(large):
     assert is_centered(large)
 
 
+@pytest.mark.parametrize("width", [390])
 def test_a_node_is_found_by_number_or_name_linked_to_and_copied(large):
     for query, found in ("node 236", "node 236"), ("winter", "cluster 236"):
         large.fill("#search", query)
@@ -259,6 +263,7 @@ def test_a_node_is_found_by_number_or_name_linked_to_and_copied(large):
     large.wait_for_selector("h2 :text-is('node 5')")
 
 
+@pytest.mark.parametrize("width", [1280])
 def test_search_ranks_whole_words_first_and_keeps_the_selection_if_nothing_matches(large):
     def clusters(query):
         large.fill("#search", query)
@@ -396,6 +401,18 @@ def test_the_smallest_phone_shows_the_selection_and_its_details(show, small_html
     page.get_by_role("treeitem").filter(has_text="baseball").click()
     assert 0 < box(page, SELECTED)["bottom"] < box(page, "#summary")["bottom"] < 568
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_phone_shows_whole_names_and_only_the_words_that_match(show, news, words):
+    leaf_names = ["Hockey, skating and curling", "baseball", "space"]
+    page = show(export_html(news, leaf_names=leaf_names, feature_names=words), 320, 568)
+    press(page, "ArrowDown")
+    is_whole = "name => name.scrollWidth <= name.clientWidth"
+    assert page.eval_on_selector(f"{SELECTED} .name", is_whole)
+    assert page.is_hidden(f"{SELECTED} .words")
+    assert box(page, "#show-tree")["top"] < box(page, "#search")["bottom"]
+    page.fill("#search", "puck")
+    assert page.is_visible(f"{SELECTED} .words mark")
 
 
 def test_a_link_to_no_cluster_says_so(show, small_html):

@@ -147,10 +147,10 @@ def test_without_a_font_a_warning_says_how_to_get_one(news, monkeypatch):
 
 def test_a_very_deep_tree_draws_on_a_bounded_figure(deep):
     display = TopicTreeDisplay.from_estimator(deep, n_words=1)
-    assert np.prod(display.figure_.get_size_inches()) <= 3001
+    assert np.prod(display.figure_.get_size_inches()) == pytest.approx(3000, abs=1)
     display.figure_.set_dpi(10)
     display.figure_.canvas.draw()
-    assert len(display.ax_.collections[0].get_segments()) == 4000
+    assert len(display.ax_.collections[0].get_segments()) == 2200
 
 
 def test_matplotlib_is_optional(monkeypatch):

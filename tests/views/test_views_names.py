@@ -287,3 +287,9 @@ def test_a_fallback_repeats_no_answer_and_a_dead_service_is_left_alone(tickets):
             *tickets, nodes=range(5), namer=lambda p: prompts.append(p) or answers.pop()
         )
     assert (len(prompts), names[3], len(set(names))) == (4, "all documents", 5)
+
+
+def test_a_lone_letter_is_no_further_term(plant):
+    model = plant([0], [[40, 30, 0, 0], [0, 0, 40, 30]], [50, 50])
+    names = suggest_names(model, feature_names=["manufacturing", "u", "tax", "income"])
+    assert names == ["manufacturing", "tax, income"]

@@ -89,8 +89,8 @@ def test_flat_topics_hang_from_one_root(texts):
 
 def test_a_very_deep_tree_prints(deep):
     lines = export_text(deep, n_words=1).splitlines()
-    assert len(lines) == 4001
-    assert lines[2000] == "│  " * 1999 + "├─ cluster 0 (1): x0"
+    assert len(lines) == 2201
+    assert lines[1100] == "│  " * 1099 + "├─ cluster 0 (1): x0"
 
 
 @pytest.mark.parametrize(

@@ -215,11 +215,14 @@ def test_the_plot_puts_changes_first_and_keeps_names_as_text(news, words):
     note = ax.texts[labels.index("space")]
     assert note.get_text()[2:] == "2024-02: 13.3%, against 1.7% before"
     assert to_hex(note.get_color()) == COLORS[1]
+    assert "Pale" not in ax.get_xlabel()
 
 
 def test_a_period_of_one_document_does_not_flatten_its_row(news):
     X, dates = documents([[0, 0, 1], [60, 30, 10], [60, 30, 10]])
-    _, pale, solid, _ = TopicTrendsDisplay.from_estimator(news, X, dates).ax_.collections
+    ax = TopicTrendsDisplay.from_estimator(news, X, dates).ax_
+    _, pale, solid, _ = ax.collections
+    assert "Pale bars" in ax.get_xlabel()
     heights = [np.ptp(bar.vertices[:, 1]) for bar in pale.get_paths() + solid.get_paths()]
     assert (len(pale.get_paths()), len(heights)) == (1, 7)
     assert_allclose(heights, heights[0])
@@ -237,6 +240,9 @@ def test_no_text_collides_or_leaves_a_plot_of_40_clusters(balanced, are_periods)
     boxes = [text.get_window_extent() for text in texts]
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert all(ax.figure.bbox.count_contains(box.corners()) == 4 for box in boxes)
+    if are_periods:
+        ticks = [label.get_text() for label in ax.get_xticklabels()]
+        assert sorted(set(ticks)) == [f"{year}-12" for year in range(2020, 2025)]
 
 
 def test_the_plot_draws_into_given_axes(news):
