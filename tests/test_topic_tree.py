@@ -258,7 +258,6 @@ def test_other_vectorizers_serve(vectorizer):
     assert not hasattr(vectorizer, "vocabulary_")
 
 
-@pytest.mark.filterwarnings("ignore:Dask currently has limited support")
 @pytest.mark.parametrize("encoder", [None, Encoder()])
 def test_a_dask_series_gives_the_same_tree_and_lazy_answers(encoder):
     lazy, later = (dd.from_pandas(pd.Series(texts), npartitions=3) for texts in (TEXTS, LATER))

@@ -10,8 +10,10 @@ from scipy import sparse
 
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Ints, Sparse
+from .balance import balance
 from .documents import is_dask_collection, is_missing, text_column
 from .landmarks import LandmarkVectorizer
+from .sampling import SAMPLE_ROWS
 from .text import TextVectorizer
 
 MAX_SAMPLED = 50_000  # texts, from which names take their phrases
@@ -25,6 +27,7 @@ class Reader:
     vectorizer: Any
     landmarks: LandmarkVectorizer | None = None
     is_landmark: Bools | None = None  # by column
+    factors: tuple[int, int] = (1, 1)  # for words and landmarks; never changed, so that pins hold
 
     @classmethod
     def fit(cls, X: Any, vectorizer: Any, encoder: Any) -> tuple["Reader", Any]:
@@ -34,52 +37,46 @@ class Reader:
             raise ValueError(
                 "X holds numbers, but TopicTree takes texts. Pass the column with the text."
             )
-        if is_dask_collection(texts):
-            return cls._fit_partitions(texts, vectorizer, encoder)
-        words = vectorizer.fit_transform(texts)
-        if vectors is None and encoder is None:
-            return cls(vectorizer), words
-        landmarks = LandmarkVectorizer(encoder if vectors is None else None)
-        near = landmarks.fit_transform(texts if vectors is None else vectors)
-        is_landmark = np.arange(near.shape[1] + words.shape[1]) < near.shape[1]
-        reader = cls(vectorizer, landmarks.set_params(encoder=encoder), is_landmark)
-        return reader, reader._joined(near, words)
-
-    @classmethod
-    def _fit_partitions(cls, texts: Any, vectorizer: Any, encoder: Any) -> tuple["Reader", Any]:
-        if not isinstance(vectorizer, TextVectorizer):
+        is_lazy = is_dask_collection(texts)
+        if is_lazy and not isinstance(vectorizer, TextVectorizer):
             raise ValueError(
                 f"A {type(vectorizer).__name__} cannot count a Dask collection. Pass a "
                 "TextVectorizer, which takes the same parameters as CountVectorizer."
             )
         words = vectorizer.fit_transform(texts)
-        if encoder is None:
+        if vectors is None and encoder is None:
             return cls(vectorizer), words
-        landmarks = LandmarkVectorizer(encoder).fit(_as_dask_array(texts))
-        n_landmarks = len(landmarks.get_feature_names_out())
-        reader = cls(vectorizer, landmarks, np.arange(n_landmarks + words.shape[1]) < n_landmarks)
-        return reader, reader.transform_for_passes(texts)
+        if is_lazy:  # a sample is enough, and spares most texts a second run of the encoder
+            texts = _sample(texts, SAMPLE_ROWS)[1]
+            words = vectorizer.transform(texts)
+        landmarks = LandmarkVectorizer(encoder if vectors is None else None)
+        near = landmarks.fit_transform(texts if vectors is None else vectors)
+        landmarks.set_params(encoder=encoder)
+        is_landmark = np.arange(near.shape[1] + words.shape[1]) < near.shape[1]
+        reader = cls(vectorizer, landmarks, is_landmark, balance(words, near))
+        return reader, reader.transform_for_passes(X) if is_lazy else reader._joined(near, words)
 
     def extended(self, X: Any) -> tuple["Reader", Any]:
-        """Return a reader that has learned the new words and landmarks of X, and its counts."""
+        """Return a reader that has learned the new words and landmarks of X, and X's counts."""
         texts, vectors = texts_and_vectors(X)
-        reader = self
+        reader, n_words = self, 0
         if hasattr(self.vectorizer, "partial_fit") and hasattr(self.vectorizer, "vocabulary_"):
             duplicate = copy if type(self.vectorizer) is TextVectorizer else deepcopy
             reader = replace(self, vectorizer=duplicate(self.vectorizer).partial_fit(texts))
-        if self.landmarks is not None and self.is_landmark is not None:
-            landmarks, given = self._landmarks_for(texts, vectors)
-            if hasattr(landmarks, "partial_fit"):
-                landmarks.partial_fit(_as_dask_array(given) if is_dask_collection(given) else given)
-            n_landmarks = len(landmarks.get_feature_names_out()) - self.is_landmark.sum()
-            n_words = len(getattr(reader.vectorizer, "vocabulary_", ()))
-            n_words -= len(getattr(self.vectorizer, "vocabulary_", ()))
-            added = np.arange(n_landmarks + n_words) < n_landmarks
-            landmarks.set_params(encoder=self.landmarks.encoder)
-            reader = replace(
-                reader, landmarks=landmarks, is_landmark=np.append(self.is_landmark, added)
-            )
-        return reader, reader.transform_for_passes(X)
+            n_words = len(reader.vectorizer.vocabulary_) - len(self.vectorizer.vocabulary_)
+        if self.landmarks is None or self.is_landmark is None:
+            return reader, reader.transform(texts)
+        is_lazy = is_dask_collection(texts)
+        texts = _sample(texts, SAMPLE_ROWS)[1] if is_lazy else texts
+        landmarks, given = self._landmarks_for(texts, vectors)
+        near = landmarks._partial_fit_transform(given)
+        landmarks.set_params(encoder=self.landmarks.encoder)
+        n_landmarks = near.shape[1] - self.is_landmark.sum()
+        is_landmark = np.append(self.is_landmark, np.arange(n_landmarks + n_words) < n_landmarks)
+        reader = replace(reader, landmarks=landmarks, is_landmark=is_landmark)
+        if is_lazy:
+            return reader, reader.transform_for_passes(X)
+        return reader, reader._joined(near, reader.vectorizer.transform(texts))
 
     def transform(self, X: Any) -> Any:
         """Return the counts of X; lazily if it is a Dask collection."""
@@ -128,13 +125,7 @@ class Reader:
 
     def sample(self, X: Any) -> tuple[Ints, list[Any]]:
         """Return evenly spaced rows of X, and their texts."""
-        texts = texts_and_vectors(X)[0]
-        if not is_dask_collection(texts):
-            return _spaced(texts, MAX_SAMPLED)[1:]
-        from .partitions import reduce_partitions
-
-        most = -(-MAX_SAMPLED // texts.npartitions)
-        return reduce_partitions(texts, partial(_spaced, most=most), _join_samples)[1:]
+        return _sample(texts_and_vectors(X)[0], MAX_SAMPLED)
 
     @property
     def _columns(self) -> Ints:
@@ -143,7 +134,9 @@ class Reader:
         return np.argsort(~self.is_landmark, kind="stable")
 
     def _joined(self, near: Sparse, words: Sparse) -> Sparse:
-        both = sparse.hstack([sparse.csr_array(near), sparse.csr_array(words)], format="csr")
+        per_word, per_landmark = self.factors
+        parts = sparse.csr_array(near) * per_landmark, sparse.csr_array(words) * per_word
+        both = sparse.hstack(parts, format="csr")
         columns = self._columns.astype(both.indices.dtype).take(both.indices)
         return sparse.csr_array((both.data, columns, both.indptr), both.shape).sorted_indices()
 
@@ -151,16 +144,17 @@ class Reader:
         """Return a copy of the landmarks, and its input. Given vectors spare the encoder."""
         assert self.landmarks is not None
         if vectors is not None:
-            return copy(self.landmarks).set_params(encoder=None), vectors
+            return self.landmarks._snapshot().set_params(encoder=None), vectors
         if self.landmarks.encoder is None:
             raise ValueError(
                 "X has no column of vectors, but this TopicTree was fitted with one. Pass a table "
                 'such as df[["text", "vector"]], or fit with an encoder, which makes the vectors.'
             )
-        return copy(self.landmarks), texts
+        return self.landmarks._snapshot(), texts
 
     def check(self) -> None:
         require((self.landmarks is None) == (self.is_landmark is None), "its landmarks are missing")
+        require(min(self.factors) > 0, "its words or landmarks have no weight")
 
 
 def texts_and_vectors(X: Any) -> tuple[Any, Any]:
@@ -193,8 +187,13 @@ def _holds_vectors(column: Any) -> bool:
     return np.iterable(first) and not isinstance(first, str | bytes)
 
 
-def _as_dask_array(texts: Any) -> Any:
-    return texts.to_dask_array() if hasattr(texts, "to_dask_array") else texts
+def _sample(texts: Any, most: int) -> tuple[Ints, list[Any]]:
+    if not is_dask_collection(texts):
+        return _spaced(texts, most)[1:]
+    from .partitions import reduce_partitions
+
+    each = -(-most // texts.npartitions)
+    return reduce_partitions(texts, partial(_spaced, most=each), _join_samples)[1:]
 
 
 def _spaced(texts: Any, most: int) -> tuple[int, Ints, list[Any]]:
