@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from functools import partial
 from typing import Any, Self, TypeVar, cast
 from warnings import warn
@@ -23,16 +22,15 @@ from ._fit.guidance import Examples, gather_examples
 from ._fit.options import Fit, FitOptions, Training, prepare
 from ._fit.search import MAX_CLUSTERS
 from ._model.tree import Tree, leaf_paths, linkage, renamed
+from ._update.arguments import as_clusters, check_cut, check_destination, check_groups, check_names
 from ._update.edit import drop_cluster, split_cluster
 from ._update.move import move_documents, update_with_examples
 from ._update.update import update
-from ._utils.checks import check_cluster, check_flag, check_integer, find_name, spelling
+from ._utils.checks import check_cluster, check_flag, check_integer
 from ._utils.progress import progress
 from ._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-MISSPELLED = 0.85  # difflib's ratio for one wrong letter in seven
 
 
 class NotUpdatableError(ValueError, AttributeError):
@@ -283,7 +281,7 @@ class HierarchicalMoMClustering(Clusterer):
             add: Callable[..., Fit] = partial(update, model)
             if self.guided and y is not None:
                 examples = self._read_themes(X, y, sample_weight)
-                examples = _as_clusters(examples, self.cluster_names_.tolist())
+                examples = as_clusters(examples, self.cluster_names_.tolist())
                 add = partial(update_with_examples, model, examples)
             with (
                 progress("partial_fit", self.verbose) as report,
@@ -333,9 +331,9 @@ class HierarchicalMoMClustering(Clusterer):
         X = draft._check_batch(X)
         options = replace(self._options(), word_weights=draft._batch_weights())
         if isinstance(to, str) or not np.iterable(to):
-            to = np.full(_n_rows(X), _check_destination(to, self.n_clusters_), dtype=object)
+            to = np.full(_n_rows(X), check_destination(to, self.n_clusters_), dtype=object)
         examples = self._read_themes(X, to, sample_weight, "to")
-        examples = _as_clusters(examples, self.cluster_names_.tolist(), may_be_numbers=True)
+        examples = as_clusters(examples, self.cluster_names_.tolist(), may_be_numbers=True)
         with self._open(X, sample_weight, self._model.n_scores + len(examples.names)) as corpus:
             fit = move_documents(self._model, examples, corpus, draft.n_features_in_, options)
         return draft._resized(fit)
@@ -547,10 +545,10 @@ class HierarchicalMoMClustering(Clusterer):
         if (n_clusters is None) == (depth is None):
             raise ValueError("Pass exactly one of n_clusters and depth: cut(4) or cut(depth=2).")
         if n_clusters is not None:
-            _check_cut("n_clusters", n_clusters, 1, self.n_clusters_)
+            check_cut("n_clusters", n_clusters, 1, self.n_clusters_)
             kept = np.arange(len(split_depths)) < n_clusters - 1
         elif depth is not None:
-            _check_cut("depth", depth, 0, int(self.tree_.depth.max()))
+            check_cut("depth", depth, 0, int(self.tree_.depth.max()))
             kept = split_depths < depth
 
         model, groups = self._model.cut(kept)
@@ -721,103 +719,9 @@ def _check_room_for_themes(n_themes: int, options: FitOptions) -> None:
             )
 
 
-def _check_destination(to: Any, n_clusters: int) -> Any:
-    """Require a name or a cluster's number. Only an entry of a column may be blank."""
-    if not isinstance(to, str) or not to.strip():
-        check_cluster(to, [None] * n_clusters)
-    return to
-
-
-def _as_clusters(
-    examples: Examples, present: list[str | None], *, may_be_numbers: bool = False
-) -> Examples:
-    """Make each theme a cluster's number. New names get further ones, and remain in `names`."""
-    names, clusters = list(present), []
-    for theme in examples.names:
-        if not isinstance(theme, str):
-            clusters.append(check_cluster(theme, present))
-        elif (cluster := find_name(theme, names)) is not None:
-            clusters.append(cluster)
-        elif may_be_numbers and theme.removesuffix(".0").isdecimal():
-            raise ValueError(
-                f"to holds the text {theme!r}, which may be a cluster's number or a new name. Pass "
-                "numbers as integers, or use names throughout."
-            )
-        else:
-            _warn_if_misspelled(theme, present)
-            clusters.append(len(names))
-            names.append(theme)
-    themes = np.array(clusters, dtype=np.intp)[examples.themes]
-    return examples._replace(themes=themes, names=tuple(map(str, names[len(present) :])))
-
-
-def _warn_if_misspelled(new: str, present: list[str | None]) -> None:
-    by_spelling = {spelling(name): name for name in present if name}
-    for alike in get_close_matches(spelling(new), by_spelling, n=1, cutoff=MISSPELLED):
-        warn(
-            f"{new!r} opens a new cluster, though there is one called {by_spelling[alike]!r}. If "
-            "that is the one meant, correct the spelling and start again from the earlier model.",
-            stacklevel=4,
-        )
-
-
 def _n_rows(X: MatrixLike) -> int:
     """Count the rows, which a Dask array may not know."""
     return int((X.copy().compute_chunk_sizes() if np.isnan(X.shape[0]) else X).shape[0])
-
-
-def _check_cut(name: str, value: int, minimum: int, maximum: int) -> None:
-    check_integer(name, value, minimum)
-    if value > maximum:
-        raise ValueError(
-            f"{name}={value} is beyond this tree, which allows at most {maximum}. Pass a smaller "
-            "value, or refit with a larger n_clusters."
-        )
-
-
-def check_groups(clusters: Any, names: Sequence[str | None]) -> list[list[int]]:
-    """Return the groups of cluster numbers that `merge` is to join."""
-
-    def is_list(value: Any) -> bool:
-        return np.iterable(value) and not isinstance(value, str)
-
-    given = list(clusters) if is_list(clusters) else [clusters]
-    groups = [
-        sorted(
-            {check_cluster(cluster, names) for cluster in (group if is_list(group) else [group])}
-        )
-        for group in (given if any(map(is_list, given)) else [given])
-    ]
-    for group in groups:
-        if len(group) < 2:
-            raise ValueError(
-                f"merge needs at least two different clusters in a group, and got {group}. Pass a "
-                "list, such as merge([0, 1]), or several: merge([[0, 1], [4, 7]])."
-            )
-    if (n_groups := np.bincount(np.concatenate(groups))).max() > 1:
-        raise ValueError(
-            f"Cluster {n_groups.argmax()} is in two groups. List all that belong together in one."
-        )
-    return groups
-
-
-def check_names(kind: str, names: Any, present: Sequence[str | None]) -> dict[int, str | None]:
-    if names is None:
-        return {}
-    if not hasattr(names, "items"):
-        raise ValueError(
-            f"Names came as a {type(names).__name__}. Pass a dict from {kind} number to name, "
-            'such as {0: "Refunds"}.'
-        )
-    checked = {}
-    for number, name in names.items():
-        if name is not None and not (isinstance(name, str) and name.strip()):
-            raise ValueError(
-                f"The name {name!r} for {kind} {number!r} is not valid. Pass a string that is not "
-                "blank, or None to remove the name."
-            )
-        checked[check_cluster(number, present, kind)] = None if name is None else str(name)
-    return checked
 
 
 def _has_no_rows(X: MatrixLike) -> bool:
