@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn import config_context
 from sklearn.base import ClusterMixin, TransformerMixin, clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,8 +19,9 @@ from ._data.block import Block
 from ._data.targets import check_keywords, check_themes
 from ._data.validation import read_rows
 from ._fit.guidance import Examples
-from ._hierarchical import HierarchicalMoMClustering, check_groups, check_names
+from ._hierarchical import HierarchicalMoMClustering
 from ._model.tree import Tree, leaf_paths, renamed
+from ._update.arguments import check_groups, check_names
 from ._utils.checks import check_cluster, spelling
 from ._utils.estimator import Estimator
 from ._utils.saving import require
@@ -403,6 +405,13 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
             draft._reader, counts = Reader.fit(X, self._new_vectorizer(), self.encoder)
             examples = keywords and _keyword_examples(draft._reader, *keywords)
             draft._take(clusterer._fit_guided(counts, y, sample_weight, examples), X, {})
+            if draft.n_clusters_ == 1 and self.n_clusters == "auto" and self.max_depth != 0:
+                warnings.warn(
+                    "Found only one theme: the texts are too few or too alike for any split to "
+                    "beat chance. Give more texts, or ask for a number, as in TopicTree(5).",
+                    ConvergenceWarning,
+                    stacklevel=3,
+                )
         return counts
 
     def _shared_parameters(self) -> dict[str, Any]:

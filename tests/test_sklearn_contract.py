@@ -20,6 +20,7 @@ MODELS = [
     HierarchicalMoMClustering(3),
     HierarchicalMoMClustering(**PAPER),
     HierarchicalMoMClustering("auto"),
+    HierarchicalMoMClustering("auto", guided=True),
 ]
 
 # The checks' data has two to five columns, which often cannot support the clusters asked for.

@@ -12,7 +12,7 @@ from saving import ROUND_TRIPS
 from scipy import sparse
 from sklearn import config_context
 from sklearn.base import clone, is_clusterer
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
@@ -323,3 +323,14 @@ def test_an_unfitted_tree_says_so():
     ):
         with pytest.raises(NotFittedError):
             call(TopicTree())
+
+
+def test_finding_only_one_theme_warns_and_gives_the_remedy():
+    with pytest.warns(ConvergenceWarning, match=r"only one theme.*TopicTree\(5\)"):
+        assert TopicTree().fit(TEXTS[:6]).n_clusters_ == 1
+
+
+def test_a_theme_takes_the_subject_of_each_of_its_keywords():
+    tree = TopicTree(keywords={"Money": ["refund money back", "tax"]}).fit(TEXTS)
+    is_money = tree.cluster_names_[tree.labels_] == "Money"
+    assert_array_equal(is_money, np.isin(TOPICS, ["refund", "invoice"]))

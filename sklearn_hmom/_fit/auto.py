@@ -88,6 +88,7 @@ class Ladder:
         partition, settings = self.round_above(size).partition, self.options.settings
         centers, statistics, block = partition.centers, partition.statistics, self.training.block
         assert centers.emphasis is not None
+        size = min(size, partition.n_clusters - len(partition.claimed_pairs()))
         if partition.n_clusters > size:
             merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
             merger.merge_down(size, 0.0, strict=False)

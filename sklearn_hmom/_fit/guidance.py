@@ -102,6 +102,8 @@ def _best_matches(block: Block, keywords: Examples) -> Ints:
     best = scores.argmax(axis=1)
     leads = 2 * scores.max(axis=1) - scores.sum(axis=1)  # over all other themes together
     rows = np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > 0)]
+    # A theme's keywords take turns, so that each of its subjects is represented.
+    rows = rows[np.argsort(_rank_in_group(matches.argmax(axis=1)[rows]), kind="stable")]
     rows = rows[_rank_in_group(best[rows]) < N_MATCHES]
     themes[rows] = best[rows]
     return themes

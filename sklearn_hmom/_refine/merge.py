@@ -19,7 +19,7 @@ class Merger:
     even sizes, and would sooner join two small classes than the halves of a large one. The halves
     have many documents on their common border, and dividing by that overlap tells the cases apart.
     If the partition has memberships in coarser clusters, those count like a second set of words.
-    Two clusters that have themes are never merged.
+    Two clusters that have themes are never merged, and one that a theme claims joins it first.
     """
 
     def __init__(self, partition: Partition, evenness: float, min_confusion: float) -> None:
@@ -36,7 +36,7 @@ class Merger:
         self.supports = partition.overlap.sum(axis=1) / 2  # documents, with copies discounted
         self.overlap = partition.overlap / partition.overlap.sum()
         self.reach = self.overlap.sum(axis=1) + 1e-100
-        self.is_theme = partition.is_theme
+        self.is_theme, self.claimed = partition.is_theme, partition.claimed_pairs()
         self.alive = np.ones(len(self.sizes), dtype=bool)
         self.group = np.arange(len(self.sizes))
         in_groups = np.array_split(self.group[:, None], len(self.group) ** 2 // 2**14 + 1)
@@ -60,6 +60,8 @@ class Merger:
         self, n_clusters: int, min_size: float, min_support: float = 0.0, *, strict: bool
     ) -> None:
         """Merge until `n_clusters` are left. If `strict`, go on while any is too small."""
+        while self.claimed and self.n_alive > n_clusters:
+            self.merge(*self.claimed.pop())
         while self.n_alive > n_clusters or (
             strict and self.n_alive > 1 and self.undersized(min_size).any()
         ):

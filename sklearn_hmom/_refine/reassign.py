@@ -16,6 +16,10 @@ from .._numeric.sparse import divide, total_by_label
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .nuisances import Cleaned
 
+# A theme claims a cluster in which this many of its examples score best, if that is this share both
+# of the number expected and of all examples there. Fewer are often a matter of chance.
+MIN_VOTES, CLAIM_SHARE = 4, 0.75
+
 
 class Scoring(NamedTuple):
     """How a round of reassignment scores documents. The fields are those of `Centers`."""
@@ -32,6 +36,7 @@ class Partition(NamedTuple):
     overlap: Floats  # [a, b]: the probability that the documents of a give to b, and back
     memberships: Sparse | None = None  # [a, c]: the documents of a in each coarser cluster c
     themes: Ints | None = None  # in a guided fit, each cluster's theme or NO_THEME
+    claims: Ints | None = None  # the theme that a free cluster is a part of, or NO_THEME
 
     @property
     def statistics(self) -> Statistics:
@@ -49,8 +54,15 @@ class Partition(NamedTuple):
         """Return these clusters only, in the order given."""
         centers = replace(self.centers, statistics=self.statistics.take(clusters))
         memberships = None if self.memberships is None else self.memberships[clusters]
-        themes = None if self.themes is None else self.themes[clusters]
-        return Partition(centers, self.overlap[np.ix_(clusters, clusters)], memberships, themes)
+        guidance = (None if each is None else each[clusters] for each in (self.themes, self.claims))
+        return Partition(centers, self.overlap[np.ix_(clusters, clusters)], memberships, *guidance)
+
+    def claimed_pairs(self) -> list[tuple[int, int]]:
+        """Return each cluster that a theme claims, after that theme's own cluster."""
+        if self.themes is None or self.claims is None:
+            return []
+        pairs = np.argwhere(self.is_theme[:, None] & (self.themes[:, None] == self.claims))
+        return [(own, claimed) for own, claimed in pairs.tolist()]
 
 
 class Round(NamedTuple):
@@ -92,6 +104,7 @@ def reassign(
     leads, margins, sharpness = np.zeros(len(labels)), np.zeros(len(labels)), 1.0
     for passes_left in reversed(range(n_passes)):
         judge = _judge(words, odds, background, size_power)
+        judge.shares[pinned] = block.weights[pinned]  # an example's extra weight is no evidence
         if passes_left:
             best, _, leads[rows], margins[rows], _ = judge.choose(rows)
             sharpness = contrast * block.weights.sum() / max(block.weights @ leads, 1e-9)
@@ -112,7 +125,8 @@ def reassign(
     if themes is not None:
         by_cluster = np.full(n_clusters, NO_THEME)
         by_cluster[labels[pinned]] = themes[pinned]
-        partition = partition._replace(themes=by_cluster)
+        claims = _claims(by_cluster, labels[pinned], best[pinned], statistics.sizes)
+        partition = partition._replace(themes=by_cluster, claims=claims)
     remaining, labels = np.unique(labels, return_inverse=True)
     if len(remaining) < n_clusters:
         partition = partition.take(remaining)
@@ -163,6 +177,23 @@ def with_misfit_cluster(labels: Ints, fits: Floats, share: float, themes: Ints |
     labels, worst = labels.copy(), np.argsort(fits, kind="stable")[: int(share * len(labels))]
     labels[worst if themes is None else worst[themes[worst] == NO_THEME]] = labels.max() + 1
     return labels
+
+
+def _claims(themes: Ints, homes: Ints, preferred: Ints, sizes: Floats) -> Ints:
+    """Return the theme that each free cluster is part of, from where examples are and score best.
+
+    A theme may span subjects that share no words. Its examples then prefer several clusters, each
+    about in proportion to its size.
+    """
+    (home, free), votes = np.unique([homes, preferred], axis=1, return_counts=True)
+    is_candidate = (votes >= MIN_VOTES) & (themes[free] == NO_THEME)
+    home, free, votes = home[is_candidate], free[is_candidate], votes[is_candidate]
+    extents = sizes + total_by_label(home, sizes[free], len(sizes))
+    expected = np.bincount(homes)[home] * divide(sizes[free], extents[home])
+    is_claim = votes >= CLAIM_SHARE * np.maximum(expected, np.bincount(preferred)[free])
+    claims = np.full(len(sizes), NO_THEME)
+    claims[free[is_claim]] = themes[home[is_claim]]
+    return claims
 
 
 def _judge(words: ClusterWords, odds: float, background: Floats, size_power: float = 0.5) -> Judge:

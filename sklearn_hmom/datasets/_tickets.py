@@ -18,7 +18,7 @@ SENTENCES = {
         "my delivery is [late|delayed|a week late|late again].",
         "the [parcel|package|ITEM] [still has not|has not] arrived.",
         "tracking [has not moved|shows no delivery|says the parcel is late] [this week|today].",
-        "when will my [late delivery|parcel|delayed package] arrive?",
+        "[where is|when do I get] my [late delivery|parcel|delayed package]?",
         "the courier [missed|keeps changing] the delivery date.",
         "I am still waiting for the delivery of my ITEM.",
     ],

@@ -50,6 +50,11 @@ def test_examples_decide_which_topics_share_a_cluster():
         assert np.mean(found[np.isin(TOPICS, [first, second])] == "pair") > 0.9
 
 
+def test_a_theme_takes_every_subject_that_its_examples_come_from():
+    model = Tree("auto", guided=True).fit(X, examples({0: "pair", 4: "pair"}))
+    assert np.mean((names(model) == "pair") == np.isin(TOPICS, [0, 4])) > 0.98
+
+
 def test_examples_stay_in_their_theme_against_the_words():
     y = examples({0: "a", 1: "b"})
     y[np.flatnonzero(TOPICS == 0)[-1]] = "b"

@@ -1,0 +1,41 @@
+"""The choice of the number of clusters. Planted numbers are in test_recovery.py."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+from sklearn_hmom import HierarchicalMoMClustering as Tree
+from sklearn_hmom import TextVectorizer
+from sklearn_hmom._fit import auto
+from sklearn_hmom.datasets import make_single_topic, make_tickets
+
+
+def test_the_scores_peak_at_the_number_chosen_and_include_its_neighbors():
+    X = make_single_topic(600, n_topics=7, document_length=20, random_state=0).data
+    scores = Tree("auto").fit(X).auto_scores_
+    assert max(scores, key=scores.get) == 7
+    assert {1, 6, 8} <= scores.keys()
+    assert list(scores) == sorted(scores)
+    assert Tree(7).fit(X).auto_scores_ == {}
+
+
+def test_the_search_starts_again_higher_if_there_are_many_topics():
+    n_topics, rng = 140, np.random.default_rng(0)
+    topics = np.arange(n_topics * 24) % n_topics
+    X = np.repeat(np.eye(n_topics)[topics], 8, axis=1) * rng.poisson(2, (len(topics), 8 * n_topics))
+    model = Tree("auto").fit(X)
+    assert model.n_clusters_ == n_topics > auto.FIRST_START
+    assert adjusted_rand_score(topics, model.labels_) > 0.99
+
+
+def test_text_gets_its_themes_and_not_every_phrase_that_recurs(monkeypatch):
+    tickets = make_tickets(1500)
+    X = TextVectorizer().fit_transform(tickets.data)
+    assert Tree("auto").fit(X).n_clusters_ == pytest.approx(len(tickets.target_names), abs=1)
+    monkeypatch.setattr(auto, "TEXT_MISFIT", 1e9)  # the plain gain, as if this were not text
+    assert Tree("auto").fit(X).n_clusters_ > 20
+
+
+def test_forty_long_documents_are_enough():
+    corpus = make_single_topic(40, n_words=500, n_topics=3, document_length=200, random_state=0)
+    assert adjusted_rand_score(corpus.target, Tree("auto").fit_predict(corpus.data)) == 1
