@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .._numeric.sparse import row_sums, sum_by_label, total_by_label, with_values
+from .._numeric.sparse import divide, row_sums, sum_by_label, total_by_label, with_values
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
 
@@ -60,6 +60,12 @@ class Statistics:
         counts = sparse.csr_array(parts, (n_clusters, counts.shape[1]))
         return Statistics(counts, np.pad(self.sizes, (0, n_more)))
 
+    def stacked(self, other: "Statistics") -> "Statistics":
+        """Return these clusters, followed by the other's."""
+        counts = sparse.vstack([self.counts, other.counts], format="csr")
+        counts.eliminate_zeros()
+        return Statistics(counts, np.append(self.sizes, other.sizes))
+
     def grouped(self, groups: Ints) -> "Statistics":
         """Return the statistics in which the clusters of each group are one."""
         counts = sum_by_label(self.counts, groups, np.ones(len(groups)), int(groups.max()) + 1)
@@ -68,3 +74,46 @@ class Statistics:
     def check(self) -> None:
         require(self.sizes.shape == self.counts.shape[:1], "clusters and sizes differ in number")
         require(np.isfinite(self.counts.data).all(), "a word count is not finite")
+
+
+@stored("Recent")
+@dataclass(frozen=True, eq=False)
+class Recent:
+    """The evidence for new themes that lasts between batches: how many documents use each word."""
+
+    usage: Statistics  # one row, for the latest documents that came with `grow`
+    candidates: Statistics  # groups of them that may prove to be new themes
+    n_centers: int  # of the first stage when this began; any further ones were opened since
+
+    @classmethod
+    def empty(cls, n_centers: int, n_words: int) -> "Recent":
+        nothing = Statistics(sparse.csr_array((0, n_words)), np.zeros(0))
+        return cls(nothing.padded(1), nothing, n_centers)
+
+    def __mul__(self, factor: float) -> "Recent":
+        return Recent(self.usage * factor, self.candidates * factor, self.n_centers)
+
+    def widened(self, positions: Ints, n_words: int) -> "Recent":
+        """Return these over more words, with word w at `positions[w]`."""
+        usage, candidates = (
+            part.widened(positions, n_words) for part in (self.usage, self.candidates)
+        )
+        return Recent(usage, candidates, self.n_centers)
+
+    def without(self, uses: Floats) -> "Recent":
+        """Forget this many uses of each word. Candidates lose the same share of it."""
+        kept = np.maximum(1 - divide(uses, self.usage.counts.sum(axis=0)), 0)
+        usage, candidates = (
+            Statistics(scaled_by_word(part.counts, kept), part.sizes)
+            for part in (self.usage, self.candidates)
+        )
+        return Recent(usage, candidates, self.n_centers)
+
+    def check(self) -> None:
+        shape = 1, self.candidates.counts.shape[1]
+        require(self.usage.counts.shape == shape, "its recent documents differ in their words")
+
+
+def scaled_by_word(counts: Sparse, factors: Floats) -> Sparse:
+    """Multiply each column by its factor."""
+    return with_values(counts, counts.data * factors.take(counts.indices))

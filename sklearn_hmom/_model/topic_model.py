@@ -15,7 +15,7 @@ from .centers import Centers
 from .mixture import Mixture
 from .outliers import OutlierScorer
 from .routing import Routing
-from .statistics import Statistics
+from .statistics import Recent, Statistics
 from .tree import Tree, joined, measured, prune, with_heirs
 
 Scores = tuple[tuple[int, float], ...]
@@ -37,10 +37,7 @@ class TopicModel:
     is_em_corrected: bool = False  # if so, the counts of `topics` are not those of `statistics`
     has_blanks: bool = True  # False if none of the documents that it has counted was empty
     auto_scores: Scores = ()  # how "auto" judged the numbers of clusters that it tried
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.assigner, Routing):
-            object.__setattr__(self, "assigner", Routing.of(self.assigner))
+    recent: Recent | None = None  # None until an update looks for new themes
 
     @property
     def n_clusters(self) -> int:
@@ -103,6 +100,25 @@ class TopicModel:
         tree = measured(tree, n_rows.astype(np.intp), model.topics.counts)
         return replace(model, tree=with_heirs(tree, self.tree, groups)), groups
 
+    def widened(self, columns: Ints, n_features: int) -> "TopicModel":
+        """Return the model for an X of this width, with these columns among its words."""
+        known = self.vocabulary
+        words = np.union1d(known.words, columns)
+        positions, n_words = words.searchsorted(known.words), len(words)
+        topics, weights = self.topics, self.word_weights
+        counts = Statistics(topics.counts, topics.weights).widened(positions, n_words).counts
+        background = total_by_label(positions, topics.background, n_words)
+        return replace(
+            self,
+            vocabulary=Vocabulary(words, n_features, known.has_counts),
+            statistics=self.statistics.widened(positions, n_words),
+            topics=replace(topics, counts=counts, background=background),
+            assigner=self.assigner.widened(positions, words),
+            word_weights=None if weights is None else total_by_label(positions, weights, n_words),
+            usage=self.usage and self.usage.widened(positions, n_words),
+            recent=self.recent and self.recent.widened(positions, n_words),
+        )
+
     def with_blanks_in_largest(self) -> "TopicModel":
         """Send empty documents to the largest cluster, unless some are counted in another."""
         if self.has_blanks:
@@ -125,6 +141,8 @@ class TopicModel:
         require(
             self.usage is None or self.usage.counts.shape == shape, "its usage has another shape"
         )
+        is_whole = self.recent is None or self.recent.usage.counts.shape[1] == shape[1]
+        require(is_whole, "its recent documents have other words")
         is_weighted = self.word_weights is None or self.word_weights.shape == shape[1:]
         require(is_weighted, "its words and word weights differ in number")
         require(set(shapes) == {shape}, "its parts differ in their clusters or words")

@@ -1,4 +1,4 @@
-"""Put documents where the user says that they belong. See docs/method.md.
+"""Put documents where the user says that they belong. See docs/method-updates.md.
 
 1. Pin them, which fixes their own cluster.
 2. Carry them over to the centers that lead there, several times, so that similar documents follow.
@@ -28,7 +28,7 @@ from .._utils.typing import Bools, Floats, Ints, Sparse
 from .columns import check_columns_in_place
 from .edit import labeling
 from .themes import with_new_leaves
-from .update import update
+from .update import best_answers, centers_of, update
 
 # A moved document stands for up to this many like it, which leave one center and join the other.
 MOVE_WEIGHT = 10.0
@@ -47,6 +47,9 @@ def move_documents(
     pins = Pins.of(moved.block, moved.themes, model.vocabulary)
     is_counted = _are_counted(model, moved.block)
     routing = _steered(model, moved, is_counted, options).pinning(pins)
+    if model.recent is not None:  # they are no longer evidence of a new theme
+        uses = (moved.block.weights * is_counted) @ presence(moved.block.counts)
+        model = replace(model, recent=model.recent.without(uses))
     changed = stack(corpus.sum(_changed_rows, model.assigner, routing, pins))
     is_counted = _are_counted(model, changed)
     joining = changed.take(is_counted | _are_pinned(changed, pins))
@@ -81,14 +84,10 @@ def _widened(
     model: TopicModel, moved: Examples, n_features: int, corpus: Corpus
 ) -> tuple[TopicModel, Examples]:
     """Add the documents' words to the model. Return those that have any, with their last theme."""
-    known = model.vocabulary
-    if n_features > known.n_features and len(moved.block.counts.data):
+    if n_features > model.vocabulary.n_features and len(moved.block.counts.data):
         check_columns_in_place(model, corpus, n_features)
-    words = np.union1d(known.words, moved.block.counts.indices)
-    vocabulary, positions = (
-        Vocabulary(words, n_features, known.has_counts),
-        words.searchsorted(known.words),
-    )
+    model = model.widened(moved.block.counts.indices, n_features)
+    vocabulary = model.vocabulary
     if n_blank := np.count_nonzero(moved.block.lengths == 0):
         warnings.warn(
             f"{n_blank} of the documents that were given a cluster have no words, so they cannot "
@@ -108,24 +107,6 @@ def _widened(
                 f"The new cluster {name!r} would be empty: its documents have no words, or later "
                 "copies of them are given another cluster. Give it other documents."
             )
-
-    def wider(statistics: Statistics) -> Statistics:
-        return statistics.widened(positions, len(words))
-
-    def by_word(values: Floats) -> Floats:
-        return total_by_label(positions, values, len(words))
-
-    topics = model.topics
-    counts = wider(Statistics(topics.counts, topics.weights)).counts
-    model = replace(
-        model,
-        vocabulary=vocabulary,
-        statistics=wider(model.statistics),
-        usage=model.usage and wider(model.usage),
-        topics=replace(topics, counts=counts, background=by_word(topics.background)),
-        assigner=model.assigner.widened(positions, words),
-        word_weights=None if model.word_weights is None else by_word(model.word_weights),
-    )
     return model, moved._replace(block=block, themes=themes)
 
 
@@ -154,7 +135,7 @@ def _steered(model: TopicModel, moved: Examples, is_counted: Bools, options: Fit
         )
         is_old = clusters < n_old
         leads = model.assigner.leads_to(number).T[np.where(is_old, clusters, 0)]
-        answers = np.where(leads, stage.shortfalls(block), -np.inf).argmax(axis=1)
+        answers = best_answers(stage, block, leads)
         answers = np.where(is_old, answers, len(stage.targets) + clusters - n_old)
         opened = n_old + np.arange(0 if number else len(moved.names))
         centers = _taught(stage, block, answers, is_counted[rows], len(opened))
@@ -174,7 +155,7 @@ def _first_weights(model: TopicModel, block: Block, options: FitOptions) -> Floa
 
 def _reading(stage: Stage, first_weights: Floats) -> Stage:
     """Return the stage, reading these words too if it gave them no weight."""
-    centers = _centers_of(stage)
+    centers = centers_of(stage)
     if centers.emphasis is None or not first_weights.any():
         return stage
     words = np.union1d(stage.vocabulary.words, np.flatnonzero(first_weights))
@@ -192,7 +173,7 @@ def _reading(stage: Stage, first_weights: Floats) -> Stage:
 
 def _taught(stage: Stage, block: Block, answers: Ints, is_counted: Bools, n_opened: int) -> Centers:
     """Add each document to the center of its right answer, and take it from that of the wrong."""
-    centers, given = _centers_of(stage), stage.answers(block)
+    centers, given = centers_of(stage), stage.answers(block)
     n_centers, read = centers.shape[0] + n_opened, centers.read(stage.read(block))
     old, is_wrong = centers.statistics.padded(n_centers), given != answers
     usual_sizes = np.pad(centers.statistics.sizes, (0, n_opened), mode="mean")
@@ -213,11 +194,6 @@ def _taught(stage: Stage, block: Block, answers: Ints, is_counted: Bools, n_open
     counts = (counts - sums(given, n_alike(given)).counts).maximum(LEAST_KEPT * counts)
     sizes = np.maximum(old.sizes - gone.sizes + added.sizes, TRACE * usual_sizes)
     return replace(centers, statistics=Statistics(counts + added.counts, sizes))
-
-
-def _centers_of(stage: Stage) -> Centers:
-    assert isinstance(stage.assigner, Centers), "see TopicModel.is_additive"
-    return stage.assigner
 
 
 def _are_pinned(block: Block, pins: Pins) -> Bools:
@@ -269,7 +245,7 @@ def _recounted(
         assigner=routing,
     )
     first = routing.stages[0]
-    if (weights := _centers_of(first).word_weights) is not None:
+    if (weights := centers_of(first).word_weights) is not None:
         weights = total_by_label(first.vocabulary.words, weights, routing.shape[1])
         moved = replace(moved, word_weights=weights)
     tree = model.tree

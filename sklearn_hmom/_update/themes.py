@@ -1,203 +1,281 @@
-"""Find the themes of a batch that earlier documents lack. See docs/method-updates.md.
+"""Find themes that recent documents have and earlier ones lack. See docs/method-updates.md.
 
-Any corpus has more themes than clusters, so a cluster that is offered will always fill. It is
-kept only if the words that mark it were missing before.
+Any corpus has more themes than clusters, so a center that is offered will always fill. The search
+therefore offers many, as hidden candidates, and opens those that have become more common:
+
+1. The candidates of earlier batches compete with the centers for the batch's documents.
+2. Each word that is surprisingly common seeds a further candidate. Similar candidates are merged.
+3. A candidate opens if its words have risen by more than chance allows. Others wait in `Recent`.
+
+All counts are of documents that use a word, in the unit of the batch's weights.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.special import betainc
 
 from .._data.block import Block, presence
-from .._data.sample import NO_THEME, Sample
-from .._fit.options import FitOptions
-from .._fit.tree import find_leaves
 from .._model.centers import Centers
-from .._model.statistics import Statistics
+from .._model.statistics import Recent, Statistics, scaled_by_word
 from .._model.tree import Draft, Tree, leaf_paths
-from .._moments.grow import Limits
-from .._numeric.sparse import divide, per_entry, row_sums, sum_by_label, total_by_label, with_values
+from .._numeric.sparse import divide, per_entry, row_sums, with_values
+from .._refine.reassign import reassign_batch
+from .._refine.weights import usage_of
 from .._utils.typing import Bools, Floats, Ints, Sparse
 
-MAX_FAILURES = 5  # seeds are tried from the most surprising down, so later ones are chance
-N_PASSES = 6  # enough to get from one word to a broad theme
+# The search:
+N_ROUNDS, N_SEEDS = 3, 24  # a broad theme can take all of a round's seeds
+N_PASSES = 4  # of reassignment, as in a fit
+N_EM_STEPS = 8  # for the shares of the known clusters among the recent documents
 DRIFT = 1.5  # a word may become this many times as common and surprise nobody
-# A word marks a theme if 3 members use it, 4 times as often as others do, for most of its uses.
-MARK_USES, MARK_LIFT, MARK_SHARE = 3, 4.0, 0.5
-MIN_NOVELTY = 2 / 3  # a new theme is at least three times as common as it was
-MIN_DEVIATIONS = 3.0  # of its marks from their expected uses; this takes ten documents or more
-MIN_EVIDENCE = float(np.log(1e5))  # nats, from the marks and the seed together
-MIN_COHESION = 1 / 3  # the share of its documents that stay together without its new words
-MIN_PART = 20  # documents; fewer can be divided by chance words
-UNRELATED = 0.1  # a cosine that the halves of one theme seldom fall below
-# The halves of one theme are mostly over this many times as alike as neighboring clusters.
-LENIENCY = 1.4
+MIN_SURPRISE = float(np.log(20))  # nats; a seed needs a p-value of 0.05
+SAME_THEME = 0.3  # the likeness from which two candidates are one
+UNRELATED = 0.1  # below this likeness, two themes never share a cluster, however small
+# The test:
+MIN_TESTS = 1000  # so that a p-value of over 0.001 never opens a theme
+MIN_RISE = 2.0  # a new theme is at least this many times as common as it was
+# The memory:
+MAX_CANDIDATES = 32
+MAX_RECENT = 0.5  # of all documents; the test has most power when both sides are equal
 
 
-def find_themes(
-    block: Block, clusters: Ints, centers: Centers, usage: Statistics, min_size: float
-) -> Ints:
-    """Return each document's new theme, from 0, or NO_THEME.
+class Themes(NamedTuple):
+    """The outcome of a search. Each theme gets a center, numbered after the present ones."""
 
-    `clusters` are the documents' clusters so far. `centers` and `usage` describe the earlier
-    documents, in the unit of the block's weights.
+    labels: Ints  # each document's center
+    clusters: Ints  # each theme's cluster: a new one, or one that an earlier batch opened
+    earlier: Statistics  # each theme's documents in earlier batches
+    recent: Recent
+
+
+class Baseline:
+    """How many recent documents use each word, and how many the earlier ones would predict."""
+
+    def __init__(self, earlier: Sparse, seen: Floats) -> None:
+        # Known themes may grow and documents may lengthen, so EM fits each cluster's mass.
+        masses = earlier.sum(axis=1)
+        growth = np.ones(len(masses))
+        for _ in range(N_EM_STEPS):
+            growth *= divide(earlier @ divide(seen, growth @ earlier), masses)
+        if not growth.any():  # no word is known
+            growth += 1
+        growth *= seen.sum() / (growth @ masses)
+        self.seen: Floats = seen
+        self.expected: Floats = growth @ earlier
+        self.scale = float(np.average(growth, weights=growth * masses))  # recent uses per earlier
+
+    def surprise(self, seen: Floats, expected: Floats, rise: float = 1.0) -> Floats:
+        """Return -log p of a binomial test that a rate has risen by no more than `rise`."""
+        odds = rise * self.scale
+        tails = betainc(np.maximum(seen, 1e-9), expected / self.scale + 1, odds / (1 + odds))
+        nats: Floats = -np.log(np.maximum(tails, np.finfo(float).tiny))
+        return nats
+
+    def test(self, candidates: Statistics, word_weights: Floats) -> tuple[Floats, Bools]:
+        """Return the nats of evidence that each candidate has risen, and whether it is new."""
+        counts, total = candidates.counts, self.seen.sum()
+        seen, expected = self.seen.take(counts.indices), self.expected.take(counts.indices)
+        # The uses that a candidate would have at the rate of the other recent documents. Earlier
+        # ones stand in for those, at a tenth of its mass, where a batch holds little else.
+        mass = per_entry(counts, candidates.masses)
+        others = np.maximum(seen - counts.data, 0) + mass / 10 * expected / total
+        usual = others * mass / (total - mass + mass / 10)
+        # A word marks a candidate by the share of its uses that the candidate explains. One use is
+        # left out on both sides, since it is what brought the word to notice.
+        explained = np.maximum(counts.data - 1 - usual, 0)
+        marks = divide(explained, seen) ** 2 * np.minimum(word_weights, 1).take(counts.indices)
+        marks *= counts.data >= 2
+        inside = row_sums(counts, marks * explained)
+        former = np.maximum(1 - divide(row_sums(counts, marks * (seen - 1 - expected)), inside), 0)
+        # The effective number of documents: its inverse adds the variances of documents and words.
+        variance = divide(1.0, candidates.sizes)
+        variance += divide(row_sums(counts, marks**2 * seen), inside**2)
+        n_documents = divide(1.0, variance) * (inside > 0)
+        evidence = self.surprise(n_documents, n_documents * former) * (inside > 0)
+        # Bonferroni's bound, since any word that two documents use could have been the seed.
+        needed = np.log(max(int(np.count_nonzero(self.seen >= 2)), MIN_TESTS))
+        return evidence, (evidence > needed) & (MIN_RISE * former < 1)
+
+
+class Likeness:
+    """Compares groups of documents by how their words differ from those of all documents.
+
+    A group's profile is (its word shares - overall shares) * word weight / √(overall count + 1).
+    The likeness of two is <smaller, larger> / <larger, larger>: 0 if they are unrelated, and 1 if
+    the smaller is a part of the larger.
     """
-    themes, read = np.full(len(clusters), NO_THEME), centers.read(block)
-    damped = read.counts.data * per_entry(read.counts, read.damping)
-    candidate = CandidateCenter(read.with_counts(with_values(read.counts, damped)), centers)
-    surplus, n_failures = WordSurplus(block, clusters, usage), 0
-    is_tried = np.bincount(read.counts.indices, minlength=centers.shape[1]) == 0
-    while n_failures < MAX_FAILURES and not is_tried.all():
-        seed = int(np.where(is_tried, -np.inf, surplus.surprise).argmax())
-        is_tried[seed], is_free = True, themes == NO_THEME
-        members = is_free & (block.counts[:, [seed]].toarray()[:, 0] > 0)
-        for _ in range(N_PASSES):
-            members = is_free & candidate.won_by(members)
-        marks, is_new = surplus.examine(members, seed)
-        if not is_new or block.weights @ members < min_size:
-            is_tried |= marks
-            n_failures += 1
-            continue
 
-        new_words = marks & surplus.is_new
-        stripped = candidate.without(new_words)
-        if stripped.won_by(members)[members].mean() > MIN_COHESION:
-            themes[members] = themes.max() + 1
-            block = replace(block, weights=block.weights * ~members)
-        else:  # a footer or a tag: new, but all that its documents have in common
-            candidate, block = stripped, _without(block, new_words)
-            is_tried |= new_words
-        if not block.weights @ block.lengths:
-            break
-        surplus = WordSurplus(block, clusters, usage)
-    return themes
+    def __init__(self, groups: Statistics, totals: Floats, word_weights: Floats) -> None:
+        counts, factors = groups.counts, word_weights / np.sqrt(totals + 1)
+        scaled, overall = scaled_by_word(counts, factors), factors * totals / totals.sum()
+        self.masses, self.sizes = groups.masses.copy(), groups.sizes.copy()
+        cross = np.outer(self.masses, scaled @ overall - self.masses * (overall @ overall) / 2)
+        self.products: Floats = (scaled @ scaled.T).toarray() - cross - cross.T
+        # No document is compared with itself, or small groups would look unlike everything.
+        own = scaled.data * np.minimum(counts.data, 1) * factors.take(counts.indices)
+        self.products -= np.diag(row_sums(counts, own))
+
+    def groups(self, full_size: float = 0.0, n_apart: int = 0) -> Ints:
+        """Merge the most alike while they are one theme. Return each row's group, from 0.
+
+        A group below `full_size` needs less likeness, in proportion. The first `n_apart` rows are
+        never merged with each other, and keep their numbers.
+        """
+        products, masses, sizes = self.products.copy(), self.masses.copy(), self.sizes.copy()
+        groups = np.arange(len(masses))
+        while len(groups):
+            means = divide(products, np.outer(masses, masses))
+            norms = np.where(masses[:, None] > masses, means.diagonal()[:, None], means.diagonal())
+            likeness = np.triu(divide(means, np.maximum(norms, 0)), 1)
+            likeness[:, :n_apart] = 0
+            if full_size:
+                likeness /= np.clip(
+                    np.minimum.outer(sizes, sizes) / full_size, UNRELATED / SAME_THEME, 1
+                )
+            a, b = divmod(int(likeness.argmax()), len(groups))
+            if likeness[a, b] <= SAME_THEME:
+                break
+            for values in (products, products.T, masses, sizes):
+                values[a] += values[b]
+            masses[b], groups[groups == b] = 0, a
+        return np.unique(groups, return_inverse=True)[1]
 
 
-def _without(block: Block, words: Bools) -> Block:
-    counts = block.counts.copy()
-    counts.data[words.take(counts.indices)] = 0
-    counts.eliminate_zeros()
-    return block.with_counts(counts)
+class ThemeSearch:
+    """One batch's search. Candidate j is center k + j, where k is the number of real centers."""
 
+    def __init__(
+        self, block: Block, is_free: Bools, centers: Centers, usage: Statistics, recent: Recent
+    ) -> None:
+        """`usage` counts all documents before the batch. Only free rows move, or are evidence."""
+        self.block, self.is_free, self.centers, self.usage = block, is_free, centers, usage
+        self.recent, self.n_centers = recent, centers.shape[0]
+        self.evidence = replace(block, weights=np.minimum(block.weights, 1) * is_free)
+        self.totals: Floats = usage.counts.sum(axis=0)
+        self.before: Floats = recent.usage.counts.sum(axis=0)
+        self.now: Floats = self.evidence.weights @ presence(block.counts)
+        earlier = scaled_by_word(
+            usage.counts, np.maximum(1 - divide(self.before, self.totals), 1e-9)
+        )
+        self.baseline = Baseline(earlier, self.before + self.now)
+        weights = centers.word_weights
+        self.word_weights = np.ones(centers.shape[1]) if weights is None else weights
 
-class WordSurplus:
-    """How many documents of a batch use each word, and how many the earlier ones would predict."""
+    def run(self, answers: Ints, targets: Ints, min_size: float) -> Themes:
+        """Search from each document's present center. `targets` has each center's cluster."""
+        earlier = self.recent.candidates  # by candidate, its documents in earlier batches
+        labels, is_tried = self._reassigned(answers, earlier), np.zeros(len(self.now), dtype=bool)
+        for _ in range(N_ROUNDS):
+            seeds = self._seeds(labels, earlier, is_tried)
+            if not len(seeds):
+                break
+            is_tried[seeds] = True
+            labels, earlier = self._seeded(labels, earlier, seeds)
+            labels, earlier = self._merged(self._reassigned(labels, earlier), earlier)
+            labels = self._reassigned(labels, earlier)
 
-    def __init__(self, block: Block, clusters: Ints, usage: Statistics) -> None:
-        self.uses: Sparse = presence(block.counts)
-        self.weights, self.lengths = np.minimum(block.weights, 1), np.diff(block.counts.indptr)
-        # By cluster, so that a known theme may grow, and by length, so that documents may.
-        masses = total_by_label(clusters, self.weights * self.lengths, len(usage.sizes))
-        self.expected: Floats = divide(masses, usage.masses) @ usage.counts
-        self.seen: Floats = self.weights @ self.uses
-        self.scale = masses.sum() / usage.masses.sum()
-        self.rates = usage.counts.sum(axis=0) / usage.masses.sum()
-        self.is_new = self.seen - self.expected > MIN_NOVELTY * self.seen
-
-        # Were a word no commoner than DRIFT allows, each use would be the batch's with this chance.
-        chance = DRIFT * self.scale / (1 + DRIFT * self.scale)
-        rising = np.flatnonzero(self.seen > self.expected)
-        tails = betainc(self.seen[rising], self.expected[rising] / self.scale + 1, chance)
-        self.surprise = np.zeros(len(self.seen))
-        self.surprise[rising] = -np.log(np.maximum(tails, np.finfo(float).tiny))
-
-    def examine(self, members: Bools, seed: int) -> tuple[Bools, bool]:
-        """Return the words that mark these documents, and whether the earlier ones lack them."""
-        inside = (self.weights * members) @ self.uses
-        others, mass = (total_by_label(1 * members, self.weights * self.lengths, 2)).tolist()
-        # Earlier documents stand in for the others where a batch holds little else.
-        stand_in = max(mass / 10, 1)
-        usual = (self.seen - inside + stand_in * self.rates) * mass / (others + stand_in)
-        marks = (inside >= MARK_USES) & (inside > MARK_LIFT * usual + 1)
-        marks &= inside > MARK_SHARE * self.seen
-        excess = (self.seen - self.expected)[marks].sum()
-        # Words come in documents, so the variance sums over these; the earlier ones add theirs.
-        variance = self.weights @ (self.uses @ (1.0 * marks)) ** 2 * (1 + self.scale)
-        deviations = excess / np.sqrt(variance + 1)
-        return marks, bool(
-            excess > MIN_NOVELTY * (inside - usual)[marks].sum()
-            and deviations > MIN_DEVIATIONS
-            and deviations**2 / 2 + self.surprise[seed] > MIN_EVIDENCE
+        candidates = self._with_batch(labels, earlier)
+        evidence, is_new = self.baseline.test(candidates, self.word_weights)
+        is_new &= (candidates.sizes >= min_size) & (candidates.sizes > earlier.sizes)
+        opened, waiting = np.flatnonzero(is_new), np.flatnonzero(~is_new & (evidence > 0))
+        waiting = waiting[np.argsort(-evidence[waiting], kind="stable")[:MAX_CANDIDATES]]
+        numbers = np.append(np.arange(self.n_centers), np.where(is_new, 0, -1))
+        numbers[self.n_centers + opened] = self.n_centers + np.arange(len(opened))
+        themes = candidates.take(opened)
+        return Themes(
+            np.where(numbers[labels] < 0, answers, numbers[labels]),
+            self._clusters(themes, targets),
+            earlier.take(opened),
+            self._remembered(themes, candidates.take(waiting)),
         )
 
+    def _with_batch(self, labels: Ints, earlier: Statistics) -> Statistics:
+        """Return the candidates with their documents of this batch."""
+        usage = usage_of(self.evidence, labels, self.n_centers + len(earlier.sizes))
+        return earlier + usage.take(np.arange(self.n_centers, len(usage.sizes)))
 
-@dataclass(frozen=True)
-class CandidateCenter:
-    """One cluster of the batch against the earlier centers, which the batch does not support."""
+    def _reassigned(self, labels: Ints, earlier: Statistics) -> Ints:
+        if not len(earlier.sizes):
+            return labels
+        statistics = carved(self.centers.statistics, earlier, self.usage)
+        centers = replace(self.centers, statistics=statistics)
+        return reassign_batch(self.block, labels, centers, 1, self.is_free, N_PASSES)
 
-    values: Block
-    centers: Centers
+    def _seeds(self, labels: Ints, earlier: Statistics, is_tried: Bools) -> Ints:
+        """Return the words whose uses outside all candidates are most surprising."""
+        baseline, is_outside = self.baseline, self.is_free & (labels < self.n_centers)
+        outside = baseline.seen - self._with_batch(labels, earlier).counts.sum(axis=0)
+        words = np.unique(self.block.counts[is_outside].indices)
+        words = words[~is_tried[words] & (outside[words] > np.maximum(baseline.expected[words], 1))]
+        surprise = baseline.surprise(outside[words], baseline.expected[words], DRIFT)
+        best = np.argsort(-surprise, kind="stable")[:N_SEEDS]
+        return np.asarray(words[best[surprise[best] > MIN_SURPRISE]])
 
-    @cached_property
-    def _rivals(self) -> Floats:
-        best: Floats = self.centers.mixture.log_ratios(self.values).max(axis=1)
-        return best
+    def _seeded(self, labels: Ints, earlier: Statistics, seeds: Ints) -> tuple[Ints, Statistics]:
+        """Start a candidate from the documents that use each seed."""
+        has_seed = self.block.counts[:, seeds].toarray() > 0
+        joins = self.is_free & (labels < self.n_centers) & has_seed.any(axis=1)
+        first = self.n_centers + len(earlier.sizes)
+        # Of its users in earlier batches, only the seed itself is known.
+        users = np.maximum(self.before - earlier.counts.sum(axis=0), 0)[seeds]
+        counts = sparse.csr_array(
+            (users, (np.arange(len(seeds)), seeds)), (len(seeds), len(self.now))
+        )
+        labels = np.where(joins, first + has_seed.argmax(axis=1), labels)
+        return labels, earlier.stacked(Statistics(counts, users))
 
-    def without(self, words: Bools) -> "CandidateCenter":
-        return CandidateCenter(_without(self.values, words), self.centers)
+    def _merged(self, labels: Ints, earlier: Statistics) -> tuple[Ints, Statistics]:
+        groups = self._likeness(self._with_batch(labels, earlier)).groups()
+        numbers = np.append(np.arange(self.n_centers), self.n_centers + groups)
+        return numbers[labels], earlier.grouped(groups)
 
-    def won_by(self, members: Bools) -> Bools:
-        """Find the documents that the other members' center suits better than any earlier one."""
-        X, lengths, mixture = self.values.counts, self.values.lengths, self.centers.mixture
-        weights = self.values.weights * members
-        counts, own = weights @ X, np.minimum(weights, 1)
-        if not counts.any():
-            return members
-        smoothing = self.centers.odds * np.sqrt(counts.sum() * mixture.masses.mean())
-        others = np.maximum(counts.take(X.indices) - X.data * per_entry(X, own), 0)
-        others /= smoothing * mixture.background.take(X.indices)
-        scores = row_sums(X, X.data * np.log1p(others))
-        scores -= lengths * np.log1p(np.maximum(counts.sum() - own * lengths, 0) / smoothing)
-        return np.where(lengths > 0, scores > self._rivals, members)
+    def _likeness(self, groups: Statistics) -> Likeness:
+        return Likeness(groups, self.totals + self.now, self.word_weights)
+
+    def _clusters(self, themes: Statistics, targets: Ints) -> Ints:
+        """Return a cluster for each theme. A broad one shows in pieces, which then share one.
+
+        A piece may also join a young cluster: one opened since the fit, and still below the mean.
+        """
+        sizes = self.usage.sizes
+        if not len(themes.sizes):
+            return np.arange(0)
+        typical = sizes.sum() / self.recent.n_centers
+        young = np.intersect1d(targets[self.recent.n_centers :], np.flatnonzero(sizes < typical))
+        likeness = self._likeness(self.usage.take(young).stacked(themes))
+        groups = likeness.groups(typical, len(young))[len(young) :]
+        return np.append(young, len(sizes) + np.arange(len(themes.sizes)))[groups]
+
+    def _remembered(self, opened: Statistics, waiting: Statistics) -> Recent:
+        """Return the recent documents with the batch. Those of the opened themes are now known."""
+        counts = np.maximum(self.baseline.seen - opened.counts.sum(axis=0), 0)
+        n_added = self.evidence.weights.sum()
+        size = np.maximum(self.recent.usage.sizes + n_added - opened.sizes.sum(), 0)
+        most = MAX_RECENT * (self.usage.sizes.sum() + n_added)
+        usage = Statistics(sparse.csr_array(counts[None]), size)
+        return Recent(usage, waiting, self.recent.n_centers) * float(most / max(size[0], most))
 
 
-@dataclass(frozen=True)
-class ThemeSplitter:
-    """Halves themes whose halves are about as unlike as neighboring clusters.
+def carved(statistics: Statistics, parts: Statistics, usage: Statistics) -> Statistics:
+    """Append a row for each part of the documents, and take its counts out of the other rows.
 
-    A half is halved again only if its parts are less alike than any two clusters typically are.
-    Under the first rule, a broad theme would crumble into clusters far finer than the others.
+    `parts` and `usage` count documents. A part gets the share of each word's count that it has of
+    the word's documents.
     """
-
-    usage: Statistics  # of the earlier documents, in the unit of the sample's weights
-    word_weights: Floats | None
-    options: FitOptions
-    min_size: float
-
-    def split(self, themes: Ints, sample: Sample) -> Ints:
-        """Return the documents' themes, with further numbers for the halves."""
-        themes, theme, halved = themes.copy(), 0, set[int]()
-        while theme <= themes.max():
-            rows = np.flatnonzero(themes == theme)
-            halves = None
-            if len(rows) >= 2 * MIN_PART:
-                halves = self._halves(sample.subset(rows), is_half=theme in halved)
-            if halves is None:
-                theme += 1
-            else:
-                themes[rows[halves == 1]] = themes.max() + 1
-                halved |= {theme, int(themes.max())}
-        return themes
-
-    def _halves(self, members: Sample, is_half: bool) -> Ints | None:
-        block = members.whole
-        halves = find_leaves(members, Limits(2), self.options)[0].centers.labels(block)
-        n_rows, sizes = np.bincount(halves, minlength=2), total_by_label(halves, block.weights, 2)
-        if n_rows.min() < MIN_PART or sizes.min() < self.min_size:
-            return None
-        uses = sum_by_label(presence(block.counts), halves, np.minimum(block.weights, 1), 2)
-        counts = sparse.vstack([uses, self.usage.counts], format="csr")
-        cosines = similarities(counts, self.word_weights, one_document=1)
-        np.fill_diagonal(cosines, 0)
-        earlier = cosines[2:, 2:]
-        if is_half and len(earlier) > 1:
-            limit = np.median(earlier[np.triu_indices(len(earlier), 1)])
-        else:
-            limit = LENIENCY * np.median(earlier.max(axis=1))
-        return halves if cosines[0, 1] < max(limit, UNRELATED) else None
+    if not parts.counts.nnz:
+        return statistics.padded(len(statistics.sizes) + len(parts.sizes))
+    totals = np.maximum(usage.counts.sum(axis=0), parts.counts.sum(axis=0))
+    shares = scaled_by_word(parts.counts, divide(1.0, totals))
+    left = scaled_by_word(statistics.counts, np.maximum(1 - shares.sum(axis=0), 0))
+    taken = scaled_by_word(shares, statistics.counts.sum(axis=0))
+    # Rows lose documents in proportion to the counts that they lose, but never most of them.
+    lost = np.maximum(statistics.masses - left.sum(axis=1), 0)
+    lost = np.minimum(divide(lost, lost.sum()) * parts.sizes.sum(), statistics.sizes / 2)
+    sizes = parts.sizes * lost.sum() / parts.sizes.sum()
+    return Statistics(left, statistics.sizes - lost).stacked(Statistics(taken, sizes))
 
 
 def with_new_leaves(tree: Tree, usage: Statistics, word_weights: Floats | None) -> Tree:

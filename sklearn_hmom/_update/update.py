@@ -15,24 +15,24 @@ import numpy as np
 
 from .._data.block import Block, has_blanks, has_words, presence
 from .._data.corpus import Corpus
-from .._data.sample import NO_THEME, Sample, survey_corpus
+from .._data.sample import Sample, survey_corpus
 from .._data.vocabulary import Vocabulary
 from .._fit.options import Fit, FitOptions, Training
 from .._fit.search import learned_weights
 from .._model.centers import Centers
 from .._model.mixture import estimate_mixture
 from .._model.routing import DROPPED, Routing, Stage
-from .._model.statistics import Statistics
+from .._model.statistics import Recent, Statistics, scaled_by_word
 from .._model.topic_model import TopicModel
-from .._model.tree import Tree, measured
+from .._model.tree import measured
 from .._numeric.sparse import divide, per_entry, total_by_label, with_values
-from .._refine.assign import Assignment, assign, center_sums, sum_into_centers
+from .._refine.assign import assign, center_sums, sum_into_centers
 from .._refine.nuisances import nuisance_weights
 from .._refine.reassign import reassign_batch
 from .._refine.weights import usage_of
-from .._utils.typing import Floats, Ints
+from .._utils.typing import Bools, Floats, Ints
 from .columns import check_columns_in_place
-from .themes import ThemeSplitter, find_themes, with_new_leaves
+from .themes import Themes, ThemeSearch, carved, with_new_leaves
 
 # Each update multiplies the old counts by max(n_old / (n_old + n_batch), LEAST_KEPT), since poorer
 # centers assigned them. The floor keeps old assignments stable.
@@ -53,16 +53,16 @@ def update(
     if not corpus.sum(has_words):
         model = replace(model, vocabulary=replace(model.vocabulary, n_features=n_features))
         return Fit(model, corpus.map(model.vocabulary.encode).per_row(model.assigner.labels))
-    survey, known = survey_corpus(corpus), model.vocabulary
-    if n_features > known.n_features:
+    survey = survey_corpus(corpus)
+    if n_features > model.vocabulary.n_features:
         check_columns_in_place(model, corpus, n_features)
-    words = np.union1d(known.words, survey.vocabulary.words)
-    vocabulary = Vocabulary(words, n_features, known.has_counts)
-    positions, options = words.searchsorted(known.words), options.over(vocabulary)
+    model = model.widened(survey.vocabulary.words, n_features)
+    vocabulary, options = model.vocabulary, options.over(model.vocabulary)
     corpus = corpus.map(vocabulary.encode).cache_if_small()
 
-    routing = model.assigner.widened(positions, words)
-    usage = model.document_counts.widened(positions, len(words))
+    routing, usage, recent, themes = model.assigner, model.document_counts, model.recent, None
+    if grow and recent is None:
+        recent = Recent.empty(len(routing.stages[0].targets), routing.shape[1])
     for number in range(len(routing.stages)):
         corpus.report("refining", number / len(routing.stages))
         visitors = corpus
@@ -71,29 +71,11 @@ def update(
             if not visitors.sum(has_words):
                 continue
             survey = survey_corpus(visitors)
-        step = StageUpdate(routing, number, usage, options, grow and not number)
-        routing = step.run(Training(visitors, survey._replace(vocabulary=vocabulary), options))
-    routing, found = _assign_batch(corpus, routing, model.n_clusters)
-
-    def with_batch(earlier: Statistics) -> Statistics:
-        return earlier.widened(positions, len(words)).padded(routing.shape[0]) + found.statistics
-
-    statistics = for_topics = with_batch(model.statistics)
-    if model.is_em_corrected:
-        sizes = model.topics.weights * model.statistics.sizes.sum()
-        for_topics = with_batch(Statistics(model.topics.counts, sizes))
-    updated = replace(
-        model,
-        vocabulary=vocabulary,
-        statistics=statistics,
-        topics=estimate_mixture(for_topics),
-        assigner=routing,
-        word_weights=_centers_of(routing.stages[0]).word_weights,
-        usage=None if model.usage is None else usage.padded(routing.shape[0]) + found.usage,
-    )
-    assert model.tree is not None
-    updated = replace(updated, tree=_grown(model.tree, updated, found.labels))
-    return Fit(updated.with_blanks_in_largest(), found.labels)
+        step = StageUpdate(routing, number, usage, options, recent if grow and not number else None)
+        batch = Training(visitors, survey._replace(vocabulary=vocabulary), options)
+        routing, found = step.run(batch)
+        themes = themes or found
+    return _with_batch(model, routing, corpus, themes)
 
 
 @dataclass(frozen=True)
@@ -104,12 +86,12 @@ class StageUpdate:
     number: int  # of the stage
     usage: Statistics  # of the earlier documents, in all clusters
     options: FitOptions
-    grow: bool
+    recent: Recent | None  # None to look for no new themes
 
-    def run(self, batch: Training) -> Routing:
+    def run(self, batch: Training) -> tuple[Routing, Themes | None]:
         """Return the routing after the stage has taken in the documents that reach it."""
         n_centers = self._centers.shape[0]
-        earlier, added = batch.on_sample(self._assign_sample, n_centers)
+        earlier, added, themes = batch.on_sample(self._assign_sample, n_centers)
         if batch.sampled_share(n_centers) < 1:
             provisional = replace(earlier, statistics=earlier.statistics + added)
             whole = sum_into_centers(batch.corpus, provisional, provisional.emphasis)
@@ -117,69 +99,86 @@ class StageUpdate:
                 added = whole
         factors = np.where(np.arange(len(added.sizes)) < n_centers, 1, NEW_CENTER)
         counts = with_values(added.counts, added.counts.data * per_entry(added.counts, factors))
-        statistics = earlier.statistics + replace(added, counts=counts)
-        return self._routing_with(replace(earlier, statistics=statistics))
+        centers = replace(earlier, statistics=earlier.statistics + replace(added, counts=counts))
+        return self._routing_with(centers, themes), themes
 
-    def _assign_sample(self, sample: Sample) -> tuple[Centers, Statistics]:
-        """Return the earlier centers, ready to be added to, and what the sample adds."""
+    def _assign_sample(self, sample: Sample) -> tuple[Centers, Statistics, Themes | None]:
+        """Return the earlier centers, ready to be added to, what the sample adds, and themes."""
         block, unit = sample.whole, sample.unit
         boilerplate, row_weights = nuisance_weights(block, self.options.seed)
         block = replace(block, weights=row_weights)
-        # A dropped center goes on learning, which keeps its documents from changing the others.
-        stage = self.routing.stages[self.number]
-        labels = stage.answers(block)
-        clusters = stage.targets[labels]
-        goes_on = np.flatnonzero(clusters < 0)
-        clusters[goes_on] = self.routing.labels(block.take(goes_on))
-
-        themes = self._themes(sample, block, clusters, boilerplate)
-        movable = themes == NO_THEME
-        labels = np.where(movable, labels, self._centers.shape[0] + themes)
-        clusters = np.where(movable, clusters, len(self.usage.sizes) + themes)
+        labels, clusters, movable = self._first_answers(block)
+        themes = self._themes(block, unit, boilerplate, labels, movable)
+        if themes is not None:
+            labels, n_centers = themes.labels, self._centers.shape[0]
+            rows = np.flatnonzero(labels >= n_centers)
+            clusters[rows], movable[rows] = themes.clusters[labels[rows] - n_centers], False
 
         centers = self._faded(block, unit, boilerplate * self._informative(block, unit, clusters))
-        centers = replace(centers, statistics=centers.statistics.padded(int(labels.max()) + 1))
+        if themes is not None:
+            statistics = carved(centers.statistics, themes.earlier, self.usage)
+            centers = replace(centers, statistics=statistics)
         n_passes = self.options.settings.n_passes
         if unit * block.weights.sum() > LOOSENED * centers.statistics.sizes.sum():
             labels = reassign_batch(block, labels, centers, unit / LOOSENED, movable, n_passes)
         labels = reassign_batch(block, labels, centers, unit, movable, n_passes)
         counts, sizes = center_sums(centers.read(block), labels, centers.shape[0])
-        return centers, Statistics(counts, sizes) * unit
+        return centers, Statistics(counts, sizes) * unit, themes
 
-    def _themes(self, sample: Sample, block: Block, clusters: Ints, boilerplate: Floats) -> Ints:
-        """Return each document's new theme, or NO_THEME."""
-        if not self.grow:
-            return np.full(len(clusters), NO_THEME)
-        unit = sample.unit
+    def _first_answers(self, block: Block) -> tuple[Ints, Ints, Bools]:
+        """Return each document's center and cluster, and whether it may move: pinned ones not."""
+        # A dropped center goes on learning, which keeps its documents from changing the others.
+        routing, stage = self.routing, self.routing.stages[self.number]
+        labels, movable = stage.answers(block), np.ones(len(block.weights), dtype=bool)
+        clusters = stage.targets[labels]
+        goes_on = np.flatnonzero(clusters < 0)
+        clusters[goes_on] = routing.labels(block.take(goes_on))
+        if routing.pins is not None and not self.number:
+            rows, targets = routing.pins.find(block)
+            movable[rows] = False
+            if len(rows := rows[targets != DROPPED]):
+                pinned = block.take(rows)
+                clusters[rows] = routing.labels(pinned)
+                labels[rows] = best_answers(stage, pinned, routing.leads_to(0).T[clusters[rows]])
+        return labels, clusters, movable
+
+    def _themes(
+        self, block: Block, unit: float, boilerplate: Floats, labels: Ints, movable: Bools
+    ) -> Themes | None:
+        """Search in the unit of the sample's weights, and answer in that of the model's."""
+        if self.recent is None or not movable.any():
+            return None
         centers = self._faded(block, unit, boilerplate)
         centers = replace(centers, statistics=centers.statistics * (1 / unit))
-        usage, min_size = self.usage * (1 / unit), max(self.options.min_size, 1) / unit
-        themes = find_themes(block, clusters, centers, usage, min_size)
-        splitter = ThemeSplitter(usage, centers.word_weights, self.options, min_size)
-        return splitter.split(themes, sample)
+        usage, recent = self.usage * (1 / unit), self.recent * (1 / unit)
+        themes = ThemeSearch(block, movable, centers, usage, recent).run(
+            labels, self.routing.stages[0].targets, max(self.options.min_size, 1) / unit
+        )
+        return themes._replace(earlier=themes.earlier * unit, recent=themes.recent * unit)
 
     @cached_property
     def _centers(self) -> Centers:
         """The stage's centers over all words. The words that it did not read have weight 0."""
         stage, n_words = self.routing.stages[self.number], self.routing.shape[1]
-        centers, words = _centers_of(stage), stage.vocabulary.words
+        centers, words = centers_of(stage), stage.vocabulary.words
         emphasis = centers.emphasis
         if emphasis is not None:
             emphasis = replace(emphasis, weights=total_by_label(words, emphasis.weights, n_words))
         statistics = centers.statistics.widened(words, n_words)
         return replace(centers, statistics=statistics, emphasis=emphasis)
 
-    def _routing_with(self, centers: Centers) -> Routing:
-        """Return the routing in which the stage has these centers. New ones get new clusters."""
+    def _routing_with(self, centers: Centers, themes: Themes | None) -> Routing:
+        """Return the routing in which the stage has these centers. The last are the themes'."""
         targets = self.routing.stages[self.number].targets
-        n_clusters, n_words = self.routing.shape
+        n_words = self.routing.shape[1]
         words = np.arange(n_words)
         if self.number and centers.emphasis is not None:  # a split keeps only the words it reads
             words = np.flatnonzero(centers.emphasis.weights)
             statistics = replace(centers.statistics, counts=centers.statistics.counts[:, words])
             emphasis = replace(centers.emphasis, weights=centers.emphasis.weights[words])
             centers = replace(centers, statistics=statistics, emphasis=emphasis)
-        targets = np.append(targets, n_clusters + np.arange(centers.shape[0] - len(targets)))
+        if themes is not None:
+            targets = np.append(targets, themes.clusters)
         stage = Stage(Vocabulary(words, n_words, has_counts=True), centers, targets)
         return self.routing.with_stage(self.number, stage)
 
@@ -203,8 +202,7 @@ class StageUpdate:
             weights = self._word_weights(emphasis.weights, block, unit, suggested)
             factors *= divide(weights, emphasis.weights)
             emphasis = replace(emphasis, weights=weights)
-        counts = statistics.counts
-        counts = with_values(counts, counts.data * factors.take(counts.indices))
+        counts = scaled_by_word(statistics.counts, factors)
         return replace(centers, statistics=Statistics(counts, statistics.sizes), emphasis=emphasis)
 
     def _word_weights(self, old: Floats, block: Block, unit: float, suggested: Floats) -> Floats:
@@ -220,30 +218,72 @@ class StageUpdate:
         return weights
 
 
-def _centers_of(stage: Stage) -> Centers:
+def centers_of(stage: Stage) -> Centers:
+    """Return the assigner of a stage that can be updated."""
     assert isinstance(stage.assigner, Centers), "see TopicModel.is_additive"
     return stage.assigner
+
+
+def best_answers(stage: Stage, block: Block, is_allowed: Bools) -> Ints:
+    """Return each document's best answer among those that `is_allowed[document]` marks."""
+    return np.asarray(np.where(is_allowed, stage.shortfalls(block), -np.inf).argmax(axis=1))
 
 
 def _visitors(block: Block, routing: Routing, number: int) -> Block:
     return block.take(routing.reaches(block, number))
 
 
-def _assign_batch(corpus: Corpus, routing: Routing, n_old: int) -> tuple[Routing, Assignment]:
-    """Assign the batch, and drop any new cluster that gets none of it."""
-    while True:
-        found = assign(corpus, routing.labels, routing.shape[0])
-        is_kept = (found.statistics.sizes > 0) | (np.arange(routing.shape[0]) < n_old)
+def _with_batch(model: TopicModel, routing: Routing, batch: Corpus, themes: Themes | None) -> Fit:
+    """Assign the batch by the new routing, and add it to the topics and the tree."""
+    assert model.tree is not None
+    n_old, usage, tree = model.n_clusters, model.document_counts, model.tree
+    earlier, clusters = usage.take(np.arange(0)), np.arange(n_old)
+    if themes is not None:
+        earlier, clusters = themes.earlier, np.append(clusters, themes.clusters)
+    while True:  # a new cluster that is left without documents is dropped
+        found = assign(batch, routing.labels, routing.shape[0])
+        is_kept = found.statistics.sizes > 0
+        is_kept[:n_old] = is_kept[clusters[n_old:][earlier.masses > 0]] = True
         if is_kept.all():
-            return routing, found
-        routing = routing.redirected(np.where(is_kept, is_kept.cumsum() - 1, DROPPED))
+            break
+        numbers = is_kept.cumsum() - 1
+        routing, clusters = (
+            routing.redirected(np.where(is_kept, numbers, DROPPED)),
+            numbers[clusters],
+        )
 
+    def regrouped(old: Statistics) -> Statistics:
+        """Hand the themes their documents of earlier batches."""
+        return carved(old, earlier, usage).grouped(clusters) if len(earlier.sizes) else old
 
-def _grown(tree: Tree, updated: TopicModel, labels: Ints) -> Tree:
-    """Return the tree with the batch's rows, and with a leaf for each new cluster."""
-    n_old, n_rows = len(tree.leaves), np.bincount(labels, minlength=updated.n_clusters)
-    n_rows[:n_old] += tree.n_node_samples[tree.leaves]
+    before = regrouped(model.statistics)
+    statistics = for_topics = before + found.statistics
+    if model.is_em_corrected:
+        sizes = model.topics.weights * model.statistics.sizes.sum()
+        for_topics = regrouped(Statistics(model.topics.counts, sizes)) + found.statistics
+    updated = replace(
+        model,
+        statistics=statistics,
+        topics=estimate_mixture(for_topics),
+        assigner=routing,
+        word_weights=centers_of(routing.stages[0]).word_weights,
+        usage=model.usage and regrouped(usage) + found.usage,
+        recent=model.recent if themes is None else themes.recent,
+    )
+    n_rows = np.pad(tree.n_node_samples[tree.leaves], (0, updated.n_clusters - n_old))
+    if earlier.sizes.any():
+        moved = before.sizes - model.statistics.padded(updated.n_clusters).sizes
+        n_rows = _rows_after(n_rows, moved / before.sizes.sum())
+    n_rows += np.bincount(found.labels, minlength=updated.n_clusters)
     if updated.n_clusters > n_old:
         tree = with_new_leaves(tree, updated.document_counts, updated.word_weights)
     tree = measured(tree, n_rows, updated.topics.counts)
-    return replace(tree, new_ids=tuple(tree.ids[n_old:].tolist()))
+    tree = replace(tree, new_ids=tuple(tree.ids[n_old:].tolist()))
+    return Fit(replace(updated, tree=tree).with_blanks_in_largest(), found.labels)
+
+
+def _rows_after(n_rows: Ints, moved: Floats) -> Ints:
+    """Return the clusters' rows after each has gained or lost a share of all. The total is kept."""
+    shares = np.maximum(n_rows / n_rows.sum() + moved, 0).cumsum()
+    ends: Ints = np.rint(shares / shares[-1] * n_rows.sum()).astype(np.intp)
+    return np.diff(ends, prepend=0)

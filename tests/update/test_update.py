@@ -20,7 +20,6 @@ from sklearn.metrics import adjusted_rand_score, f1_score
 from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
 from sklearn_hmom._model import migrate
 from sklearn_hmom._refine.reassign import reassign_batch
-from sklearn_hmom._update import themes
 from sklearn_hmom._utils.saving import TAG
 from sklearn_hmom.datasets import load_scipy_docs, make_single_topic
 
@@ -201,27 +200,6 @@ def test_each_new_theme_gets_a_cluster(model, n_new):
     assert model.get_params()["n_clusters"] == 4
     assert_array_equal(model.merge([0, 1]).new_clusters_, 3 + np.arange(n_new))
     assert not model.partial_fit(X[IS_EARLY & (4 + n_new > TARGET)], grow=True).new_clusters_.size
-
-
-def grown_by_kindred_themes(n_themes):
-    """Add themes that share more words with each other than the four known topics do."""
-    rng = np.random.default_rng(0)
-    common, kin, *own = np.eye(10).repeat(40, axis=1) / 40
-    known = [0.6 * common + 0.4 * words for words in own[:4]]
-    new = [0.6 * common + 0.04 * kin + 0.36 * words for words in own[4 : 4 + n_themes]]
-    early, late = (rng.multinomial(40, np.repeat(p, 100, axis=0)) for p in (known, known + new))
-    return HierarchicalMoMClustering(4).fit(early).partial_fit(late, grow=True).new_clusters_
-
-
-def test_two_kindred_themes_get_a_cluster_each(monkeypatch):
-    assert len(grown_by_kindred_themes(2)) == 2
-    monkeypatch.setattr(themes, "LENIENCY", 1.0)
-    assert len(grown_by_kindred_themes(2)) == 1
-
-
-def test_a_broad_theme_is_halved_once_at_most(monkeypatch):
-    monkeypatch.setattr(themes, "LENIENCY", 10.0)
-    assert len(grown_by_kindred_themes(4)) == 2
 
 
 def test_a_batch_may_hold_nothing_but_the_new_theme(model):
