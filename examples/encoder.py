@@ -12,10 +12,9 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from onnxruntime import InferenceSession, SessionOptions
 from sklearn.metrics import normalized_mutual_info_score
-from sklearn.pipeline import make_pipeline, make_union
 from tokenizers import Tokenizer
 
-from sklearn_hmom import HierarchicalMoMClustering, LandmarkVectorizer, TextVectorizer, export_text
+from sklearn_hmom import TopicTree, export_text
 from sklearn_hmom.datasets import load_scipy_docs
 
 # Most of their words are not in SciPy's docstrings.
@@ -65,15 +64,14 @@ def main():
     docs = load_scipy_docs()
     texts, k = [summary(docstring) for docstring in docs.data], len(docs.target_names)
     encoder = Encoder("Xenova/all-MiniLM-L6-v2")
-    both = make_union(TextVectorizer(), LandmarkVectorizer(encoder))
-    for name, vectorizer in ("Words", TextVectorizer()), ("Words and embeddings", both):
-        pipe = make_pipeline(vectorizer, HierarchicalMoMClustering(k)).fit(texts)
-        clusters = pipe[-1].labels_
+    trees = {"Words": TopicTree(k), "Words and embeddings": TopicTree(k, encoder=encoder)}
+    for name, tree in trees.items():
+        clusters = tree.fit_predict(texts)
         print(f"{name}: NMI {normalized_mutual_info_score(docs.target, clusters):.2f}")
-        for question in QUESTIONS:
-            subpackages = docs.target[clusters == pipe.predict([question])[0]]
-            print(f"  {question} -> {docs.target_names[np.bincount(subpackages).argmax()]}")
-    print(export_text(pipe))
+        for question, cluster in zip(QUESTIONS, tree.predict(QUESTIONS), strict=True):
+            subpackage = docs.target_names[np.bincount(docs.target[clusters == cluster]).argmax()]
+            print(f"  {question} -> {tree.cluster_names_[cluster]} (mostly {subpackage})")
+    print(export_text(tree))
 
 
 if __name__ == "__main__":
