@@ -21,6 +21,8 @@ from ._fit.auto import AUTO_SAMPLE_CLUSTERS
 from ._fit.guidance import Examples, gather_examples
 from ._fit.options import Fit, FitOptions, Training, prepare
 from ._fit.search import MAX_CLUSTERS
+from ._fit.tree import fit_levels
+from ._model.topic_model import TopicModel
 from ._model.tree import Tree, leaf_paths, linkage, renamed
 from ._update.arguments import as_clusters, check_cut, check_destination, check_groups, check_names
 from ._update.edit import drop_cluster, split_cluster
@@ -678,23 +680,18 @@ class HierarchicalMoMClustering(Clusterer):
 
 
 def fit_trees(
-    counts: Sparse,
-    sample_weight: Floats,
-    sizes: Sequence[int],
-    seeds: Sequence[int],
-    n_jobs: int | None,
-) -> list[HierarchicalMoMClustering]:
-    """Fit a tree of each size to one checked matrix, with no warning if it gets fewer leaves."""
-    trees = [
-        HierarchicalMoMClustering(size, random_state=seed, n_jobs=n_jobs)
-        for size, seed in zip(sizes, seeds, strict=True)
-    ]
-    for tree in trees:
-        options = tree._options()
-        with tree._open(counts, sample_weight, tree._width(options)) as corpus:
-            tree._model, tree.labels_ = fit_hierarchy(prepare(corpus, options))
-        tree.n_features_in_ = counts.shape[1]
-    return trees
+    counts: Sparse, sample_weight: Floats, sizes: list[int], seeds: list[int], n_jobs: int | None
+) -> tuple[HierarchicalMoMClustering, list[TopicModel]]:
+    """Fit `fit_levels` to a checked matrix. Return the first as an estimator, and all the models.
+
+    There is no warning if one gets fewer clusters than its size.
+    """
+    tree = HierarchicalMoMClustering(sizes[0], random_state=seeds[0], n_jobs=n_jobs)
+    options = tree._options()
+    with tree._open(counts, sample_weight, options.settings.overgrowth * max(sizes)) as corpus:
+        fits = fit_levels(prepare(corpus, options), sizes, seeds)
+    (tree._model, tree.labels_), tree.n_features_in_ = fits[0], counts.shape[1]
+    return tree, [fit.model for fit in fits]
 
 
 def _require_guidable(action: str, is_guidable: bool) -> None:

@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 from classifier_uses import (
+    MAX_DOCUMENTS,
     calibration,
     keyword_task,
     load_label_sets,
@@ -22,7 +23,6 @@ from sklearn.metrics import f1_score
 from sklearn_hmom import TextVectorizer, TopicClassifier
 from sklearn_hmom._labels import decider, features, linear, multilabel, scope
 
-MAX_DOCUMENTS = 4000
 leading_topics, fit_sharpness = features._leading_topics, decider.fit_sharpness
 
 
@@ -38,9 +38,6 @@ def linear_logits(scores, sharpness, boosts=1.0):
 NO_REACH, NO_FAMILIARITY = [(scope.Reach, "of", ones)], [(scope.Familiarity, "of", ones)]
 ONE_LABEL = {
     "The defaults": [],
-    "with the finest tree too": [
-        (features, "TREE_SIZES", [*features.TREE_SIZES, features.FINEST_TREE])
-    ],
     "with the first tree only": [(features, "TREE_SIZES", features.TREE_SIZES[:1])],
     "without topics": [(features, "TOPIC_VARIANCE", 1e-9)],
     "without the fourth root": [
@@ -84,14 +81,14 @@ SEVERAL_LABELS = {
 
 
 def remembering(fit_trees):
-    """Fit each tree once. No variant changes what a tree of a given size is."""
-    trees = {}
+    """Fit each corpus's trees once. A variant may leave out the last ones, but changes none."""
+    fitted = {}
 
     def fit(counts, weights, sizes, seeds, n_jobs):
-        for size, seed in zip(sizes, seeds, strict=True):
-            if (key := (counts.shape, counts.nnz, size)) not in trees:
-                [trees[key]] = fit_trees(counts, weights, [size], [seed], n_jobs)
-        return [trees[counts.shape, counts.nnz, size] for size in sizes]
+        if (key := (counts.shape, counts.nnz)) not in fitted:
+            fitted[key] = fit_trees(counts, weights, sizes, seeds, n_jobs)
+        shown, trees = fitted[key]
+        return shown, trees[: len(sizes)]
 
     return fit
 
@@ -117,13 +114,11 @@ def one_label(corpus, X):
         return calibration(model, X[: len(y)], y, known[: len(y)])[:2]
 
     def measure():
-        model.fit(X, reveal(y, 20, 0))
-        scores = [
-            np.mean([learn("refit_labels", X, reveal(y, n, s)) for s in SEEDS], 0) for n in (2, 20)
-        ]
+        many = learn("fit", X, reveal(y, 20, 0))
+        few = np.mean([learn("refit_labels", X, reveal(y, 2, seed)) for seed in SEEDS], axis=0)
         keywords = learn("fit", with_words, keyword_labels)
         found = model.fit(thinned, even).predict(thinned[even == -1])
-        return *np.ravel(np.transpose([*scores, keywords])), f1_score(truth, found == 1)
+        return *np.ravel(np.transpose([few, many, keywords])), f1_score(truth, found == 1)
 
     return by_variant(ONE_LABEL, measure)
 
@@ -138,16 +133,12 @@ def unknown(corpus, X):
 
     def measure():
         caught = np.mean(model.fit(X[is_early], half[is_early]).predict(X[~is_early]) == -2)
-        model.fit(X, half)
-        scores = [
-            open_scores(model.refit_labels(X, d), X, y, d)
-            for d in (some_classes(y, 0.5, s) for s in SEEDS)
-        ]
+        scores = open_scores(model.fit(X, half), X, y, half)
         rejected = [
             np.mean(model.refit_labels(X[rows], full[rows]).predict(X[rows]) == -2)
             for rows in (slice(None), is_kept)
         ]
-        return *np.mean(scores, axis=0), caught, *rejected
+        return *scores, caught, *rejected
 
     return by_variant(UNKNOWN, measure)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import peers
 from corpora import load_texts
-from learning_curves import MAX_DOCUMENTS, SEEDS, reveal
+from learning_curves import SEEDS, reveal
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -19,6 +19,7 @@ from tables import print_table
 
 from sklearn_hmom import TextVectorizer, TopicClassifier, suggest_documents, with_keywords
 
+MAX_DOCUMENTS = 4000
 RARE_CLASS, RARE_SHARE, EVEN_LABELS = 1, 0.01, 20
 STARTS = "Keywords", "Peer", "5 random labels", "5 suggested", "Rare class, F1", "Peer"
 UNKNOWN = "AUC", "Peer", "Open accuracy", "Sure", "Suggested", "Kept"

@@ -37,17 +37,22 @@ def fit_tree(training: Training, limits: Limits, *, choose: bool = False) -> Fit
 
     With `choose`, the search decides how many there are, up to the limit.
     """
-    n_clusters, max_depth, min_size = limits
+    n_clusters = limits.n_leaves
     if n_clusters > MAX_CLUSTERS and not choose:
         raise ValueError(
             f"refine=True handles at most {MAX_CLUSTERS} clusters. Lower n_clusters, pass "
             "refine=False, or fit a second tree on each cluster's documents."
         )
-    options, settings = training.options, training.options.settings
     sampled_for = AUTO_SAMPLE_CLUSTERS if choose else n_clusters
-    search = partial(find_leaves, limits=limits, options=options, choose=choose)
+    search = partial(find_leaves, limits=limits, options=training.options, choose=choose)
     partition, scores = training.on_sample(search, sampled_for)
-    partition = on_whole_corpus(training, partition, sampled_for)
+    fit = _as_tree(training, on_whole_corpus(training, partition, sampled_for), limits)
+    return fit._replace(model=replace(fit.model, auto_scores=tuple(scores.items())))
+
+
+def _as_tree(training: Training, partition: Partition, limits: Limits) -> Fit:
+    """Merge the clusters into a tree, and assign every document."""
+    (_, max_depth, min_size), settings = limits, training.options.settings
     while True:
         order, split_nodes = merge_order(
             partition, max_depth, settings.tree_evenness, settings.min_confusion
@@ -55,10 +60,8 @@ def fit_tree(training: Training, limits: Limits, *, choose: bool = False) -> Fit
         partition = partition.take(order)
         assigned = assign(training.corpus, _routing(training, partition).labels, len(order))
         if (mended := mend(partition, assigned, min_size)) is None:
-            fit = _named(
-                training, partition, _with_topics(training, partition, assigned, split_nodes)
-            )
-            return fit._replace(model=replace(fit.model, auto_scores=tuple(scores.items())))
+            fit = _with_topics(training, partition, assigned, split_nodes)
+            return _named(training, partition, fit)
         partition = mended
 
 
@@ -78,10 +81,40 @@ def find_leaves(
     return leaves._replace(centers=cleaned.restore(leaves.centers), memberships=memberships), scores
 
 
+def fit_levels(training: Training, sizes: list[int], seeds: list[int]) -> list[Fit]:
+    """Fit a tree with `sizes[0]` leaves, and flat clusters of each other size.
+
+    They share the cleaned sample. Each is searched from its own seed, so that their errors differ.
+    """
+    search = partial(_find_levels, sizes=sizes, seeds=seeds, options=training.options)
+    first, *others = (
+        on_whole_corpus(training, found, sizes[0]) for found in training.on_sample(search, sizes[0])
+    )
+    return [_as_tree(training, first, Limits(sizes[0])), *(_as_flat(training, p) for p in others)]
+
+
+def _find_levels(
+    sample: Sample, sizes: list[int], seeds: list[int], options: FitOptions
+) -> list[Partition]:
+    settings, cleaned, levels = options.settings, cleaned_sample(sample, options), []
+    for size, seed in zip(sizes, seeds, strict=True):
+        start = first_labels(cleaned, size, replace(options, seed=seed))
+        labels, found, _ = last_round(cleaned, start, size, 0.0, settings)
+        if size == sizes[0]:
+            found = found._replace(memberships=coarse_memberships(cleaned, labels, found, settings))
+        levels.append(found._replace(centers=cleaned.restore(found.centers)))
+    return levels
+
+
 def fit_flat(training: Training, n_clusters: int) -> Fit:
     """Find the clusters on a sample, order them by size, and assign every document."""
     search = partial(_find_flat_clusters, n_clusters=n_clusters, options=training.options)
     partition = on_whole_corpus(training, training.on_sample(search, n_clusters), n_clusters)
+    return _as_flat(training, partition)
+
+
+def _as_flat(training: Training, partition: Partition) -> Fit:
+    """Order the clusters by size, and assign every document."""
     while True:
         partition = partition.take(np.argsort(-partition.statistics.sizes, kind="stable"))
         assigned = assign(training.corpus, partition.centers.labels, partition.n_clusters)

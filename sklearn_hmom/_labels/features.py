@@ -201,9 +201,8 @@ def fit_topics(
         wanted = wanted[:1]
     sizes = list(dict.fromkeys(min(max(each * n_classes, least), most) for each, least in wanted))
     seeds = check_random_state(seed).randint(2**31 - 1, size=len(sizes)).tolist()
-    trees = fit_trees(counts, weights, sizes, seeds, n_jobs)
-    models = [tree._model for tree in trees]
-    return trees[0], build_describer(models, frequencies, counts, documents)
+    shown, models = fit_trees(counts, weights, sizes, seeds, n_jobs)
+    return shown, build_describer(models, frequencies, counts, documents)
 
 
 def build_describer(
