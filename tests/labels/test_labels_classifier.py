@@ -59,7 +59,7 @@ def accuracy(model, X, y, n_labels):
 
 
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
-@pytest.mark.parametrize(("n_labels", "lead"), [(24, 0.1), (160, 0.01)])
+@pytest.mark.parametrize(("n_labels", "lead"), [(16, 0.1), (160, 0.01)])
 def test_it_leads_a_linear_svm_on_real_text(openings, n_labels, lead):
     X, y, model = openings
     tfidf, svm = (

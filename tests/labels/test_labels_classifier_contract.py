@@ -119,7 +119,7 @@ def test_refit_labels_keeps_the_topics_and_forgets_the_labels(fitted, model):
     model.refit_labels(X[:60], np.where(np.arange(60) < 8, TOPICS.astype(object)[:60], ""))
     assert_array_equal(model.predict(X), TOPICS)
     assert_array_equal(model.transform(X), fitted.transform(X))
-    assert set(model.topic_labels_) == {0, 1, 2, 3}
+    assert_array_equal(model.topic_labels_[model.clusterer_.labels_[:60]], TOPICS[:60])
     with pytest.raises(NotFittedError):
         TopicClassifier().refit_labels(X, Y)
 

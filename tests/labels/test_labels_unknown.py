@@ -104,8 +104,10 @@ def test_one_class_against_all_the_rest(model):
 def test_keywords_and_cross_validation():
     texts = [" ".join(f"w{word}" for word in row) for row in X.indices.reshape(640, -1)[:320]]
     pipe = make_pipeline(TextVectorizer(), TopicClassifier(unlabeled=-1, unknown="other"))
-    pipe.fit(*with_keywords(texts, {"red": ["w1", "w2", "w3"], "tan": ["w101", "w102", "w103"]}))
-    assert pipe.score(texts, np.array(["red", "tan", "other", "other"])[THEMES[:320]]) > 0.95
+    seeded = with_keywords(texts, {"red": ["w1", "w2", "w3"], "tan": ["w101", "w102", "w103"]})
+    truth = np.array(["red", "tan", "other", "other"])[THEMES[:320]]
+    fits = (pipe.set_params(topicclassifier__random_state=seed).fit(*seeded) for seed in range(3))
+    assert np.mean([fit.score(texts, truth) for fit in fits]) > 0.95
     model = TopicClassifier(unlabeled=-1, unknown=-2)
     assert cross_val_score(model, X[:160], Y[:160], cv=LabeledKFold(2)).mean() > 0.9
 
@@ -137,10 +139,10 @@ def test_the_corpus_as_negatives_and_the_estimated_share_each_help_on_text(docs,
 
 
 def test_without_unknown_such_documents_are_seldom_confident(docs):
-    X, y, model = docs
-    model, sure = copy.copy(model).set_params(unknown=None), []
-    for known in halves(y):
-        is_sure = model.refit_labels(X, known).predict_proba(X).max(axis=1) >= 0.9
+    (X, y, _), sure = docs, []
+    for seed, known in enumerate(halves(y)):
+        model = TopicClassifier(unlabeled=-1, random_state=seed).fit(X, known)
+        is_sure = model.predict_proba(X).max(axis=1) >= 0.9
         sure.append([is_sure[np.isin(y, known) == kind].mean() for kind in (False, True)])
     outside, inside = np.mean(sure, axis=0)
     assert outside < 0.06 < 0.3 < inside
