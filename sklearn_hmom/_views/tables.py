@@ -22,7 +22,7 @@ from .source import (
     pandas_index,
     reusable,
 )
-from .words import Columns, key_words, row_of, shorten
+from .words import Columns, KeyWords, key_words, row_of, shorten
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -185,10 +185,12 @@ def document_info(
         cluster over the runner-up, joined by commas.
 
         For a :class:`TopicClassifier`, `name`, `probability` and `runner_up` describe the
-        predicted class, as do `words`. `cluster` is the leaf of its tree, and `leaf_names` adds a
-        `leaf_name`. With several labels, `name` joins those predicted by "; ", likeliest first, or
-        is None. `probability` and `words` are the likeliest label's, and `runner_up` is the
-        likeliest of those not predicted.
+        predicted class, as do `words`, which hold a function word only where it decides. `cluster`
+        is the leaf of its tree, and `leaf_names` adds a `leaf_name`.
+
+        With several labels, `name` joins those predicted by "; ", likeliest first, or is None.
+        `probability` and `words` are the likeliest label's, and `runner_up` is the likeliest of
+        those not predicted.
 
     See Also
     --------
@@ -295,9 +297,19 @@ def _reasons(source: Source, counts: MatrixLike, n: int) -> list[str]:
             best = corpus.per_row(_best_evidence, source.model, columns.is_word, n)
     else:
         X = source.classifier._word_evidence(counts)[2][:, source.model.vocabulary.words]
-        best = _largest_entries(with_values(X, X.data * columns.is_word[X.indices]), n)
+        evidence = with_values(X, X.data * columns.is_word[X.indices])
+        best = _largest_entries(_without_filler(source, evidence), n)
     shown = {word: shorten(columns.term(word).name) for word in np.unique(best[best >= 0]).tolist()}
     return [", ".join(shown[word] for word in row if word >= 0) for row in best.tolist()]
+
+
+def _without_filler(source: Source, evidence: Sparse) -> Sparse:
+    """Leave out function words, unless one counts twice as much as any other, as "not" can."""
+    ranker, words = KeyWords.of(source)
+    is_filler = np.isin(evidence.indices, words[ranker.is_function_word])
+    strongest = with_values(evidence, evidence.data * ~is_filler).max(axis=1).toarray().ravel()
+    is_filler &= evidence.data < 2 * per_entry(evidence, strongest)
+    return with_values(evidence, evidence.data * ~is_filler)
 
 
 def _best_evidence(block: Block, model: TopicModel, is_word: Bools, n: int) -> Ints:

@@ -88,7 +88,7 @@ def test_a_classifier_gives_its_own_prediction_not_its_leafs_class(texts):
     table, probabilities = document_info(pipe, moods), pipe.predict_proba(moods)
     assert_array_equal(table["name"], y)
     assert_allclose(table["probability"], probabilities.max(axis=1))
-    assert_array_equal(table["runner_up"], probabilities.argsort(axis=1)[:, 1])
+    assert_array_equal(table["runner_up"], np.argsort(-probabilities, kind="stable")[:, 1])
     named = document_info(pipe, moods, leaf_names={0: "first"})
     assert_array_equal(named["name"], y)
     assert_array_equal(named["leaf_name"] == "first", named["cluster"] == 0)
@@ -180,3 +180,15 @@ def test_pandas_is_optional(news, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(ImportError, match=r"topic_info needs pandas\. Run `pip install pandas`"):
         topic_info(news)
+
+
+def test_a_function_word_is_a_reason_only_where_it_decides():
+    by_class = {
+        "late": ["parcel is late", "box is late", "order is late"],
+        "paid": ["invoice paid", "fee paid", "rent paid"],
+        "unpaid": ["invoice not paid", "fee not paid", "rent not paid"],
+    }
+    texts, y = np.ravel(list(by_class.values())).tolist(), np.repeat(list(by_class), 3)
+    pipe = make_pipeline(TextVectorizer(), TopicClassifier()).fit(texts, y)
+    reasons = document_info(pipe, ["parcel is late", "fee not paid", "is", ""], n_words=3)["words"]
+    assert reasons.tolist() == ["late", "not", "is", ""]
