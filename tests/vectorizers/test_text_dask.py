@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
-from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
+from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer, TopicTree
 
 RNG = np.random.default_rng(0)
 TEXTS = [
@@ -100,11 +100,15 @@ def test_array_query_planning_is_refused():
         TextVectorizer().fit(texts)
 
 
-def test_a_pipeline_on_a_cluster():
+def test_a_pipeline_and_a_topic_tree_on_a_cluster():
     pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering(3))
     expected, texts = clone(pipe).fit(TEXTS), series(TEXTS).repartition(npartitions=3)
     options = {"processes": False, "host": "127.0.0.1", "protocol": "tcp://"}  # which serializes
     with LocalCluster(n_workers=2, dashboard_address=None, **options) as cluster, Client(cluster):
         labels = pipe.fit(texts).predict(texts).compute()
+        tree = TopicTree(3).fit(texts)
+        names = tree.cluster_names_[tree.predict(texts).compute()]
+    in_memory = TopicTree(3).fit(TEXTS)
+    assert_array_equal(names, in_memory.cluster_names_[in_memory.labels_])
     assert pipe[0].vocabulary_ == expected[0].vocabulary_
     assert_array_equal(labels, expected[-1].labels_)
