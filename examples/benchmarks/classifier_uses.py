@@ -19,7 +19,8 @@ from tables import print_table
 
 from sklearn_hmom import TextVectorizer, TopicClassifier, suggest_documents, with_keywords
 
-MAX_DOCUMENTS = 4000
+MAX_DOCUMENTS = 3000
+LABELS_PER_CLASS = 2, 5, 20
 RARE_CLASS, RARE_SHARE, EVEN_LABELS = 1, 0.01, 20
 STARTS = "Keywords", "Peer", "5 random labels", "5 suggested", "Rare class, F1", "Peer"
 UNKNOWN = "AUC", "Peer", "Open accuracy", "Sure", "Suggested", "Kept"
@@ -172,13 +173,13 @@ def main():
     for corpus in load_texts(arguments.folder, MAX_DOCUMENTS):
         X, y = TextVectorizer().fit_transform(corpus.texts), corpus.groups
         model = TopicClassifier(unlabeled=-1).fit(X, reveal(y, 20, 0))
-        sure.append([confidence(model, X, y, n) for n in (2, 5, 20, 80)])
+        sure.append([confidence(model, X, y, n) for n in LABELS_PER_CLASS])
         starts[corpus.name] = *keywords(corpus.texts, y), *loop(model, X, y), *rare_class(X, y)
         unknown[corpus.name] = unknown_classes(X, corpus.y)
 
     print("| Labels per class | Calibration error | Rows above 0.9 | Right among those |")
     print("|---|---|---|---|")
-    for n, (_, error, share, right) in zip((2, 5, 20, 80), np.mean(sure, axis=0), strict=True):
+    for n, (_, error, share, right) in zip(LABELS_PER_CLASS, np.mean(sure, axis=0), strict=True):
         print(f"| {n} | {error:.3f} | {share:.0%} | {right / share:.0%} |")
     print_table("Corpus", STARTS, starts)
     print_table("Corpus", UNKNOWN, unknown)

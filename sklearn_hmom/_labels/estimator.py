@@ -63,7 +63,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
           classes when documents mix topics.
         - ``"threshold"``: like ``"counts"``, but ``?`` until a topic has about a hundred labels
           (see :func:`required_samples`). With `topic_feedback`, it counts only the rows that
-          have some, and has the guarantee that the labeling guide states.
+          have some, and has the guarantee that docs/method-labels.md states.
     margin : float, default=0.5
         For ``"threshold"``: the share of a topic's labels that must agree, in (0, 0.5].
     delta : float, default=0.05
@@ -84,7 +84,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
     label_matrix_ : ndarray of shape (n_classes, n_topics)
         The probability of each class given each topic; `predict_proba` multiplies by it. It is
         `topic_labels_` as 0 and 1, except that ``"mle"`` keeps the distributions from which its
-        search for labels began. The labeling guide says where the ``?`` topics go.
+        search for labels began. See docs/method-labels.md for the ``?`` topics.
     topic_counts_ : ndarray of shape (n_topics, n_classes)
         How often each topic caused each label: counted for rows with `topic_feedback`, and
         shared out by the proportions for the rest (which ``"threshold"`` then leaves out).
