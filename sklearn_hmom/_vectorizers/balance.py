@@ -19,7 +19,11 @@ MIN_ROWS = 30  # fewer are divided by chance
 # what words tell is learned here, with an error that falls as the root of the number of documents.
 EVEN_ROWS = 100
 N_DIVISIONS = 6  # enough to get past a few languages to a theme
-MAX_UNCONFIRMED = 0.5  # of agreement: languages leave 0.6 to 1, and themes mostly under 0.1
+MIN_SHARE = 0.02  # of the documents; a few foreign ones must not cost all others their words
+# The lead of words over landmarks, in Fisher's z of their agreement. Languages give 0.9 or more,
+# even if each writes about its own country, which vectors see. Themes give up to 0.6.
+MAX_UNCONFIRMED = 0.75
+MAX_AGREEMENT = 0.9  # z is infinite at 1, where no landmarks could confirm a theme
 MIN_AGREEMENT = 0.05  # unrelated vectors have less on every division
 OVERRULING = 1000  # even a long text's words then decide nothing, but they still name the clusters
 
@@ -35,7 +39,10 @@ def balance(words: Sparse, landmarks: Sparse) -> tuple[int, int]:
         return 1, 1
     divisions = _divisions(words)
     by_words, by_landmarks = _agreement(words, divisions), _agreement(landmarks, divisions)
-    if by_words[0] - by_landmarks[0] > MAX_UNCONFIRMED and by_landmarks.max() > MIN_AGREEMENT:
+    z = np.arctanh(np.clip([by_words, by_landmarks], -MAX_AGREEMENT, MAX_AGREEMENT))
+    # 1 / sum(u**4) is about the number of documents that a division u of norm 1 sets apart.
+    is_wide = 1 / (divisions**4).sum(axis=0) > MIN_SHARE * len(divisions)
+    if (z[0] - z[1] > MAX_UNCONFIRMED)[is_wide].any() and by_landmarks.max() > MIN_AGREEMENT:
         return 1, OVERRULING
     return round((words.shape[0] / EVEN_ROWS) ** 0.5), 1
 

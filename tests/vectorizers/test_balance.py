@@ -42,6 +42,22 @@ def test_clusters_follow_the_themes_and_not_the_languages(languages):
         assert SUBJECTS[y[row]] in str(words[tree.labels_[row]])
 
 
+def test_vectors_overrule_although_they_partly_see_the_language():
+    table, _ = tickets(400, ("en", "de"))
+    rng = np.random.default_rng(0)
+    is_local = rng.random(400) < 0.75  # news of one's own country, say
+    side = np.where(table["text"].str.startswith("en"), 1.3, -1.3) * is_local
+    vectors = np.stack(table["vector"]) + np.outer(side, rng.standard_normal(32))
+    tree = TopicTree(4).fit(table.assign(vector=list(vectors)))
+    assert tree._reader.factors == (1, 1000)
+
+
+@pytest.mark.parametrize(("n_foreign", "factors"), [(9, (3, 1)), (40, (1, 1000))])
+def test_only_enough_foreign_documents_overrule_the_words(n_foreign, factors):
+    table = pd.concat([tickets(900)[0], tickets(n_foreign, ("de",))[0]])
+    assert TopicTree(4).fit(table)._reader.factors == factors
+
+
 @pytest.mark.parametrize(("n_rows", "factor"), [(20, 1), (100, 1), (400, 2), (1600, 4)])
 def test_words_count_more_in_a_larger_corpus(n_rows, factor):
     assert TopicTree(4).fit(tickets(n_rows)[0])._reader.factors == (factor, 1)
