@@ -1,6 +1,7 @@
 """Name the nodes of a tree. docs/method-views.md gives the method."""
 
 import itertools
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -403,9 +404,14 @@ class _Writer:
                 words = (lower(phrase.text),) if phrase.text == phrase.text.strip() else ()
                 rank = 0.0 if self._has_loose_end(phrase) else len(phrase.text)
             else:
-                # Any phrase beats a lone word, and each further word may halve its share.
+                # Any phrase beats a lone word. A word that no other cluster uses doubles its rank.
                 words = self._telling_words(phrase, node, head)
-                rank = (len(words) > 1) * phrase.share * 2 ** len(words)
+                contrasts = [self._use(node, self.columns.get(each, -1))[1] for each in words]
+                rank = (
+                    (len(words) > 1)
+                    * phrase.share
+                    * math.prod(1 + max(c, 0) ** 2 for c in contrasts)
+                )
             if words:
                 term = _Term(phrase.text, words, phrase.share * head.share)
                 options.append((rank, phrase.share, term))

@@ -125,8 +125,17 @@ class TextSample:
                 uses = found[before, after]
                 text, n_texts = _spelling(uses, len(before), len(after), is_run)
                 if n_texts >= MIN_TEXTS or not (before or after):
-                    phrases.append(Phrase(text, len(uses) / len(contexts)))
+                    phrases.append(Phrase(self._uncapitalized(text), len(uses) / len(contexts)))
         return phrases
+
+    def _uncapitalized(self, phrase: str) -> str:
+        """Drop the capital of a phrase whose first word has it only where it starts a sentence."""
+        if not (phrase[:1].isupper() and phrase[1:].islower()):
+            return phrase
+        first = phrase.split()[0]
+        befores = (part for text in self.texts for part in text.split(first)[:-1])
+        is_name = any(before.rstrip(" ")[-1:] not in ".!?\n" for before in befores)
+        return phrase if is_name else lower(phrase)
 
     def _contexts(self, word: str, fillers: Set[str] | None) -> list[_Context]:
         """Return the first use of the word in each text, up to MAX_CONTEXTS of them."""

@@ -78,6 +78,21 @@ def test_a_name_is_a_phrase_as_people_write_it(tickets):
     ]
 
 
+def test_of_two_phrases_the_one_with_the_more_telling_words_wins(named):
+    passwords = ["typed my password"] * 4 + ["reset my password"] * 3 + ["password"]
+    texts, labels = written([passwords, ["typed a refund", *["for a refund"] * 4]])
+    texts = [f"{text} {row}" for row, text in enumerate(texts)]
+    assert named(texts, labels)[0] == "reset my password"
+
+
+def test_a_capital_that_only_starts_sentences_is_dropped(named):
+    themes = [["Tracking is stuck", "Tracking broke"], ["Visa failed", "Visa broke", "my Visa"]]
+    assert named(*written(themes, openers=["", "Hello. ", "Hi!\n"])) == [
+        "tracking is stuck",
+        "Visa failed",
+    ]
+
+
 @pytest.mark.parametrize(
     "vectorizer",
     [
@@ -221,7 +236,7 @@ def test_the_order_of_the_rows_and_copies_make_no_difference(tickets, monkeypatc
 
 
 def test_a_phrase_needs_three_different_texts(named):
-    texts = ["Jane Roe"] * 9 + ["Jane Roe!"] + ["orbit", "moon"]
+    texts = ["by Jane Roe"] * 9 + ["by Jane Roe!"] + ["orbit", "moon"]
     assert sorted(named(texts, np.repeat([0, 1], [10, 2]))[0].split(", ")) == ["Jane", "Roe"]
 
 
