@@ -80,7 +80,7 @@ def test_a_name_is_a_phrase_as_people_write_it(tickets):
 
 def test_of_two_phrases_the_one_with_the_more_telling_words_wins(named):
     passwords = ["typed my password"] * 4 + ["reset my password"] * 3 + ["password"]
-    texts, labels = written([passwords, ["typed a refund", *["for a refund"] * 4]])
+    texts, labels = written([passwords, ["typed a refund", *["for a refund"] * 4]], openers=[""])
     texts = [f"{text} {row}" for row, text in enumerate(texts)]
     assert named(texts, labels)[0] == "reset my password"
 
