@@ -1,4 +1,4 @@
-"""Mean NMI of the tree with each of its steps switched off in turn, and what "auto" picks."""
+"""Mean NMI of the tree with each of its steps switched off in turn."""
 
 import argparse
 import warnings
@@ -99,12 +99,6 @@ def main():
             nmi = [mean_nmi(corpora, seed, *variant) for seed in range(args.seeds)]
             cells += [f"{np.mean(nmi):.3f}", f"{min(nmi):.3f} to {max(nmi):.3f}"]
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
-
-    print('\n| Raw corpus | Classes | `"auto"` picks | NMI |\n|---|---|---|---|')
-    for name, X, y, k in texts:
-        model = HierarchicalMoMClustering("auto").fit(X)
-        nmi = normalized_mutual_info_score(y, model.labels_)
-        print(f"| {name} | {k} | {model.n_clusters_} | {nmi:.3f} |", flush=True)
 
 
 if __name__ == "__main__":

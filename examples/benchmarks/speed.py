@@ -3,6 +3,7 @@
 import argparse
 import cProfile
 import pstats
+import resource
 import timeit
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
@@ -13,14 +14,21 @@ import numpy as np
 from corpora import load_corpora, load_texts
 from peers import bisecting, lsa_kmeans, tfidf
 from planted import draw_documents, nested_topics
-from sklearn.cluster import KMeans
 from sklearn.decomposition import NMF
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 from tables import print_table
+from threadpoolctl import threadpool_limits
 
-from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, show_config
+from sklearn_hmom import (
+    SIDIWO,
+    HierarchicalMoMClustering,
+    TextVectorizer,
+    TopicClassifier,
+    TopicTree,
+    show_config,
+)
 from sklearn_hmom._numeric.compiled import available_builds, using
 
 default = partial(HierarchicalMoMClustering, n_jobs=-1)
@@ -32,9 +40,9 @@ STAGES = {
     "Sample": ["_join"],
     "Clean": ["clean"],
     "Moments": ["moment_leaves"],
-    "Weigh": ["measure_misfit", "choose_reading"],
+    "Weigh": ["measure_misfit", "choose_scoring"],
     "Reassign": ["reassign"],
-    "Assign": ["assign", "recenter", "unmix"],
+    "Assign": ["assign", "recenter", "correct_by_em"],
 }
 
 
@@ -112,20 +120,54 @@ def threads(args):
         print(f"| {way} | {time:.2f} | {gain:.2f} | {low:.2f} to {high:.2f} |", flush=True)
 
 
+@threadpool_limits.wrap(limits=1)
 def texts(args):
-    rows = {}
-    for corpus in load_texts(args.texts):
-        unspaced = {"analyzer": "char", "ngram_range": (1, 2)} if corpus.name[:3] == "zh_" else {}
-        k, vectorizer = min(corpus.y.max() + 1, 20), CountVectorizer(**unspaced)
-        counting = seconds(vectorizer.fit_transform, corpus.texts, repeats=2)
-        X, model, peer = vectorizer.transform(corpus.texts), default(k), KMeans(k, max_iter=2)
-        rows[corpus.name] = [counting, seconds(model.fit, X, repeats=2)]
-        weigher = tfidf().fit(X)
-        for steps in [model], [weigher, peer.fit(weigher.transform(X))]:
-            predict = make_pipeline(vectorizer, *steps).predict
-            rows[corpus.name].append(1e3 * seconds(predict, corpus.texts[:1], repeats=50))
-    columns = ["CountVectorizer, s", "Fit, s", "One document, ms", "With tf-idf + KMeans, ms"]
-    print_table("Raw text", columns, rows, decimals=2)
+    """From strings to each result, on one thread. The classifier gets 20 labels per group."""
+    rows, latencies = {}, []
+    for name, texts, y, groups, _ in load_texts(args.texts):
+        unspaced = {"analyzer": "char", "ngram_range": (1, 2)} if name[:3] == "zh_" else {}
+        known = np.where(np.arange(len(y)) < 20 * (groups.max() + 1), groups, -1)
+        models = {
+            "CountVectorizer": CountVectorizer(**unspaced),
+            "TextVectorizer": TextVectorizer(),
+            "Named tree": TopicTree(min(y.max() + 1, 20)),
+            'With "auto"': TopicTree(),
+            "Classifier": make_pipeline(TextVectorizer(), TopicClassifier(unlabeled=-1)),
+        }
+        rows[name] = [seconds(model.fit, texts, known, repeats=2) for model in models.values()]
+        latencies.append(seconds(models["Named tree"].predict, texts[:1], repeats=50))
+    print_table("Seconds", list(models), rows, decimals=2)
+    totals = np.sum(list(rows.values()), axis=0)
+    print("\nOver CountVectorizer:", (totals[1:] / totals[0]).round(2))
+    print(f"One text through TopicTree.predict: {1e3 * np.mean(latencies):.2f} ms")
+
+
+def cost_of_fit(model, n_texts, n_words=12):
+    """Return the seconds and the added peak memory, in MB on Linux, of a fit to planted texts."""
+    rng, topics, texts = np.random.default_rng(0), nested_topics(), []
+    words = np.array([f"w{number}" for number in range(topics.shape[1])], dtype=object)
+    for topic in topics:
+        drawn = rng.choice(words, (n_texts // len(topics), n_words), p=topic)
+        texts += map(" ".join, drawn)
+    rng.shuffle(texts)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    time = seconds(model.fit, texts, repeats=1)
+    return time, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e3
+
+
+def million(args):
+    models = {
+        "CountVectorizer": CountVectorizer(),
+        "TextVectorizer": TextVectorizer(),
+        "TextVectorizer, two threads": TextVectorizer(n_jobs=2),
+        "TopicTree(32)": TopicTree(32),
+        "TopicTree(32), two threads": TopicTree(32, n_jobs=2),
+    }
+    print(f"\n| {args.documents:,} texts | Seconds | Added peak memory, MB |\n" + "|---" * 3 + "|")
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        for name, model in models.items():
+            time, megabytes = fresh.submit(cost_of_fit, model, args.documents).result()
+            print(f"| {name} | {time:.1f} | {megabytes:.0f} |", flush=True)
 
 
 def flat(args):
@@ -150,7 +192,7 @@ def scale(args):
 
 
 if __name__ == "__main__":
-    every = corpora, stages, kernels, threads, texts, flat, scale
+    every = corpora, stages, kernels, threads, texts, million, flat, scale
     tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", help="of .npz corpora; by default, 20 Newsgroups")
