@@ -6,12 +6,16 @@ import tracemalloc
 import warnings
 
 import numpy as np
+import pandas as pd
 from corpora import load_texts
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics.cluster import contingency_matrix
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import normalize
 from tables import print_table
 from threadpoolctl import threadpool_limits
 
@@ -19,6 +23,12 @@ import sklearn_hmom as hmom
 
 LABELS_PER_CLASS = 5, 20
 SEEDS = range(3)
+AUTO_ROWS = 10_000
+INTENT_CORPORA = "banking77", "clinc150", "stackoverflow"
+KNOWN_CLASSES, LABELED_ROWS, TEST_ROWS = 0.75, 0.1, 0.2  # shares, in the discovery of intents
+# Each corpus's classes for business, culture, politics, sport and technology.
+SECTIONS = {"bbc_news": [0, 1, 2, 3, 4], "tr_news": [0, 1, 3, 4, 5], "de_news": [7, 3, 1, 5, 6]}
+NEWS_ROWS, NEWS_WORDS = 700, 20
 WARM_UP_ROWS = 300, 4200  # UMAP compiles other code from 4,096 rows on
 
 
@@ -31,7 +41,11 @@ def words(corpus):
 
 
 def both(corpus):
-    return sparse.hstack([words(corpus), landmarks(corpus)], format="csr")
+    return sparse.hstack([landmarks(corpus), words(corpus)], format="csr")
+
+
+def table(corpus):
+    return pd.DataFrame({"text": corpus.texts, "vector": list(corpus.embeddings)})
 
 
 def vectors(corpus):
@@ -48,6 +62,10 @@ def umap(corpus):
 
 def tree(X, k, seed=0):
     return hmom.HierarchicalMoMClustering(k, random_state=seed).fit_predict(X)
+
+
+def topic_tree(X, k, seed=0):
+    return hmom.TopicTree(k, random_state=seed).fit_predict(X)
 
 
 def k_means(X, k):
@@ -74,8 +92,9 @@ def without_outliers(X, clusters):
 
 
 METHODS = {
-    "landmarks": (landmarks, tree),
+    "topictree": (table, topic_tree),
     "both": (both, tree),
+    "landmarks": (landmarks, tree),
     "words": (words, tree),
     "kmeans": (vectors, k_means),
     "umap-kmeans": (umap, k_means),
@@ -96,22 +115,121 @@ def cluster(corpus, methods):
         if prepare not in prepared:
             prepared[prepare] = timed(prepare, corpus)
         X, preparing = prepared[prepare]
-        runs, k = [], corpus.y.max() + 1
-        for arguments in [(X, k, seed) for seed in SEEDS] if find_clusters is tree else [(X, k)]:
+        runs, k, is_ours = [], corpus.y.max() + 1, find_clusters in (tree, topic_tree)
+        for arguments in [(X, k, seed) for seed in SEEDS] if is_ours else [(X, k)]:
             clusters, clustering = timed(find_clusters, *arguments)
             runs.append((normalized_mutual_info_score(corpus.y, clusters), preparing + clustering))
         results.append(np.mean(runs, axis=0))
     return np.transpose(results)
 
 
+def head(corpus, n_rows):
+    names = "texts", "y", "groups", "embeddings"
+    return corpus._replace(**{name: getattr(corpus, name)[:n_rows] for name in names})
+
+
 def compare_clusterers(corpora, methods):
     largest = max(corpora, key=lambda corpus: len(corpus.y))
     for n in WARM_UP_ROWS:
-        parts = {name: getattr(largest, name)[:n] for name in ("texts", "y", "embeddings")}
-        cluster(largest._replace(**parts), methods)
+        cluster(head(largest, n), [name for name in methods if name.startswith(("umap", "evoc"))])
     results = {f"{c.name} ({c.y.max() + 1})": cluster(c, methods) for c in corpora}
     print_table("NMI", methods, {name: scores for name, (scores, _) in results.items()})
     print_table("CPU seconds", methods, {name: times for name, (_, times) in results.items()}, 2)
+
+
+def default_topic_tree(corpus):
+    return hmom.TopicTree().fit_predict(table(corpus))
+
+
+def default_bertopic(corpus):
+    from bertopic import BERTopic
+
+    model = BERTopic()
+    model.umap_model.set_params(random_state=0, n_jobs=1)
+    return np.array(model.fit_transform(list(corpus.texts), corpus.embeddings)[0])
+
+
+def default_evoc(corpus):
+    from evoc import EVoC
+
+    return EVoC(random_state=0).fit_predict(corpus.embeddings)
+
+
+DEFAULTS = {"topictree": default_topic_tree, "bertopic": default_bertopic, "evoc": default_evoc}
+
+
+def in_nearest_cluster(X, clusters):
+    """Give each outlier the cluster whose mean vector has the highest cosine with it."""
+    if clusters.max() < 0:
+        return clusters
+    means = normalize([X[clusters == each].mean(axis=0) for each in range(clusters.max() + 1)])
+    return np.where(clusters < 0, (X @ means.T).argmax(axis=1), clusters)
+
+
+def accuracy(y, clusters):
+    """Return the share of rows that are right when each class gets one cluster of its own."""
+    counts = contingency_matrix(y, clusters)
+    return counts[linear_sum_assignment(counts, maximize=True)].sum() / len(y)
+
+
+def compare_defaults(corpora, methods):
+    """No method is told the number of classes."""
+    accuracies, sizes = {}, {}
+    for corpus in (head(corpus, AUTO_ROWS) for corpus in corpora):
+        name = f"{corpus.name} ({corpus.y.max() + 1})"
+        found = [in_nearest_cluster(corpus.embeddings, DEFAULTS[each](corpus)) for each in methods]
+        accuracies[name] = [accuracy(corpus.y, clusters) for clusters in found]
+        sizes[name] = [len(set(clusters)) for clusters in found]
+    print_table("Accuracy", methods, accuracies)
+    print_table("Clusters", methods, sizes, 0)
+
+
+def discover_intents(corpus, seed):
+    """Return the NMI on held-out rows, with labels for some classes and with none."""
+    rng, X, y, k = np.random.default_rng(seed), table(corpus), corpus.y, corpus.y.max() + 1
+    test, train = np.split(rng.permutation(len(y)), [round(TEST_ROWS * len(y))])
+    themes = np.full(len(train), -1)
+    for label in rng.choice(k, round(KNOWN_CLASSES * k), replace=False):
+        rows = np.flatnonzero(y[train] == label)
+        themes[rows[: round(LABELED_ROWS * len(rows))]] = label
+    models = [hmom.TopicTree(k, guided=guided, random_state=seed) for guided in (True, False)]
+    found = [model.fit(X.iloc[train], themes).predict(X.iloc[test]) for model in models]
+    return [normalized_mutual_info_score(y[test], clusters) for clusters in found]
+
+
+def compare_guidance(corpora):
+    results = {c.name: np.mean([discover_intents(c, s) for s in SEEDS], axis=0) for c in corpora}
+    print_table("NMI", ["guided", "unguided"], results)
+
+
+def compare_languages(corpora):
+    """Cluster the openings of English, Turkish and German news, with a multilingual encoder."""
+    from sentence_transformers import SentenceTransformer
+
+    news = pd.DataFrame(
+        [
+            (" ".join(text.split()[:NEWS_WORDS]), SECTIONS[corpus.name].index(label), corpus.name)
+            for corpus in corpora
+            for text, label in zip(corpus.texts, corpus.y, strict=True)
+            if label in SECTIONS[corpus.name]
+        ],
+        columns=["text", "section", "language"],
+    )
+    texts = news["text"].tolist()
+    E = normalize(SentenceTransformer("paraphrase-multilingual-MiniLM-L12-v2").encode(texts))
+    centered = E - pd.DataFrame(E).groupby(news["language"]).transform("mean").to_numpy()
+    counts = hmom.LandmarkVectorizer().fit_transform(E), hmom.TextVectorizer().fit_transform(texts)
+    methods = {
+        "both": (tree, sparse.hstack(counts, format="csr")),
+        "landmarks": (tree, counts[0]),
+        "topictree": (topic_tree, pd.DataFrame({"text": texts, "vector": list(E)})),
+        "centered": (topic_tree, pd.DataFrame({"text": texts, "vector": list(centered)})),
+    }
+    found = [[find(X, 5, seed) for seed in SEEDS] for find, X in methods.values()]
+    print(f"{len(news)} texts")
+    for column in "section", "language":
+        scores = [[normalized_mutual_info_score(news[column], c) for c in runs] for runs in found]
+        print_table("NMI with", methods, {column: np.mean(scores, axis=1)})
 
 
 def classify(corpus):
@@ -164,15 +282,23 @@ def measure_memory(n_rows=1_000_000, n_dimensions=384, k=50):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     tasks = parser.add_subparsers(dest="task", required=True)
-    clustering, labeling = tasks.add_parser("clusters"), tasks.add_parser("labels")
+    clustering, auto, intents, labeling = map(
+        tasks.add_parser, ("clusters", "auto", "intents", "labels")
+    )
     tasks.add_parser("memory")
+    tasks.add_parser("languages").add_argument("folder", help="a folder with the news corpora")
     clustering.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    for task in clustering, labeling:
+    auto.add_argument("--methods", nargs="+", choices=DEFAULTS, default=list(DEFAULTS))
+    intents.set_defaults(corpora=INTENT_CORPORA)
+    for task in clustering, auto, intents, labeling:
         task.add_argument("folder", help="a folder of corpora with embeddings")
         task.add_argument("--corpora", nargs="+", metavar="NAME", help="only these")
     arguments = parser.parse_args()
     if arguments.task == "memory":
         return measure_memory()
+    if arguments.task == "languages":
+        news = load_texts(arguments.folder, NEWS_ROWS)
+        return compare_languages([corpus for corpus in news if corpus.name in SECTIONS])
     corpora = [
         corpus
         for corpus in load_texts(arguments.folder)
@@ -182,6 +308,10 @@ def main():
         parser.error("Found no such corpus with a NAME.minilm.npy in that folder.")
     if arguments.task == "clusters":
         return compare_clusterers(corpora, arguments.methods)
+    if arguments.task == "auto":
+        return compare_defaults(corpora, arguments.methods)
+    if arguments.task == "intents":
+        return compare_guidance(corpora)
     # With so few rows per class, scikit-learn suspects the labels of being a regression target.
     warnings.filterwarnings("ignore", "The number of unique classes")
     return compare_classifiers(corpora)
