@@ -49,6 +49,33 @@ def test_five_themes_in_one_batch_open_five_clusters(model, size):
     assert adjusted_rand_score(target, model.labels_) > 0.98
 
 
+def n_opened(model, target):
+    return len(copy.deepcopy(model).partial_fit(draw(target, 1), grow=True).new_clusters_)
+
+
+@pytest.mark.parametrize(
+    ("target", "n_themes", "step_off"),
+    [
+        (KNOWN * 50 + [4] * 200 + [5] * 20, 2, ("N_ROUNDS", 1)),
+        (KNOWN * 20 + [0] * 300, 0, ("N_EM_STEPS", 0)),
+        (KNOWN * 50 + [4] * 200, 1, ("SAME_THEME", np.inf)),
+    ],
+    ids=["a large theme hides no small one", "a known one may surge", "seeds of one are merged"],
+)
+def test_the_number_of_themes_depends_on_each_step(fitted, monkeypatch, target, n_themes, step_off):
+    assert n_opened(fitted, target) == n_themes
+    monkeypatch.setattr(themes, *step_off)
+    assert n_opened(fitted, target) != n_themes
+
+
+def test_a_subject_without_a_cluster_is_new_only_if_it_multiplies():
+    model = HierarchicalMoMClustering(4).fit(draw(KNOWN * 1000 + [4] * 200, 0))
+    assert [n_opened(model, KNOWN * 1000 + [4] * size) for size in (360, 800)] == [0, 1]
+    # A slight rise does not even start a candidate.
+    model.partial_fit(draw(KNOWN * 1000 + [4] * 220, 1), grow=True)
+    assert not len(model._model.recent.candidates.sizes)
+
+
 def trickled(model, n_days=10):
     """Two documents a day are of a new theme. The model is saved and loaded in between."""
     for number in range(n_days):
@@ -98,10 +125,10 @@ def kindred(share):
     return topics
 
 
-@pytest.mark.parametrize(("size", "n_opened"), [(25, 1), (150, 2)])
-def test_kindred_themes_share_a_cluster_only_if_they_are_small(model, size, n_opened):
+@pytest.mark.parametrize(("size", "n_clusters"), [(25, 1), (150, 2)])
+def test_kindred_themes_share_a_cluster_only_if_they_are_small(model, size, n_clusters):
     model.partial_fit(draw(KNOWN * 50 + [4, 5] * size, 1, kindred(0.16)), grow=True)
-    assert len(model.new_clusters_) == n_opened
+    assert len(model.new_clusters_) == n_clusters
     assert len(centers_of(model).statistics.sizes) == 6
 
 
