@@ -21,7 +21,7 @@ from learning_curves import SEEDS, reveal
 from sklearn.metrics import f1_score
 
 from sklearn_hmom import TextVectorizer, TopicClassifier
-from sklearn_hmom._labels import decider, features, linear, multilabel, scope
+from sklearn_hmom._labels import decider, features, multilabel, scope
 
 leading_topics, fit_sharpness = features._leading_topics, decider.fit_sharpness
 
@@ -42,9 +42,6 @@ ONE_LABEL = {
     "without topics": [(features, "TOPIC_VARIANCE", 1e-9)],
     "without the fourth root": [
         (features, "_leading_topics", lambda theta: leading_topics(theta**4))
-    ],
-    "without centering": [
-        (linear.Examples, "mean_topics", property(lambda self: np.zeros(self.topics.shape[1])))
     ],
     "with lone words at full idf": [
         (features, "LONE_WORD_IDF", 8.0),

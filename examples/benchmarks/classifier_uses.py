@@ -175,7 +175,7 @@ def main():
         model = TopicClassifier(unlabeled=-1).fit(X, reveal(y, 20, 0))
         sure.append([confidence(model, X, y, n) for n in LABELS_PER_CLASS])
         starts[corpus.name] = *keywords(corpus.texts, y), *loop(model, X, y), *rare_class(X, y)
-        unknown[corpus.name] = unknown_classes(X, corpus.y)
+        unknown[corpus.name] = unknown_classes(X, y)
 
     print("| Labels per class | Calibration error | Rows above 0.9 | Right among those |")
     print("|---|---|---|---|")

@@ -151,7 +151,7 @@ def learn(
     unknown = int(is_unknown.argmax()) if is_unknown.any() else None
     reach = measure_reach(examples, corpus, expects_unknown=unknown is not None)
     familiarity = measure_familiarity(corpus, topics)
-    scorer, held_out = fit_scorer(examples, corpus.mean_topics)
+    scorer, held_out = fit_scorer(examples)
     sharpness = fit_sharpness(held_out, short=np.quantile(corpus.lengths, 0.1))
     boosts: Floats = np.ones(has_examples.sum())
     if is_open.any() and len(boosts) > 1:
@@ -174,10 +174,10 @@ def learn(
     return replace(decider, shares=shares / shares.sum()), beliefs
 
 
-def fit_scorer(examples: Examples, center: Floats) -> tuple[Scorer, HeldOut]:
+def fit_scorer(examples: Examples) -> tuple[Scorer, HeldOut]:
     """Fit scores that are near 1 - 1/k for a document's class, and near -1/k for the other k - 1.
 
-    Ridge regression around the topics' `center` serves while labels are few, and then an SVM.
+    Ridge regression serves while labels are few, and then an SVM.
     """
     labels, sizes = examples.labels, np.bincount(examples.labels)
     scores: Floats
@@ -186,7 +186,7 @@ def fit_scorer(examples: Examples, center: Floats) -> tuple[Scorer, HeldOut]:
         tested, scores = examples, np.zeros((len(labels), 1))
     elif len(labels) <= MAX_RIDGE_ROWS:
         targets = np.eye(len(sizes))[labels] - 1 / len(sizes)
-        tested, (scorer, scores) = examples, fit_ridge(examples, targets, center, PENALTY)
+        tested, (scorer, scores) = examples, fit_ridge(examples, targets, PENALTY)
     else:
         ranks = examples.ranks_in_class
         in_trial = ranks <= sizes[labels] * MAX_TRIAL_ROWS / len(labels)

@@ -50,10 +50,6 @@ class Examples:
         return np.asarray(np.diff(self.words.indptr))
 
     @property
-    def mean_topics(self) -> Floats:
-        return np.asarray(self.weights @ self.topics / self.weights.sum())
-
-    @property
     def ranks_in_class(self) -> Ints:
         """How many earlier rows have each row's label."""
         sizes, order = np.bincount(self.labels), np.argsort(self.labels, kind="stable")
@@ -87,17 +83,16 @@ def solve_ridge(kernel: Floats, targets: Floats, penalties: Floats) -> tuple[Flo
 
 
 def fit_ridge(
-    examples: Examples, targets: Floats, center: Floats, penalty: float, topic_weight: float = 1.0
+    examples: Examples, targets: Floats, penalty: float, topic_weight: float = 1.0
 ) -> tuple[Scorer, Floats]:
-    """Regress on the words, and on the topics minus `center`. Also return leave-one-out scores."""
-    topics = examples.topics.toarray() - center
+    """Regress on the words and the topics. Also return leave-one-out scores."""
+    topics = examples.topics.toarray()
     kernel = topics @ (topic_weight * topics.T)
     kernel += examples.word_kernel
     kernel += CONSTANT
     duals, left_out = solve_ridge(kernel, targets, penalty / examples.weights)
-    by_topic = topic_weight * topics.T @ duals
-    coefficients = np.vstack([examples.words.T @ duals, by_topic])
-    return Scorer(coefficients, CONSTANT * duals.sum(axis=0) - center @ by_topic), left_out
+    coefficients = np.vstack([examples.words.T @ duals, topic_weight * topics.T @ duals])
+    return Scorer(coefficients, CONSTANT * duals.sum(axis=0)), left_out
 
 
 def fit_svm(examples: Examples, labels: Ints | Bools) -> Scorer:

@@ -73,7 +73,7 @@ def learn_labels(examples: Examples, corpus: Examples, label_sets: Ints) -> tupl
     )
     examples = replace(examples, features=_scaled_by_length(examples.features, *lengths))
     if len(cells) <= MAX_RIDGE_ROWS:
-        scorers, scores = _fit_ridges(examples, cells, corpus.mean_topics)
+        scorers, scores = _fit_ridges(examples, cells)
         tested = np.arange(len(cells))
     else:
         trial = np.arange(min(len(cells), MAX_TRIAL_ROWS))
@@ -111,7 +111,7 @@ def _scaled_by_length(features: Sparse, n_words: int, mean_length: float) -> Spa
     return with_values(features, features.data * np.where(is_word, per_entry(features, factors), 1))
 
 
-def _fit_ridges(examples: Examples, cells: Ints, center: Floats) -> tuple[list[Scorer], Floats]:
+def _fit_ridges(examples: Examples, cells: Ints) -> tuple[list[Scorer], Floats]:
     """Return a scorer for each of RIDGES, and held-out scores by ridge, row and label."""
     shape = examples.features.shape[1], cells.shape[1]
     scorers = [Scorer(np.zeros(shape), np.zeros(shape[1])) for _ in RIDGES]
@@ -124,7 +124,7 @@ def _fit_ridges(examples: Examples, cells: Ints, center: Floats) -> tuple[list[S
             labels, known = np.flatnonzero(row_set_of == number), examples.take(rows)
             block = np.ix_(rows, labels)
             for scorer, held_out, ridge in zip(scorers, scores, RIDGES, strict=True):
-                fitted, held_out[block] = fit_ridge(known, targets[block], center, *ridge)
+                fitted, held_out[block] = fit_ridge(known, targets[block], *ridge)
                 scorer.coefficients[:, labels], scorer.intercepts[labels] = fitted
     return scorers, scores
 

@@ -90,6 +90,13 @@ def test_topic_features_are_fourth_roots_so_that_runners_up_count(docs):
     assert_allclose(found[:, : roots.shape[1]], normalize(roots) * describer.scales[0], atol=1e-6)
 
 
+def test_fourth_roots_beat_plain_proportions(openings, monkeypatch):
+    X, y, model = openings
+    with_roots, leading = accuracy(model, X, y, 80), features._leading_topics
+    monkeypatch.setattr(features, "_leading_topics", lambda theta: leading(theta**4))
+    assert with_roots > accuracy(TopicClassifier(unlabeled=-1).fit(X, y), X, y, 80) + 0.005
+
+
 def test_unlabeled_rows_teach_the_words_that_no_label_covers():
     # Without topics, only the third row links word 2 to class 0, and the fourth word 3 to class 1.
     words = sp.csr_array([[1.0, 0, 0, 0], [0, 1, 0, 0], [0.7, 0, 0.7, 0], [0, 0.7, 0, 0.7]])
@@ -105,13 +112,13 @@ def test_unlabeled_rows_teach_the_words_that_no_label_covers():
 
 def test_ridge_and_its_held_out_scores_are_those_of_refitting():
     rng = np.random.default_rng(0)
-    features, center = rng.random((12, 20)), rng.random(20) * (np.arange(20) > 9)
+    features = rng.random((12, 20))
     labels, weights = np.arange(12) % 3, rng.integers(1, 4, 12)
     examples = linear.Examples(sp.csr_array(features), labels, weights, 10)
-    scorer, held_out = decider.fit_scorer(examples, center[10:])
+    scorer, held_out = decider.fit_scorer(examples)
 
     def refit(rows):
-        design = np.c_[features - center, np.full(12, linear.CONSTANT**0.5)]
+        design = np.c_[features, np.full(12, linear.CONSTANT**0.5)]
         ridge = Ridge(decider.PENALTY, fit_intercept=False)
         return ridge.fit(design[rows], np.eye(3)[labels[rows]] - 1 / 3, weights[rows]).predict(
             design

@@ -96,6 +96,19 @@ def test_a_large_class_with_few_labels_is_not_unknown(model):
     assert np.mean(model.refit_labels(X, only(THEMES, rows)).predict(X[THEMES == 2]) == 2) > 0.9
 
 
+def test_the_least_cut_finds_unknown_themes_when_no_label_can_be_held_out(model, monkeypatch):
+    def caught():
+        return np.mean(model.refit_labels(X, only(THEMES, [0, 1])).predict(X[THEMES == 2]) == -2)
+
+    assert caught() > 0.8
+    monkeypatch.setattr(scope, "MIN_CUT", 0)
+    assert caught() < 0.2
+
+
+def test_unknown_adds_finer_topics_than_the_known_classes_call_for(model):
+    assert max(tree.n_clusters for tree in model._describer.trees) > 80
+
+
 def test_one_class_against_all_the_rest(model):
     model.refit_labels(X, np.where(Y == 0, 0, -1))
     assert np.mean(model.predict(X) == np.where(THEMES == 0, 0, -2)) > 0.96
