@@ -8,7 +8,7 @@ import pytest
 from models import assert_sound
 from numpy.testing import assert_allclose, assert_array_equal
 from refining import centers_of
-from saving import load
+from saving import ROUND_TRIPS, load
 from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom import HierarchicalMoMClustering
@@ -93,6 +93,15 @@ def test_a_theme_that_trickles_in_is_found_with_its_earlier_documents(model):
     assert model.tree_.n_node_samples[model.tree_.leaves[4]] == pytest.approx(20, abs=3)
     assert model.weights_[4] == pytest.approx(20 / 580, rel=0.15)
     assert (model.components_[:4] @ (OWN[4] > 0)).max() < 0.01
+
+
+@pytest.mark.parametrize("round_trip", ROUND_TRIPS.values(), ids=ROUND_TRIPS)
+def test_the_evidence_is_saved(model, round_trip):
+    model = trickled(model, 2)
+    before, after = model._model.recent, round_trip(model)._model.recent
+    assert before.candidates.sizes.sum() > 0
+    assert_array_equal(after.candidates.counts.toarray(), before.candidates.counts.toarray())
+    assert_array_equal(after.usage.counts.toarray(), before.usage.counts.toarray())
 
 
 def test_a_trickle_needs_the_memory(model, monkeypatch):
