@@ -176,6 +176,10 @@ class ThemeSearch:
             labels, earlier = self._seeded(labels, earlier, seeds)
             labels, earlier = self._merged(self._reassigned(labels, earlier), earlier)
             labels = self._reassigned(labels, earlier)
+            if not self.baseline.test(self._with_batch(labels, earlier), self.word_weights)[
+                1
+            ].any():
+                break  # no theme has crowded out the seeds of another
 
         candidates = self._with_batch(labels, earlier)
         evidence, is_new = self.baseline.test(candidates, self.word_weights)
@@ -208,7 +212,7 @@ class ThemeSearch:
         """Return the words whose uses outside all candidates are most surprising."""
         baseline, is_outside = self.baseline, self.is_free & (labels < self.n_centers)
         outside = baseline.seen - self._with_batch(labels, earlier).counts.sum(axis=0)
-        words = np.unique(self.block.counts[is_outside].indices)
+        words = np.flatnonzero(np.bincount(self.block.counts[is_outside].indices))
         words = words[~is_tried[words] & (outside[words] > np.maximum(baseline.expected[words], 1))]
         surprise = baseline.surprise(outside[words], baseline.expected[words], DRIFT)
         best = np.argsort(-surprise, kind="stable")[:N_SEEDS]
