@@ -31,7 +31,7 @@ class Settings:
     n_split_passes: int = 3
     # A node's moments come from a sample of this many non-zeros, or rows if those are more.
     # Smaller samples miss weak topics, and the clusters that follow are worse.
-    split_entries: float = 350_000
+    split_entries: float = 150_000
     split_rows: float = 1000
     # The share of clusters that survives a round of merging: a third is left after three rounds.
     shrinkage: float = 0.69
@@ -39,7 +39,7 @@ class Settings:
     n_passes: int = 4
     # A round's middle passes judge only documents whose margin over the next cluster is within
     # this share of their lead over the average one. The others hardly ever move.
-    border: float = 0.5
+    border: float = 0.3
     # Shrinkage and passes in the rounds below the clusters asked for, which only shape the tree.
     coarse_shrinkage: float = 0.4
     n_coarse_passes: int = 3
