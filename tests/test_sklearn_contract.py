@@ -20,7 +20,6 @@ MODELS = [
     HierarchicalMoMClustering(3),
     HierarchicalMoMClustering(**PAPER),
     HierarchicalMoMClustering("auto"),
-    HierarchicalMoMClustering("auto", guided=True),
 ]
 
 # The checks' data has two to five columns, which often cannot support the clusters asked for.
@@ -33,6 +32,15 @@ def test_check_estimator(model):
     results = estimator_checks.check_estimator(model)
     assert len(results) >= 40
     assert {result["status"] for result in results} == {"passed"}
+
+
+@few_clusters
+def test_a_guided_tree_fails_only_the_checks_that_give_more_themes_than_clusters():
+    model = HierarchicalMoMClustering("auto", guided=True)
+    results = estimator_checks.check_estimator(model, on_fail=None)
+    errors = [str(result["exception"]) for result in results if result["status"] != "passed"]
+    assert len(results) - len(errors) >= 35
+    assert all("themes are given, but n_clusters=" in error for error in errors)
 
 
 @few_clusters

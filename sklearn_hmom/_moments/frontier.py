@@ -83,6 +83,7 @@ class NodeByNode:
         self.options = {
             **splitting.scheme._asdict(),
             "n_passes": splitting.n_passes,
+            "n_steps": splitting.n_steps,
             "smoothing": splitting.smoothing,
             "max_rows": splitting.max_rows,
             "rank_tolerance": RANK_TOLERANCE,

@@ -18,8 +18,9 @@ from .products import Scheme, first_moment, pair_product, word_scale, word_slice
 MAP_SMOOTHING = 1e-3
 REASSIGN_SMOOTHING = 0.5
 # Lanczos steps: enough for a direction that stands out from sampling noise. Among directions that
-# do not, or that nearly tie, any mixture splits as well.
-N_STEPS = 8
+# do not, or that nearly tie, any mixture splits as well. A split that is reassigned afterward needs
+# fewer, by taking the rough leading eigenvector as given.
+MAP_STEPS, REASSIGN_STEPS = 8, 5
 
 
 class Splits(NamedTuple):
@@ -43,6 +44,10 @@ class Splitting(NamedTuple):
     @property
     def smoothing(self) -> float:
         return REASSIGN_SMOOTHING if self.n_passes else MAP_SMOOTHING
+
+    @property
+    def n_steps(self) -> int:
+        return REASSIGN_STEPS if self.n_passes else MAP_STEPS
 
 
 def split_level(level: Corpus, columns: Columns, splitting: Splitting) -> Splits:
@@ -75,21 +80,20 @@ def _thin(block: LevelBlock, n_rows: Ints, max_rows: float) -> LevelBlock:
 def _moment_rule(level: Corpus, columns: Columns, splitting: Splitting) -> Rule:
     m1, self_pairs = level.sum(first_moment)
     m1 = columns.normalize(m1)
-    centers, weights = _pseudo_centers(
-        level, columns, splitting.scheme, m1, self_pairs, splitting.noise
-    )
+    centers, weights = _pseudo_centers(level, columns, splitting, m1, self_pairs)
     bias = np.diff(np.log(np.maximum(weights, 1e-300)), axis=0)[0] * (not splitting.n_passes)
     return Rule(_log_odds(centers, m1, splitting.smoothing), bias)
 
 
 def _pseudo_centers(
-    level: Corpus, columns: Columns, scheme: Scheme, m1: Floats, self_pairs: Floats, noise: Floats
+    level: Corpus, columns: Columns, splitting: Splitting, m1: Floats, self_pairs: Floats
 ) -> tuple[Floats, Floats]:
     """Return two distributions (2, n_columns) and weights (2, n_nodes), the heavier first.
 
     Both are zero for a node with no second direction, which sends all its documents left. The
     scale of M2 and M3 cancels in a two-way split, so they are not normalised.
     """
+    scheme, n_steps = splitting.scheme, splitting.n_steps
     n_used = np.maximum(columns.sum(np.sign(m1)), 1)
     scale = word_scale(m1, columns.spread(n_used)) if scheme.balanced else np.ones_like(m1)
 
@@ -102,8 +106,9 @@ def _pseudo_centers(
         return product
 
     guess = m1 * scale
-    start = guess * noise.take(columns.words)
-    values, vectors = leading_pairs(scaled_m2, columns.bounds, start, guess, N_STEPS)
+    start = guess * splitting.noise.take(columns.words)
+    first, second, at = (guess, start, 1) if splitting.n_passes else (start, guess, n_steps)
+    values, vectors = leading_pairs(scaled_m2, columns.bounds, first, second, n_steps, at)
     has_two = (values[0] > 0) & (values[1] > RANK_TOLERANCE * values[0])
     roots = np.sqrt(np.where(has_two, values, 0))
     whitener = vectors * columns.spread(divide(1.0, roots)) * scale

@@ -12,29 +12,34 @@ from .._utils.typing import Floats, Ints
 
 
 def leading_pairs(
-    apply: Callable[[Floats], Floats], bounds: Ints, start: Floats, guess: Floats, n_steps: int
+    apply: Callable[[Floats], Floats],
+    bounds: Ints,
+    first: Floats,
+    second: Floats,
+    n_steps: int,
+    second_at: int,
 ) -> tuple[Floats, Floats]:
     """Return eigenvalues (2, n_blocks) and eigenvectors (2, size), algebraically largest first.
 
     Block i spans `bounds[i]:bounds[i + 1]`. A Krylov space holds just one vector of a repeated
-    eigenvalue, as groups with disjoint words produce, so `guess`, a rough leading eigenvector, is
-    added to it at the end.
+    eigenvalue, as groups with disjoint words produce, so there are two starts: the space grows from
+    `first`, and at step `second_at` goes on from `second`.
     """
     spans = [slice(*ends) for ends in pairwise(bounds.tolist())]
-    basis = np.empty((n_steps + 1, len(start)))
+    basis = np.empty((n_steps + 1, len(first)))
     bases = [basis[:, span] for span in spans]
     projected = np.zeros((len(spans), n_steps + 1, n_steps + 1))
 
     for known, span in zip(bases, spans, strict=True):
-        _extend(known, 0, start[span], np.empty(0))
+        _extend(known, 0, first[span], np.empty(0))
     for size in range(1, n_steps + 2):
         product = apply(basis[size - 1])
         for known, span, matrix in zip(bases, spans, projected, strict=True):
             matrix[size - 1, :size] = shared = known[:size] @ product[span]
-            if size < n_steps:
+            if size == second_at:
+                _extend(known, size, second[span], known[:size] @ second[span])
+            elif size <= n_steps:
                 _extend(known, size, product[span], shared)
-            elif size == n_steps:
-                _extend(known, size, guess[span], known[:size] @ guess[span])
 
     values, vectors = np.linalg.eigh(projected)
     leading = np.ascontiguousarray(vectors[:, :, :-3:-1].swapaxes(1, 2))

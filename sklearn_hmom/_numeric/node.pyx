@@ -14,12 +14,12 @@ from .sharing import share_work
 
 cdef enum:
     LEFT, RIGHT, DROPPED
-    N_VECTORS = N_BASIS + 8  # of working memory
+    N_VECTORS = N_BASIS + 9  # of working memory
 
 
 cdef struct Settings:
     bint balanced, has_counts
-    int n_passes
+    int n_passes, n_steps
     double smoothing, rank_tolerance, tie, max_rows
 
 
@@ -54,6 +54,8 @@ cdef class Node:
         cdef const double* start = arrays.doubles(noise, self.n_words)
         if self.sides or not (self.X.documents or self.parent is not None):
             raise ValueError("A node comes from `root` or `child`, and is split once.")
+        if not 0 < settings.n_steps < N_BASIS:
+            raise ValueError(f"A node takes from 1 to {N_BASIS - 1} Lanczos steps.")
         cdef double* memory = NULL
         cdef double sizes[2]
         cdef double masses[2]
@@ -175,7 +177,8 @@ cdef void pseudo_centers(
     cdef double* self_pairs = work + n
     cdef double* self_triples = work + 2 * n
     cdef double* guess = work + 3 * n
-    cdef double* basis = work + 5 * n
+    cdef double* start = work + 5 * n
+    cdef double* basis = work + 6 * n
     memset(basis, 0, 4 * n * sizeof(double))
     for row in range(X.n_rows):
         add_row4(X, row, <const double*> (X.documents + row), basis)
@@ -189,11 +192,14 @@ cdef void pseudo_centers(
         scale[i] = 1 / sqrt(m1[i] + floor) if settings.balanced else 1
     for i in range(n):
         guess[i] = m1[i] * scale[i]
-        basis[i] = guess[i] * noise[X.words[i]]
+        start[i] = guess[i] * noise[X.words[i]]
 
     cdef ScaledM2 m2 = ScaledM2(X, scale, self_pairs, work + 4 * n)
     cdef double values[2]
-    leading_pairs(&m2, basis, guess, values, centers)
+    if settings.n_passes:
+        leading_pairs(&m2, guess, start, settings.n_steps, 1, basis, values, centers)
+    else:
+        leading_pairs(&m2, start, guess, settings.n_steps, settings.n_steps, basis, values, centers)
     if not (values[0] > 0 and values[1] > settings.rank_tolerance * values[0]):
         memset(centers, 0, 2 * n * sizeof(double))
         weights[0] = weights[1] = 0

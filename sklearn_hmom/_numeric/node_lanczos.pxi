@@ -3,8 +3,7 @@
 from libc.math cimport copysign, fabs, sqrt
 
 cdef enum:
-    N_STEPS = 8  # as in _moments/split.py
-    N_BASIS = N_STEPS + 1
+    N_BASIS = 9  # at most: one more than the steps
 
 
 cdef struct ScaledM2:
@@ -103,25 +102,28 @@ cdef void diagonalize(double A[N_BASIS][N_BASIS], double axes[N_BASIS][N_BASIS])
 
 
 cdef void leading_pairs(
-    const ScaledM2* m2, double* basis, const double* guess, double* values, double* vectors
+    const ScaledM2* m2, const double* first, const double* second, intp n_steps, intp second_at,
+    double* basis, double* values, double* vectors,
 ) noexcept nogil:
-    """Write two eigenvalues and two vectors. `basis` has N_BASIS rows; the first is the start."""
+    """Write two eigenvalues and two vectors. `basis` has room for N_BASIS rows."""
     cdef intp n = m2.X.n_columns, size, j, largest, which
     cdef double projected[N_BASIS][N_BASIS]
     cdef double axes[N_BASIS][N_BASIS]
     cdef double shared[N_BASIS]
     cdef double* product
+    memset(projected, 0, sizeof(projected))
+    memcpy(basis, first, n * sizeof(double))
     extend(basis, 0, n, shared)
-    for size in range(1, N_BASIS + 1):
-        product = basis + size * n if size < N_STEPS else vectors
+    for size in range(1, n_steps + 2):
+        product = basis + size * n if size <= n_steps else vectors
         multiply(m2, basis + (size - 1) * n, product)
         project(basis, size, n, product, shared)
         for j in range(size):
             projected[size - 1][j] = projected[j][size - 1] = shared[j]
-        if size == N_STEPS:
-            memcpy(basis + size * n, guess, n * sizeof(double))
-            project(basis, size, n, guess, shared)
-        if size <= N_STEPS:
+        if size == second_at:
+            memcpy(product, second, n * sizeof(double))
+            project(basis, size, n, second, shared)
+        if size <= n_steps:
             extend(basis, size, n, shared)
 
     diagonalize(projected, axes)
@@ -131,4 +133,4 @@ cdef void leading_pairs(
         for j in range(N_BASIS):
             largest = j if projected[j][j] > projected[largest][largest] else largest
         values[which], projected[largest][largest] = projected[largest][largest], -1e308
-        combine(basis, N_BASIS, n, axes[largest], 1, vectors + which * n)
+        combine(basis, n_steps + 1, n, axes[largest], 1, vectors + which * n)

@@ -43,14 +43,17 @@ def test_jacobi_sweeps_find_a_planted_rotation(build, size, n_slices):
     assert_allclose(slices, original, rtol=0)
 
 
-def test_each_block_gets_its_own_algebraically_largest_pairs():
+@pytest.mark.parametrize("guess_first", [False, True])
+def test_each_block_gets_its_own_algebraically_largest_pairs(guess_first):
     rng = np.random.default_rng(0)
     spectra = [[5, 3, -9, 0.1], [1, 0.5], [4, 2, *rng.uniform(-0.1, 0.1, 60)], [3, 3, -1, -1]]
     axes = [ortho_group.rvs(len(spectrum), random_state=1) for spectrum in spectra]
     blocks = [(a * spectrum) @ a.T for a, spectrum in zip(axes, spectra, strict=True)]
     matrix, bounds = block_diag(*blocks), np.cumsum([0, *map(len, spectra)])
     guess = np.concatenate([a[:, 0] for a in axes])
-    values, vectors = leading_pairs(matrix.dot, bounds, rng.standard_normal(len(guess)), guess, 8)
+    noise = rng.standard_normal(len(guess))
+    first, second, at = (guess, noise, 1) if guess_first else (noise, guess, 8)
+    values, vectors = leading_pairs(matrix.dot, bounds, first, second, 8, at)
     assert_allclose(values.T, [spectrum[:2] for spectrum in spectra], atol=1e-6)
     assert_allclose(vectors @ matrix, vectors * values.repeat(np.diff(bounds), axis=1), atol=1e-4)
 
