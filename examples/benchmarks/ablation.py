@@ -59,6 +59,10 @@ VARIANTS = {
     "with the words of one document": ({}, {}, LONE_WORDS),
     "with copies and footers in full": ({}, {}, NUISANCES),
     "without a cluster for misfits": ({}, {"misfit_share": 0}),
+    "without the five smallest steps together": (
+        {"weighting": "pooled"},
+        {"fine_size_power": 0.5, "min_confusion": 1e-9, "count_power": 1, "misfit_share": 0},
+    ),
 }
 
 

@@ -27,6 +27,8 @@ class Settings:
     # Clusters at the start, per cluster asked for. A fine partition finds small topics, and
     # merging then repairs the splits that cut through a topic.
     overgrowth: int = 3
+    # Lanczos steps for each two-way split. With fewer, weak topics are missed.
+    n_split_steps: int = 5
     # Reassignments of each two-way split, which straighten the border that the moments drew.
     n_split_passes: int = 3
     # A node's moments come from a sample of this many non-zeros, or rows if those are more.
@@ -80,6 +82,14 @@ class Settings:
     tree_evenness: float = 1.0
     # How many documents an example counts as, in its theme's center.
     example_weight: float = 5.0
+
+    def for_search(self, *, choose: bool, guided: bool) -> "Settings":
+        """Return these settings, made more thorough where the search has more to decide."""
+        # Slower merging gives themes one more round to draw in their documents.
+        settings = replace(self, shrinkage=0.78) if guided else self
+        if choose:  # each round is scored, so the fine ones must be good in themselves
+            return replace(settings, n_split_steps=8, split_entries=350_000, n_passes=6, border=0.5)
+        return settings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,7 +48,14 @@ def moment_leaves(cleaned: Cleaned, n_leaves: int, options: FitOptions) -> Ints:
     rows_per_entry = len(cleaned.block.weights) / cleaned.block.counts.nnz
     max_rows = max(settings.split_entries * rows_per_entry, settings.split_rows)
     router = grow(
-        corpus, n_words, limits, options.scheme, settings.n_split_passes, options.seed, max_rows
+        corpus,
+        n_words,
+        limits,
+        options.scheme,
+        settings.n_split_passes,
+        options.seed,
+        max_rows,
+        settings.n_split_steps,
     )
     return with_one_word_clusters(cleaned, corpus.per_row(router.labels), n_leaves)
 

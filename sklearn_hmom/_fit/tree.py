@@ -69,7 +69,8 @@ def find_leaves(
     sample: Sample, limits: Limits, options: FitOptions, *, choose: bool = False
 ) -> tuple[Partition, dict[int, float]]:
     """Split too finely by moments, then reassign and merge in turns. Also return any scores."""
-    (n_clusters, _, min_size), settings = limits, options.settings
+    settings = options.settings.for_search(choose=choose, guided=sample.themes is not None)
+    (n_clusters, _, min_size), options = limits, replace(options, settings=settings)
     cleaned = cleaned_sample(sample, options)
     if choose:
         best, scores, labels = choose_n_clusters(cleaned, options)

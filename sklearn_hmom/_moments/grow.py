@@ -12,7 +12,7 @@ from .._model.routing import Router
 from .._utils.typing import Floats, Ints
 from .frontier import open_root
 from .products import Scheme
-from .split import Splitting
+from .split import MAX_STEPS, Splitting
 
 
 class Limits(NamedTuple):
@@ -42,6 +42,7 @@ def grow(
     n_passes: int,
     seed: int,
     max_rows: float = np.inf,
+    n_steps: int = MAX_STEPS,
 ) -> Router:
     """Return the tree that always splits the leaf with the largest likelihood gain.
 
@@ -51,7 +52,7 @@ def grow(
     documents are reassigned `n_passes` times; 0 is the paper's method.
     """
     noise = np.random.default_rng(seed).standard_normal(n_words)
-    frontier = open_root(corpus, Splitting(scheme, n_passes, noise, max_rows))
+    frontier = open_root(corpus, Splitting(scheme, n_passes, noise, max_rows, n_steps))
     candidates: list[_Candidate] = []
     chosen: list[tuple[int, int]] = []
     origins = [(-1, 0)] if limits.n_leaves > 1 and limits.max_depth != 0 else []

@@ -18,9 +18,8 @@ from .products import Scheme, first_moment, pair_product, word_scale, word_slice
 MAP_SMOOTHING = 1e-3
 REASSIGN_SMOOTHING = 0.5
 # Lanczos steps: enough for a direction that stands out from sampling noise. Among directions that
-# do not, or that nearly tie, any mixture splits as well. A split that is reassigned afterward needs
-# fewer, by taking the rough leading eigenvector as given.
-MAP_STEPS, REASSIGN_STEPS = 8, 5
+# do not, or that nearly tie, any mixture splits as well.
+MAX_STEPS = 8
 
 
 class Splits(NamedTuple):
@@ -40,14 +39,11 @@ class Splitting(NamedTuple):
     n_passes: int  # reassignments of each split's documents; 0 is the paper's method
     noise: Floats  # a random number per word, to start the eigensolver from
     max_rows: float = np.inf  # a larger node's moments come from a sample of about this size
+    n_steps: int = MAX_STEPS
 
     @property
     def smoothing(self) -> float:
         return REASSIGN_SMOOTHING if self.n_passes else MAP_SMOOTHING
-
-    @property
-    def n_steps(self) -> int:
-        return REASSIGN_STEPS if self.n_passes else MAP_STEPS
 
 
 def split_level(level: Corpus, columns: Columns, splitting: Splitting) -> Splits:
@@ -107,6 +103,7 @@ def _pseudo_centers(
 
     guess = m1 * scale
     start = guess * splitting.noise.take(columns.words)
+    # A split that is reassigned afterward can take the rough leading eigenvector as given.
     first, second, at = (guess, start, 1) if splitting.n_passes else (start, guess, n_steps)
     values, vectors = leading_pairs(scaled_m2, columns.bounds, first, second, n_steps, at)
     has_two = (values[0] > 0) & (values[1] > RANK_TOLERANCE * values[0])
