@@ -279,6 +279,7 @@ class _Writer:
         """Start from the best key word, and add terms until they describe most of the cluster."""
         heads = self.heads[node]
         first, *others = list(itertools.dropwhile(partial(self._is_piece, node), heads)) or heads
+        others.sort(key=lambda head: head.share < MIN_SHARE)  # rare words are the last resort
         sample, terms = self.samples[self.tree.clusters[node]], [self._term(node, first)]
         covered = set(sample.having(self.words[first.column]))
 
@@ -294,7 +295,9 @@ class _Writer:
             is_clear = coverage >= needed and first.precision >= SPECIFIC
             if n_words >= MAX_TERMS or (n_words > 1 and is_clear):
                 break
-            others.remove(head := max(others[:N_RIVALS], key=gain))
+            others.remove(
+                head := max(others[:N_RIVALS], key=lambda h: (h.share >= MIN_SHARE, gain(h)))
+            )
             # A second word may be weaker, and even rare if the first is in few documents too.
             is_needed = n_words == 1
             is_common = head.share >= MIN_SHARE or (is_needed and first.share < MIN_SCORE)
