@@ -119,6 +119,7 @@ def are_forms(first: str, second: str) -> bool:
     stem = len(list(takewhile(bool, map(str.__eq__, first, second))))
     shorter, longer = sorted([len(first) - stem, len(second) - stem])
     has_endings = shorter <= stem - MIN_STEM and longer <= 2 * stem - MIN_STEM
+    has_endings |= {first[stem:], second[stem:]} == {"e", "ing"}  # as in "ride" and "riding"
     return has_endings and not _CODE_SIGN.search(first + second)
 
 

@@ -71,6 +71,7 @@ def test_a_word_without_weight_ranks_last(plant):
         ({"new": 99, "york": 95, "new york": 90, "rent": 50}, ["new york", "rent"]),
         ({"card": 99, "my card": 30, "cards": 20, "cash": 9}, ["card", "cash"]),
         ({"gun": 99, "guns": 90, "win": 50, "windows": 40}, ["gun", "win", "windows"]),
+        ({"ride": 99, "riding": 90, "ridge": 50, "bike": 40}, ["ride", "ridge", "bike"]),
         ({"verify": 99, "verification": 90, "verified": 80}, ["verify"]),
         ({"filmleri": 99, "film": 90, "maç": 80, "maçta": 70}, ["filmleri", "maç"]),
         ({"transfer": 99, "transaction": 90}, ["transfer", "transaction"]),
