@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from saved.write import answers, fitted_models
 from saved.write_kinds import kind_answers
 from saved.write_pipelines import pipeline_answers
+from saved.write_taxonomy import taxonomy_answers
 from saved.write_text import all_answers
 from saving import ROUND_TRIPS, load
 from scipy import sparse
@@ -15,8 +16,12 @@ from sklearn.base import clone
 from sklearn_hmom import (
     SIDIWO,
     HierarchicalMoMClustering,
+    document_info,
     export_html,
+    match_topics,
     top_words,
+    topic_info,
+    topic_trends,
     typical_documents,
 )
 from sklearn_hmom._model.routing import Router
@@ -73,7 +78,7 @@ def assert_same_answers(found, expected):
             assert found[name] == value, name
 
 
-RELEASED_FORMATS = 1, 2
+RELEASED_FORMATS = 1, 2, 3
 every_format = pytest.mark.parametrize("version", RELEASED_FORMATS)
 
 
@@ -115,6 +120,33 @@ def test_every_other_kind_of_model_still_gives_its_answers(version):
     for steps, asked, expected in saved.values():
         for loaded in (steps, pickle.loads(pickle.dumps(steps))):
             assert_same_answers(kind_answers(loaded, asked), expected)
+
+
+@pytest.mark.parametrize("version", RELEASED_FORMATS[2:])
+def test_topic_trees_and_routers_still_give_their_answers(version):
+    saved = load(f"format-{version}-taxonomy")
+    assert len(saved) >= 9
+    for model, asked, expected in saved.values():
+        assert_same_answers(taxonomy_answers(model, asked), expected)
+
+
+@every_format
+@pytest.mark.parametrize("name", ["tree", "cut", "auto", "tfidf"])
+def test_saved_trees_take_moves_and_reports(version, name):
+    model, X, expected = load(f"format-{version}-text")[name]
+    X, labels = np.array(X), np.array(expected["predict"])
+    rows = document_info(model, X, n_words=2)
+    assert_array_equal(rows["cluster"], labels)
+    sizes = np.bincount(labels, minlength=model.n_clusters_)
+    assert_array_equal(topic_info(model, X, counts="X")["size"], sizes)
+    trends = topic_trends(model, X, np.arange(len(X)) % 2)
+    assert_array_equal(trends.groupby("cluster")["count"].sum(), sizes)
+
+    other = (labels[0] + 1) % model.n_clusters_
+    moved = pickle.loads(pickle.dumps(model.rename({other: "Other"}).move(X[:1], "Other")))
+    assert moved.predict(X[:1]) == other
+    assert len(match_topics(model, moved, X))
+    assert_array_equal(model.predict(X), labels)
 
 
 def test_a_migration_reaches_records_within_records_and_only_its_own_format(monkeypatch):
