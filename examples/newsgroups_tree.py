@@ -10,9 +10,8 @@ import json
 from pathlib import Path
 
 from sklearn.datasets import fetch_20newsgroups
-from sklearn.pipeline import make_pipeline
 
-from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer, TopicTreeDisplay, export_text
+from sklearn_hmom import TopicTree, TopicTreeDisplay, export_text
 
 
 def read_posts(path: Path | None) -> list[str]:
@@ -28,13 +27,12 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default="docs", help="a folder (default: docs)")
     arguments = parser.parse_args()
 
-    pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering(20))
-    pipe.fit(read_posts(arguments.posts))
+    tree = TopicTree(20).fit(read_posts(arguments.posts))
 
-    text = export_text(pipe, n_words=5)
+    text = export_text(tree, n_words=3)
     arguments.output.mkdir(parents=True, exist_ok=True)
     (arguments.output / "newsgroups_tree.txt").write_text(text + "\n", encoding="utf-8")
-    display = TopicTreeDisplay.from_estimator(pipe, n_words=5)
+    display = TopicTreeDisplay.from_estimator(tree, n_words=3)
     display.figure_.savefig(arguments.output / "newsgroups_tree.png", dpi=130)
     print(f"Wrote newsgroups_tree.txt and newsgroups_tree.png to {arguments.output}")
 
