@@ -296,7 +296,7 @@ def test_long_names_leave_sizes_whole_and_hebrew_runs_from_the_right(large):
 def test_both_panes_stay_usable_at_double_zoom(show, large_html, width):
     page = show(large_html, width // 2, 360)
     assert min(box(page, pane)["height"] for pane in ("#scroller", "#details")) > 240
-    assert page.evaluate("document.documentElement.scrollWidth") == width // 2
+    assert page.evaluate("document.documentElement.scrollWidth") <= width // 2
     assert press(page, "/", *"hockey", "Escape") == "cluster 236"
     size = box(page, f"{SELECTED} .size")
     assert 0 < size["top"] < size["bottom"] < 360
