@@ -6,7 +6,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom import HierarchicalMoMClustering as Tree
 from sklearn_hmom import TextVectorizer
-from sklearn_hmom._fit import auto
+from sklearn_hmom._fit import auto, search
+from sklearn_hmom._refine.reassign import reassign
 from sklearn_hmom.datasets import make_single_topic, make_tickets
 
 
@@ -39,3 +40,21 @@ def test_text_gets_its_themes_and_not_every_phrase_that_recurs(monkeypatch):
 def test_forty_long_documents_are_enough():
     corpus = make_single_topic(40, n_words=500, n_topics=3, document_length=200, random_state=0)
     assert adjusted_rand_score(corpus.target, Tree("auto").fit_predict(corpus.data)) == 1
+
+
+def test_choosing_and_guidance_each_search_more_thoroughly(monkeypatch):
+    corpus, calls = make_single_topic(600, n_words=200, n_topics=4, random_state=0), []
+
+    def recorded(*args, **options):
+        calls.append(options["n_passes"])
+        return reassign(*args, **options)
+
+    def passes(n_clusters, y=None):
+        calls.clear()
+        Tree(n_clusters, guided=y is not None).fit(corpus.data, y)
+        return calls.copy()
+
+    monkeypatch.setattr(search, "reassign", recorded)
+    plain = passes(8)
+    assert passes("auto")[0] > plain[0]
+    assert len(passes(8, np.where(np.arange(600) < 3, 0, -1))) > len(plain)
