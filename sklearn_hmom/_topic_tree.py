@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.base import ClusterMixin, TransformerMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
@@ -188,7 +188,7 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
     def fit_transform(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Any:
         """Call :meth:`fit` and :meth:`transform`, but count and encode the texts only once."""
         counts = self._fit(X, y, sample_weight)
-        return self._probabilities(counts)
+        return self._probabilities(X, counts)
 
     def partial_fit(
         self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None, *, grow: bool = False
@@ -232,7 +232,7 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
     def transform(self, X: Any) -> Any:
         """Return each document's probability of every cluster; lazily for a Dask Series."""
         now = self._fitted()
-        return now._probabilities(now._reader.transform(X))
+        return now._probabilities(X, now._reader.transform(X))
 
     def outlier_scores(self, X: Any) -> Any:
         """Return how poorly each document fits its nearest cluster, from 0 to 1."""
@@ -428,9 +428,17 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
             )
         return clone(self.vectorizer)
 
-    def _probabilities(self, counts: Any) -> Any:
+    def _probabilities(self, X: Any, counts: Any) -> Any:
         with config_context(transform_output="default"):  # only this estimator knows X's index
-            return self.clusterer_.transform(counts)
+            probabilities = self.clusterer_.transform(counts)
+        # scikit-learn 1.6 keeps the index of a DataFrame, but not that of a Series.
+        chosen = getattr(self, "_sklearn_output_config", {})
+        if chosen.get("transform", get_config()["transform_output"]) == "pandas":
+            import pandas as pd
+
+            if isinstance(X, pd.Series):
+                return pd.DataFrame(probabilities, index=X.index)
+        return probabilities
 
     def _duplicate(self) -> Self:
         """Return a copy that shares only the encoder, and records that never change."""

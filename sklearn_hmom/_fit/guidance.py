@@ -103,7 +103,8 @@ def _best_matches(block: Block, keywords: Examples) -> Ints:
     leads = 2 * scores.max(axis=1) - scores.sum(axis=1)  # over all other themes together
     rows = np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > 0)]
     # A theme's keywords take turns, so that each of its subjects is represented.
-    rows = rows[np.argsort(_rank_in_group(matches.argmax(axis=1)[rows]), kind="stable")]
+    turns = _rank_in_group(np.ravel(matches.argmax(axis=1))[rows])
+    rows = rows[np.argsort(turns, kind="stable")]
     rows = rows[_rank_in_group(best[rows]) < N_MATCHES]
     themes[rows] = best[rows]
     return themes

@@ -155,7 +155,7 @@ def test_suggestions_and_evidence(model):
     favored, rivals, evidence = model._word_evidence(X)
     assert_array_equal(favored, model.predict_proba(X).argmax(axis=1))
     assert set(rivals) == {-1}
-    assert set(evidence[favored == 3].argmax(axis=1)) == {500}
+    assert set(evidence[favored == 3].toarray().argmax(axis=1)) == {500}
 
 
 @pytest.mark.parametrize(("value", "kind"), [(0, "positive"), (-1, "positive"), (1, "negative")])

@@ -88,7 +88,7 @@ def test_unknown_takes_its_sorted_place_among_the_classes(model, unknown):
     assert np.mean(model.predict(X) == names[THEMES]) > 0.96
     favored, _, evidence = model._word_evidence(X)
     assert_array_equal(model.classes_[favored], model.predict(X))
-    assert np.mean(evidence.argmax(axis=1) // 100 == THEMES) > 0.9
+    assert np.mean(evidence.toarray().argmax(axis=1) // 100 == THEMES) > 0.9
 
 
 def test_a_large_class_with_few_labels_is_not_unknown(model):
@@ -186,7 +186,7 @@ def test_evidence_has_the_columns_of_x_and_names_the_two_likeliest_classes(model
     order = np.argsort(-model.predict_proba(asked), axis=1, kind="stable")
     assert_array_equal(np.c_[favored, rivals], order[:, :2])
     assert not evidence.toarray()[asked.toarray() == 0].any()
-    assert_array_equal(evidence[:50].argmax(axis=1) // 100, THEMES[:50])
+    assert_array_equal(evidence[:50].toarray().argmax(axis=1) // 100, THEMES[:50])
     assert evidence[50:].nnz == model._word_evidence(asked[50:])[2].nnz == 0
 
 

@@ -44,7 +44,9 @@ def answers(model, X):
     methods = "predict", "predict_proba", "coverage", "transform", "score_samples"
     found = {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
     names = [name for name in dir(model) if name.endswith("_") and not name.startswith("_")]
-    found |= {name: getattr(model, name) for name in names if name != "tree_"}
+    found |= {
+        name: getattr(model, name) for name in names if name != "tree_" and hasattr(model, name)
+    }
     if hasattr(model, "tree_"):
         found |= {**vars(model.tree_), "linkage": model.to_linkage()}
     return {name: np.asarray(value).tolist() for name, value in found.items()}

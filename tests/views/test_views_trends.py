@@ -85,6 +85,8 @@ def test_dates_of_every_kind_count_by_their_own_clock(news, by):
 @pytest.mark.parametrize("freq", ["7h", "D", "10D", "B", "W", "2W-MON", "SMS", "ME", "QS", "YE"])
 @pytest.mark.parametrize("zone", [None, "America/Santiago"])  # whose clocks change at midnight
 def test_periods_are_those_of_resample(news, freq, zone):
+    if zone and freq == "W" and pd.__version__.startswith("2."):
+        pytest.skip("this pandas cannot resample to a week that starts at a missing midnight")
     hours = np.random.default_rng(0).integers(24 * 400, size=300)
     dates = pd.to_datetime(hours, unit="h", origin="2023-02-03", utc=True).tz_convert(zone)
     clusters = np.arange(300) % 3
