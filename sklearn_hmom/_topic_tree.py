@@ -60,7 +60,8 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
         Turns a list of strings into vectors, as a SentenceTransformer does. It is not called for a
         table that has vectors. Clones and edits share it, and saving the tree saves it too.
     vectorizer : estimator, default=None
-        Counts the words. A clone of it is fitted. None stands for ``TextVectorizer()``.
+        Counts the words. A clone of it is fitted. None stands for a ``TextVectorizer`` with
+        32-bit counts.
     keywords : dict, default=None
         From a theme's name to a list of its words or phrases. Each such theme gets one cluster,
         and the others are discovered.
@@ -420,7 +421,7 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
 
     def _new_vectorizer(self) -> Any:
         if self.vectorizer is None:
-            return TextVectorizer(n_jobs=self.n_jobs)
+            return TextVectorizer(dtype=np.int32, n_jobs=self.n_jobs)
         if isinstance(self.vectorizer, type) or not hasattr(self.vectorizer, "fit_transform"):
             raise ValueError(
                 f"vectorizer={self.vectorizer!r:.60} is not valid. Pass an estimator that counts "

@@ -11,7 +11,7 @@ from .._data.corpus import Corpus
 from .._model.centers import Centers, Emphasis
 from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
-from .._numeric.sparse import as_sparse, total_by_label, with_values, word_totals
+from .._numeric.sparse import as_sparse, row_range, total_by_label, with_values, word_totals
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .reassign import Partition
 from .weights import MIN_ODDS
@@ -126,13 +126,21 @@ def correct_by_em(corpus: Corpus, topics: Mixture, partition: Partition) -> Mixt
     for _ in range(MAX_EM_PASSES):
         corpus.report("labeling", 0.5)
         counts, sizes = corpus.sum(_expected_counts, topics)
-        counts = counts * (topics.masses.sum() / counts.sum())
-        step, both = counts - topics.counts, counts + topics.counts
-        chi_square = 2 * step.multiply(step).multiply(with_values(both, 1 / both.data)).sum()
-        if chi_square < noise or not sizes.all():
+        counts.data *= topics.masses.sum() / counts.data.sum()
+        if _chi_square(counts, topics.counts) < noise or not sizes.all():
             break
         topics = estimate_mixture(Statistics(counts, sizes))
     return topics
+
+
+def _chi_square(new: Sparse, old: Sparse) -> float:
+    """Return the sum of (new - old)**2 / their mean, a topic at a time to save memory."""
+    total = 0.0
+    for topic in range(new.shape[0]):
+        a, b = (row_range(counts, topic, topic + 1) for counts in (new, old))
+        step, both = a - b, a + b
+        total += 2 * step.multiply(step).multiply(with_values(both, 1 / both.data)).sum()
+    return total
 
 
 def _expected_counts(block: Block, topics: Mixture) -> tuple[MatrixLike, Floats]:
