@@ -82,14 +82,27 @@ class Settings:
     tree_evenness: float = 1.0
     # How many documents an example counts as, in its theme's center.
     example_weight: float = 5.0
+    # With fewer documents than this, a small theme is lost in the noise of the moments, and a
+    # search costs little. It then takes more passes, from a finer start.
+    few_documents: int = 2000
+    # The most overgrowth of that start, and the fewest documents to each of its clusters.
+    fine_overgrowth: int = 8
+    fine_size: int = 10
 
-    def for_search(self, *, choose: bool, guided: bool) -> "Settings":
+    def for_search(
+        self, n_documents: int, n_clusters: int, *, choose: bool, guided: bool
+    ) -> "Settings":
         """Return these settings, made more thorough where the search has more to decide."""
         # Slower merging gives themes one more round to draw in their documents.
         settings = replace(self, shrinkage=0.78) if guided else self
         if choose:  # each round is scored, so the fine ones must be good in themselves
             return replace(settings, n_split_steps=8, split_entries=350_000, n_passes=6, border=0.5)
-        return settings
+        if n_documents >= self.few_documents:
+            return settings
+        # The smallest of k random shares is about 1 / k**2, so k pieces of each are enough.
+        finer = min(n_clusters, self.fine_overgrowth, n_documents // (self.fine_size * n_clusters))
+        overgrowth = max(finer, self.overgrowth)
+        return replace(settings, overgrowth=overgrowth, n_split_steps=8, n_passes=10, border=np.inf)
 
 
 @dataclass(frozen=True, kw_only=True)

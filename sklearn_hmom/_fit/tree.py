@@ -69,8 +69,10 @@ def find_leaves(
     sample: Sample, limits: Limits, options: FitOptions, *, choose: bool = False
 ) -> tuple[Partition, dict[int, float]]:
     """Split too finely by moments, then reassign and merge in turns. Also return any scores."""
-    settings = options.settings.for_search(choose=choose, guided=sample.themes is not None)
-    (n_clusters, _, min_size), options = limits, replace(options, settings=settings)
+    (n_clusters, _, min_size), guided = limits, sample.themes is not None
+    n_documents = len(sample.weights)
+    settings = options.settings.for_search(n_documents, n_clusters, choose=choose, guided=guided)
+    options = replace(options, settings=settings)
     cleaned = cleaned_sample(sample, options)
     if choose:
         best, scores, labels = choose_n_clusters(cleaned, options)

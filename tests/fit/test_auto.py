@@ -43,7 +43,7 @@ def test_forty_long_documents_are_enough():
 
 
 def test_choosing_and_guidance_each_search_more_thoroughly(monkeypatch):
-    corpus, calls = make_single_topic(600, n_words=200, n_topics=30, random_state=0), []
+    corpus, calls = make_single_topic(2000, n_words=200, n_topics=30, random_state=0), []
 
     def recorded(*args, **options):
         calls.append(options["n_passes"])
@@ -57,4 +57,4 @@ def test_choosing_and_guidance_each_search_more_thoroughly(monkeypatch):
     monkeypatch.setattr(search, "reassign", recorded)
     plain = passes(8)
     assert passes("auto")[0] > plain[0]
-    assert len(passes(8, np.where(np.arange(600) < 3, 0, -1))) > len(plain)
+    assert len(passes(8, np.where(np.arange(2000) < 3, 0, -1))) > len(plain)

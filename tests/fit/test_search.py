@@ -28,7 +28,7 @@ def planted(shares, n_documents, n_words, length, seed=0):
     return sparse.csr_array((np.ones(len(words)), words, ends), (len(target), n_words)), target
 
 
-def test_rounds_go_from_three_times_the_clusters_down(monkeypatch):
+def round_sizes(monkeypatch, model, X):
     sizes, reassign = [], search.reassign
 
     def counted(cleaned, labels, *args, **kwargs):
@@ -36,9 +36,31 @@ def test_rounds_go_from_three_times_the_clusters_down(monkeypatch):
         return reassign(cleaned, labels, *args, **kwargs)
 
     monkeypatch.setattr(search, "reassign", counted)
-    tree(8).fit(scipy_docs()[0])
+    model.fit(X)
+    return sizes
+
+
+def test_rounds_go_from_three_times_the_clusters_down(monkeypatch):
+    sizes = round_sizes(monkeypatch, tree(8), prose(2000)[0])
     assert sizes == sorted(sizes, reverse=True)
     assert (sizes[0], sizes[3:]) == (24, [8, 3, 2])  # the last two are coarse rounds
+
+
+@pytest.mark.parametrize(
+    ("n_documents", "n_clusters", "start"),
+    [(1200, 12, 96), (1200, 5, 25), (1200, 2, 6), (600, 12, 60), (200, 12, 36)],
+)
+def test_few_documents_start_finer_as_far_as_they_go(monkeypatch, n_documents, n_clusters, start):
+    assert round_sizes(monkeypatch, tree(n_clusters), prose(n_documents)[0])[0] == start
+
+
+def test_few_documents_get_better_clusters_from_more_passes():
+    X, target = prose(600, length=10)
+    with_it, without = (
+        np.mean([adjusted_rand_score(target, tree(4, s, **more).fit_predict(X)) for s in range(8)])
+        for more in ({}, {"few_documents": 0})
+    )
+    assert with_it > without + 0.05
 
 
 def test_a_large_cluster_does_not_drain_the_fine_partition():
@@ -70,7 +92,7 @@ def test_overgrowth_finds_topics_that_the_first_splits_cut_through():
     X, target = prose(1200, n_topics=20, length=60)
     with_it, without = (
         np.mean([adjusted_rand_score(target, tree(20, s, **more).fit_predict(X)) for s in (0, 1)])
-        for more in ({}, {"overgrowth": 1})
+        for more in ({}, {"overgrowth": 1, "fine_overgrowth": 1})
     )
     assert with_it > max(without + 0.03, 0.8)
 
