@@ -103,7 +103,7 @@ def check_keywords(keywords: Mapping[Any, Iterable[str]]) -> tuple[list[str], ND
     """Return all the keywords, and the class of each."""
     if not hasattr(keywords, "items") or not len(keywords):
         raise ValueError(
-            "keywords must give the words of each class. Pass a dict such as "
+            "keywords must give the words of each theme or class. Pass a dict such as "
             '{"billing": ["invoice", "refund"], "login": ["password"]}.'
         )
     words, classes = [], []
@@ -111,12 +111,12 @@ def check_keywords(keywords: Mapping[Any, Iterable[str]]) -> tuple[list[str], ND
         if isinstance(given, str):
             parts = [part.strip() for part in given.split("," if "," in given else None)]
             raise ValueError(
-                f"The keywords of class {label!r} are one string. Pass a list, such as {parts!r}."
+                f"The keywords of {label!r} are one string. Pass a list, such as {parts!r}."
             )
         listed = list(given) if np.iterable(given) else []
         if not listed or not all(isinstance(word, str) and word.strip() for word in listed):
             raise ValueError(
-                f"The keywords of class {label!r} are {given!r}. Pass a list of one or more "
+                f"The keywords of {label!r} are {given!r}. Pass a list of one or more "
                 "strings, none of them blank."
             )
         # A set's order changes from run to run.
