@@ -40,7 +40,8 @@ LEAST_KEPT = 0.8
 # A batch of over this share of the old documents is first reassigned with the old counts at this
 # weight, so that it can find borders of its own.
 LOOSENED = 0.2
-# A new center starts at this weight, or it would draw in the borders of its neighbors.
+# A new center starts at as little as this weight, or it would draw in the borders of its neighbors.
+# One of a few documents draws in nothing, and needs their full weight to hold its theme.
 NEW_CENTER = 0.5
 
 
@@ -97,7 +98,9 @@ class StageUpdate:
             whole = sum_into_centers(batch.corpus, provisional, provisional.emphasis)
             if (earlier.statistics.sizes + whole.sizes).all():  # else a new center would be empty
                 added = whole
-        factors = np.where(np.arange(len(added.sizes)) < n_centers, 1, NEW_CENTER)
+        shares = added.sizes / earlier.statistics.sizes[:n_centers].mean()
+        factors = np.maximum(1 - shares, NEW_CENTER)
+        factors[:n_centers] = 1
         counts = with_values(added.counts, added.counts.data * per_entry(added.counts, factors))
         centers = replace(earlier, statistics=earlier.statistics + replace(added, counts=counts))
         return self._routing_with(centers, themes), themes

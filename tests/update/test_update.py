@@ -130,6 +130,13 @@ def test_a_new_center_starts_at_half_weight(model):
     assert_allclose(per_document[4] / per_document[:4].mean(), 0.5 / 0.8, rtol=0.05)
 
 
+def test_a_new_center_of_few_documents_keeps_most_of_their_weight(model):
+    batch = X[np.flatnonzero(TARGET == 5)[:15]]
+    centers = centers_of(model.partial_fit(batch, grow=True)).statistics
+    per_document = centers.masses / centers.sizes
+    assert 0.8 < per_document[4] / per_document[:4].mean() < 1
+
+
 def test_only_a_large_batch_is_first_reassigned_under_loosened_centers(model):
     with patch("sklearn_hmom._update.update.reassign_batch", wraps=reassign_batch) as spy:
         model.partial_fit(USUAL).partial_fit(USUAL[:50])
