@@ -354,8 +354,10 @@ def test_columns_that_were_inserted_before_known_ones_are_refused(model):
     assert model.partial_fit(sparse.hstack([USUAL, new])).n_features_in_ == 307
 
 
-def test_columns_of_a_vectorizer_that_was_fitted_again_warn():
-    texts = [text[:300] for text in load_scipy_docs().data[::3]]
+@pytest.mark.parametrize("seed", [0, 18, 21])  # with the last two, a shift gains by chance
+def test_columns_of_a_vectorizer_that_was_fitted_again_warn(seed):
+    texts = [text[:300] for text in load_scipy_docs().data]
+    texts = np.random.default_rng(seed).permutation(texts)[:400].tolist()
     model = HierarchicalMoMClustering(4).fit(TextVectorizer().fit_transform(texts[::2]))
     with pytest.warns(match="vectorizer had been fitted again"):
         model.partial_fit(TextVectorizer().fit(texts).transform(texts[1::2]))
