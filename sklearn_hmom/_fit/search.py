@@ -12,7 +12,7 @@ from .._data.sample import NO_THEME, Sample
 from .._model.centers import Emphasis
 from .._model.statistics import Statistics
 from .._moments.grow import Limits, grow
-from .._numeric.sparse import total_by_label
+from .._numeric.sparse import total_by_label, without_gaps
 from .._refine.assign import center_sums, recenter, sum_into_centers
 from .._refine.merge import Merger
 from .._refine.nuisances import Cleaned, clean
@@ -68,7 +68,7 @@ def with_one_word_clusters(cleaned: Cleaned, labels: Ints, n_wanted: int) -> Int
     sizes = total_by_label(word, weights[rows])
     n_large = int((sizes >= weights.sum() / n_wanted).sum())
     rank = np.argsort(np.argsort(-sizes, kind="stable"))[word]
-    chosen = rank < max(n_large, n_wanted - len(np.unique(labels)))
+    chosen = rank < max(n_large, n_wanted - np.count_nonzero(np.bincount(labels)))
     labels = labels.copy()
     labels[rows[chosen]] = labels.max() + 1 + rank[chosen]
     return labels
@@ -89,7 +89,7 @@ def rounds(
     mean_size = cleaned.block.weights.sum() / n_clusters
     min_support = min(settings.stray_documents, settings.stray_share * mean_size)
     for number in count():
-        labels = np.unique(labels, return_inverse=True)[1]
+        labels = without_gaps(labels)
         if misfit < 1:  # coarser clusters never fit better
             misfit = measure_misfit(cleaned.sample, labels)
         is_fine = labels.max() >= 2 * n_clusters
@@ -137,7 +137,7 @@ def coarse_memberships(
         n_next = max(round(settings.coarse_shrinkage * partition.n_clusters), 2)
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         merger.merge_down(n_next, 0.0, settings.stray_documents, strict=False)
-        labels = np.unique(merger.group, return_inverse=True)[1][labels]
+        labels = without_gaps(merger.group)[labels]
         labels, partition, _ = reassign(
             cleaned,
             labels,

@@ -5,6 +5,7 @@ score is the log-likelihood ratio to the background.
 """
 
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,9 +96,6 @@ class Verdict(NamedTuple):
     overlap: Floats | None  # [a, b]: the weighted probability of b, over the rows best in a
 
 
-_Columns = tuple[Ints, Floats, Floats, Floats, Floats | None]  # a `Verdict` from a kernel
-
-
 class Judge:
     """Scores the documents of `words`, until they move or get another judge.
 
@@ -108,7 +106,11 @@ class Judge:
         self, words: ClusterWords, smoothing: Floats, background: Floats, shares: Floats
     ) -> None:
         self.words, self.shares, self.masses = words, shares, words.masses
-        self.per_count = divide(1.0, smoothing).astype(np.float32)
+        # By cluster, and padded like a table: 1 / smoothing, what each word costs, 1 if not empty.
+        k = len(smoothing)
+        self.per_count, self.costs, self.running = padded_zeros(3, k, np.float32)
+        self.per_count[:k], self.running[:k] = divide(1.0, smoothing), self.masses > 0
+        self.costs[:k] = np.log1p(self.masses * self.per_count[:k])
         self.rarity = divide(1.0, background).astype(np.float32)
         counts = words.by_word
         if sparse.issparse(counts):
@@ -121,8 +123,7 @@ class Judge:
 
     def choose(self, rows: slice | Ints, tempering: Floats | None = None) -> Verdict:
         """Judge some rows. With a factor on the scores of each, find the overlap too."""
-        if isinstance(rows, slice):
-            rows = np.arange(*rows.indices(len(self.shares)), dtype=np.intc)
+        rows = np.arange(len(self.shares), dtype=np.intc)[rows]
         # The parts depend on the data alone, since the overlap is summed over them.
         n_scores = len(rows) * len(self.masses)
         n_entries = len(rows) * self.words.documents.nnz // len(self.shares)
@@ -130,15 +131,13 @@ class Judge:
         for_threads = 2 ** min((n_products // PART_PRODUCTS).bit_length(), 3)
         n_parts = max(for_threads, n_scores // PART_SCORES + 1)
 
-        def choose_part(part: int) -> _Columns:
-            span = slice(len(rows) * part // n_parts, len(rows) * (part + 1) // n_parts)
-            return _choose(self, rows[span], None if tempering is None else tempering[span])
-
-        by_row, overlap = [], None
-        for *columns, part in share_work(choose_part, range(n_parts)):
-            by_row.append(columns)
+        best, figures = np.empty(len(rows), np.intp), np.empty((3, len(rows)), np.float32)
+        work = partial(_choose, self, rows, tempering, best, figures)
+        bounds = [len(rows) * part // n_parts for part in range(n_parts + 1)]
+        overlap = None
+        for part in share_work(lambda ends: work(*ends), list(pairwise(bounds))):
             overlap = part if overlap is None or part is None else overlap + part
-        best, tops, leads, margins = map(np.concatenate, zip(*by_row, strict=True))
+        tops, leads, margins = figures
         return Verdict(best, tops, leads, margins, overlap)
 
 
@@ -170,20 +169,29 @@ def _fill_logs(
 ) -> None:
     """Write log(1 + count / pseudo-count) for a range of words."""
     logs, counts, rarity = logs[start:stop], counts[start:stop], rarity[start:stop]
-    np.multiply(counts, np.pad(per_count, (0, counts.shape[1] - len(per_count))), out=logs)
+    np.multiply(counts, per_count, out=logs)
     logs *= rarity[:, None]
     logs += 1
     np.log(logs, out=logs)
 
 
 @kernel
-def _choose(judge: Judge, rows: Ints, tempering: Floats | None) -> _Columns:
-    words, masses, per_count = judge.words, judge.masses, judge.per_count
+def _choose(
+    judge: Judge,
+    rows: Ints,
+    tempering: Floats | None,
+    best: Ints,
+    figures: Floats,
+    start: int,
+    stop: int,
+) -> Floats | None:
+    """Write a part of `best`, and of the tops, leads and margins, and return its overlap."""
+    words, masses, per_count, rows = judge.words, judge.masses, judge.per_count, rows[start:stop]
     X, own, shares = words.documents[rows], words.labels[rows], judge.shares[rows]
     lengths, each = words.lengths[rows], np.arange(len(rows))
     product = X @ judge.logs
     scores = product.toarray() if sparse.issparse(product) else product[:, : len(masses)]
-    scores -= np.outer(lengths.astype(np.float32), np.log1p(masses * per_count).astype(np.float32))
+    scores -= np.outer(lengths.astype(np.float32), judge.costs[: len(masses)])
 
     # Left in, a document's own rare words would hold it wherever it is.
     counts = np.ravel(words.by_word[X.indices, per_entry(X, own)]) if X.nnz else X.data
@@ -195,11 +203,12 @@ def _choose(judge: Judge, rows: Ints, tempering: Floats | None) -> _Columns:
 
     means = scores @ ((masses > 0) / np.count_nonzero(masses)).astype(np.float32)
     scores[:, masses == 0] = -1e30
-    best = scores.argmax(axis=1)
-    top, overlap = scores[each, best], None
+    best[start:stop] = winners = scores.argmax(axis=1)
+    top, overlap = scores[each, winners], None
     if tempering is not None:
-        logits = (scores - top[:, None]) * tempering[:, None]
+        logits = (scores - top[:, None]) * tempering[start:stop, None]
         probabilities = softmax(np.where(masses > 0, logits, -np.inf), axis=1)
-        overlap = sum_by_label(probabilities, best, words.weights[rows], len(masses))
-    scores[each, best] = -1e30
-    return best, top, top - means, top - scores.max(axis=1), overlap
+        overlap = sum_by_label(probabilities, winners, words.weights[rows], len(masses))
+    scores[each, winners] = -1e30
+    figures[:, start:stop] = top, top - means, top - scores.max(axis=1)
+    return overlap

@@ -6,6 +6,11 @@ from .judge import RESIDUE
 
 cdef float NEVER = -1e30  # the score of a cluster that is out of the running
 
+# Each step is taken for a batch of rows before the next, so that the processor can overlap them.
+cdef enum:
+    BATCH_ROWS = 16
+    BATCH_ENTRIES = 1024
+
 
 def _move(by_word, documents, weights, old, new, intp start, intp stop):
     cdef Arrays arrays = Arrays()
@@ -57,7 +62,7 @@ def _fill_logs(logs, counts, per_count, rarity, intp start, intp stop):
     cdef intp n_words = counts.shape[0], width = counts.shape[1], word, cluster
     cdef float* out = <float*> arrays.write(logs, np.float32, n_words * width)
     cdef const float* count = arrays.floats(counts, n_words * width)
-    cdef const float* by_cluster = padded(arrays, per_count, width, 0)
+    cdef const float* by_cluster = arrays.floats(per_count, width)
     cdef const float* by_word = arrays.floats(rarity, n_words)
     cdef float factor
     with nogil:
@@ -66,12 +71,6 @@ def _fill_logs(logs, counts, per_count, rarity, intp start, intp stop):
             for cluster in range(width):
                 out[cluster] = log_float(1 + count[cluster] * by_cluster[cluster] * factor)
             out, count = out + width, count + width
-
-
-cdef const float* padded(Arrays arrays, values, intp width, float filling) except? NULL:
-    array = np.full(width, filling, np.float32)
-    array[: len(values)] = values
-    return arrays.floats(array, width)
 
 
 cdef struct Table:
@@ -106,9 +105,9 @@ cdef inline void look_up(
     cdef intp i, cell, found
     cdef float value
     if not table.cells.ends:
-        for i in range(n):
-            prefetch(table.counts + words[i] * table.width + own, 1)
-            prefetch(table.logs + words[i] * table.width, table.width * sizeof(float))
+        if table.width > 2 * LANES:  # a narrow table is mostly in the cache already
+            for i in range(n):
+                prefetch(table.counts + words[i] * table.width + own, 1)
         mix_floats(table.logs, table.width, words, values, n, scores)
         for i in range(n):
             own_counts[i] = table.counts[words[i] * table.width + own]
@@ -122,14 +121,16 @@ cdef inline void look_up(
         own_counts[i] = table.counts[found] if found >= 0 else 0
 
 
-def _choose(judge, rows, tempering):
+def _choose(judge, rows, tempering, best, figures, intp start, intp stop):
     cdef Arrays arrays = Arrays()
-    words, masses = judge.words, judge.masses
-    cdef intp n = len(rows), k = len(masses)
+    words = judge.words
+    cdef intp n = len(rows), k = len(judge.masses), i, lowest = INT_MAX, highest = -1
+    if not 0 <= start <= stop <= n:
+        raise ValueError(f"A kernel was given rows outside range({n}).")
     cdef const int* chosen = arrays.indices(rows, n, words.documents.shape[0])
-    cdef Pattern X = arrays.pattern(
-        words.documents, rows.min() if n else 0, rows.max() + 1 if n else 0
-    )
+    for i in range(start, stop):
+        lowest, highest = min(lowest, chosen[i]), max(highest, chosen[i])
+    cdef Pattern X = arrays.pattern(words.documents, min(lowest, highest + 1), highest + 1)
     cdef Table table = open_table(arrays, words.by_word, judge.logs, X.n_columns, k)
     cdef intp width = table.width
     cdef const float* values = arrays.floats(words.documents.data, X.n_entries)
@@ -137,62 +138,79 @@ def _choose(judge, rows, tempering):
     cdef const double* lengths = arrays.doubles(words.lengths, X.n_rows)
     cdef const double* weights = arrays.doubles(words.weights, X.n_rows)
     cdef const double* shares = arrays.doubles(judge.shares, X.n_rows)
+    cdef const double* mass = arrays.doubles(judge.masses, k)
+    cdef const float* rarity = arrays.floats(judge.rarity, X.n_columns)
+    cdef const float* per_count = arrays.floats(judge.per_count, width)
+    cdef const float* cost = arrays.floats(judge.costs, width)
+    cdef const float* running = arrays.floats(judge.running, width)
+    cdef float n_running = <float> sum_floats(running, width)
+    cdef float* handicap = <float*> arrays.scratch(
+        np.float32, (2 + BATCH_ROWS) * width + BATCH_ENTRIES + X.longest + 1
+    )
+    cdef float* odds = handicap + width
+    cdef float* batch_scores = odds + width
+    cdef float* batch_others = batch_scores + BATCH_ROWS * width
+
+    cdef intp* winners = <intp*> arrays.write(best, np.intp, n)
+    cdef float* tops = <float*> arrays.write(figures, np.float32, 3 * n)
+    cdef float* leads = tops + n
+    cdef float* margins = leads + n
+    totals = None if tempering is None else np.zeros((k, k))
+    cdef double* overlap = NULL if tempering is None else <double*> address(totals)
     cdef const double* factors = NULL
     if tempering is not None:
         factors = arrays.doubles(tempering, n)
-    cdef const double* mass = arrays.doubles(masses, k)
-    cdef const float* rarity = arrays.floats(judge.rarity, X.n_columns)
-    cdef const float* per_count = arrays.floats(judge.per_count, k)
-    is_running = masses > 0
-    cdef const float* cost = padded(arrays, np.log1p(masses * judge.per_count), width, 0)
-    cdef const float* handicap = padded(arrays, NEVER * ~is_running, width, NEVER)
-    cdef const float* running = padded(arrays, is_running, width, 0)
-    cdef float n_running = np.count_nonzero(is_running)
-    cdef float* scores = <float*> arrays.scratch(np.float32, width)
-    cdef float* odds = <float*> arrays.scratch(np.float32, width)
-    cdef float* others = <float*> arrays.scratch(np.float32, X.longest + LANES)
 
-    by_row = np.empty((3, n), np.float32)
-    verdict = np.empty(n, np.intp), *by_row, None if tempering is None else np.zeros((k, k))
-    cdef intp* best = <intp*> address(verdict[0])
-    cdef float* tops = <float*> address(by_row)
-    cdef float* leads = tops + n
-    cdef float* margins = leads + n
-    cdef double* overlap = NULL if tempering is None else <double*> address(verdict[4])
-
-    cdef intp i, j, row, own, size, winner
+    cdef intp j, row, own, size, winner, end
     cdef const int* word
     cdef const float* value
+    cdef float* scores
+    cdef float* others
     cdef float length, share, top, factor, zero = 0
     with nogil:
-        for i in range(n):
-            row = chosen[i]
-            own, length, share = labels[row], <float> lengths[row], <float> shares[row]
-            word, value = X.columns + X.ends[row], values + X.ends[row]
-            size = X.ends[row + 1] - X.ends[row]
-            look_up(&table, word, value, size, own, scores, others)
-
-            # The own cluster without this document: its words, and after them its mass.
-            for j in range(size):
-                others[j] = (others[j] - share * value[j]) * rarity[word[j]]
-            others[size] = <float> (mass[own] - shares[row] * lengths[row])
-            factor = per_count[own]
-            for j in range(size // LANES * LANES + LANES):
-                others[j] = log_float(1 + max(others[j], zero) * factor)
-            for j in range(width):
-                scores[j] += handicap[j] - length * cost[j]
-            scores[own] = handicap[own] + (dot_floats(value, others, size) - length * others[size])
-
-            tops[i] = top = max_floats(scores, width)
-            best[i] = winner = min(first_equal(scores, <int> width, top), k - 1)
-            leads[i] = top - dot_floats(scores, running, width) / n_running
-            if factors:
-                factor = <float> factors[i]
+        for j in range(width):
+            handicap[j] = NEVER * (1 - running[j])
+        while start < stop:
+            # The own cluster without each document: its words, and after them its mass.
+            end, others = start, batch_others
+            while end < min(stop, start + BATCH_ROWS) and others - batch_others < BATCH_ENTRIES:
+                row, scores = chosen[end], batch_scores + (end - start) * width
+                own, length, share = labels[row], <float> lengths[row], <float> shares[row]
+                word, value = X.columns + X.ends[row], values + X.ends[row]
+                size, factor = X.ends[row + 1] - X.ends[row], per_count[own]
+                look_up(&table, word, value, size, own, scores, others)
+                for j in range(size):
+                    others[j] = (others[j] - share * value[j]) * rarity[word[j]] * factor
+                others[size] = <float> (mass[own] - shares[row] * lengths[row]) * factor
                 for j in range(width):
-                    odds[j] = exp_float((scores[j] - top) * factor)
-                factor = <float> (weights[row] / dot_floats(odds, running, width))
-                for j in range(k):
-                    overlap[winner * k + j] += factor * odds[j] * running[j]
-            scores[winner] = NEVER
-            margins[i] = top - max_floats(scores, width)
-    return verdict
+                    scores[j] += handicap[j] - length * cost[j]
+                end, others = end + 1, others + size + 1
+            for j in range(others - batch_others):
+                batch_others[j] = log_float(1 + max(batch_others[j], zero))
+
+            others = batch_others
+            for i in range(start, end):
+                row = chosen[i]
+                own, size = labels[row], X.ends[row + 1] - X.ends[row]
+                batch_scores[(i - start) * width + own] = handicap[own] + (
+                    dot_floats(values + X.ends[row], others, size)
+                    - <float> lengths[row] * others[size]
+                )
+                others += size + 1
+            for i in range(start, end):
+                scores = batch_scores + (i - start) * width
+                tops[i] = top = max_floats(scores, width)
+                winners[i] = winner = min(first_equal(scores, <int> width, top), k - 1)
+                leads[i] = top - dot_floats(scores, running, width) / n_running
+                if factors:
+                    factor = <float> factors[i]
+                    for j in range(width):
+                        odds[j] = exp_float((scores[j] - top) * factor)
+                    factor = <float> (weights[chosen[i]] / dot_floats(odds, running, width))
+                    for j in range(k):
+                        overlap[winner * k + j] += factor * odds[j] * running[j]
+                scores[winner] = NEVER
+            for i in range(start, end):
+                margins[i] = tops[i] - max_floats(batch_scores + (i - start) * width, width)
+            start = end
+    return totals

@@ -68,8 +68,7 @@ cdef class Node:
                 self.sides = <char*> allocate(self.X.n_rows)
                 memory = <double*> allocate((N_VECTORS + 1) * n * sizeof(double))
                 self.bias = sampled_rule(&self.X, &settings, start, self.sides, memory, memory + n)
-                reassign(&self.X, &settings, self.sides, memory, memory + n)
-                count_sides(&self.X, memory, self.bias, settings.tie, self.sides, memory + n, sizes)
+                reassign(&self.X, &settings, self.bias, self.sides, memory, memory + n, sizes)
                 self.gain = gain(memory + n, n, masses, memory + 3 * n)
             self.words, self.log_odds = np.empty(n, np.intc), np.empty(n)
             memcpy(address(self.words), self.X.words, n * sizeof(int))
@@ -153,18 +152,24 @@ cdef double moment_rule(
 
 
 cdef void reassign(
-    const Rows* X, const Settings* settings, char* sides, double* log_odds, double* work
+    const Rows* X, const Settings* settings, double bias, char* sides, double* log_odds,
+    double* counts, double* sizes,
 ) noexcept nogil:
-    """Replace the log-odds by those of the two sides that they lead to, `n_passes` times."""
+    """Count both sides, and again by their own log-odds. Three spare vectors follow `counts`."""
     cdef intp n = X.n_columns, i, _
-    cdef double sizes[2]
+    cdef double* work = counts + 2 * n
+    memset(counts, 0, 2 * n * sizeof(double))
+    memset(sides, DROPPED, X.n_rows)
+    move_rows(X, log_odds, bias, settings.tie, sides, counts, sizes)
     for _ in range(settings.n_passes):
-        count_sides(X, log_odds, 0, settings.tie, sides, work, sizes)
         for i in range(n):
-            work[2 * n + i] = work[i] + work[n + i]
+            work[i], work[n + i] = counts[i], counts[n + i]
+            work[2 * n + i] = counts[i] + counts[n + i]
         for i in range(3):
             normalize(work + i * n, n)
         fill_log_odds(work, work + 2 * n, n, settings.smoothing, log_odds)
+        if not move_rows(X, log_odds, bias, settings.tie, sides, counts, sizes):
+            break
 
 
 cdef void pseudo_centers(
@@ -281,18 +286,31 @@ cdef void fill_log_odds(
         out[i] = log_double((centers[n + i] + floor) / (centers[i] + floor))
 
 
-cdef void count_sides(
+cdef bint move_rows(
     const Rows* X, const double* log_odds, double bias, double tie, char* sides, double* counts,
     double* sizes,
 ) noexcept nogil:
-    cdef intp row, side
-    memset(counts, 0, 2 * X.n_columns * sizeof(double))
-    sizes[0] = sizes[1] = 0
+    """Put each row on its side, with its words in `counts`, and tell whether any has moved."""
+    cdef intp n = X.n_columns, row, side, i
+    cdef bint has_moved = False
+    cdef bint has_words[2]
+    cdef double zero = 0
+    sizes[0] = sizes[1] = has_words[0] = has_words[1] = 0
     for row in range(X.n_rows):
+        if not X.documents[row].size > 0:
+            continue
         side = dot_row(X, row, log_odds) + bias > tie
-        sides[row] = side if X.documents[row].size > 0 else DROPPED
         sizes[side] += X.documents[row].size
-        add_row(X, row, X.documents[row].mass, counts + side * X.n_columns)
+        has_words[side] |= X.ends[row + 1] > X.ends[row]
+        if side != sides[row]:
+            add_row(X, row, X.documents[row].mass, counts + side * n)
+            if sides[row] != DROPPED:
+                add_row(X, row, -X.documents[row].mass, counts + sides[row] * n)
+            sides[row], has_moved = <char> side, True
+    for side in range(2):  # taking rows out leaves rounding errors behind
+        for i in range(side * n, side * n + n):
+            counts[i] = max(counts[i], zero) * has_words[side]
+    return has_moved
 
 
 cdef double gain(const double* counts, intp n, double* masses, double* work) noexcept nogil:

@@ -1,6 +1,7 @@
 """Sums over the rows and entries of CSR arrays."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,9 @@ MAX_CELLS_PER_ENTRY = 16  # up to here, scanning all of a result's cells beats l
 
 def with_values(matrix: Sparse, values: Floats) -> Sparse:
     """Return a matrix with the pattern of `matrix` and other values."""
-    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    result = copy(matrix)  # SciPy's constructor takes several times as long, to check the pattern
+    result.data = values
+    return result
 
 
 def row_range(matrix: Sparse, start: int, stop: int) -> Sparse:
@@ -70,6 +73,12 @@ def total_by_label(labels: Ints, weights: Floats, n_labels: int = 0) -> Floats:
     return np.bincount(labels, weights, n_labels).astype(np.float64, copy=False)
 
 
+def without_gaps(labels: Ints) -> Ints:
+    """Renumber labels from 0, in the same order, leaving out those that do not occur."""
+    renumbered: Ints = (np.cumsum(np.bincount(labels) > 0) - 1).take(labels)
+    return renumbered
+
+
 def sum_by_label(matrix: MatrixLike, labels: Ints, weights: Floats, n_labels: int) -> Any:
     """Return the weighted sum of the rows that have each label; sparse if `matrix` is."""
     members = sparse.csc_array(
@@ -82,6 +91,12 @@ def sum_by_label(matrix: MatrixLike, labels: Ints, weights: Floats, n_labels: in
 def word_totals(counts: Sparse, labels: Ints, weights: Floats, n_labels: int) -> Sparse:
     """Like `sum_by_label` on a CSR array, and faster."""
     return _grouped_totals([counts], [labels], [weights], n_labels)
+
+
+def word_uses(counts: Sparse, labels: Ints, weights: Floats, n_labels: int) -> Sparse:
+    """Like `word_totals`, with 1 for each stored count."""
+    ones = with_values(counts, np.broadcast_to(1.0, len(counts.data)))
+    return word_totals(ones, labels, weights, n_labels)
 
 
 def add_sparse(terms: Sequence[Sparse]) -> Sparse:

@@ -30,11 +30,18 @@ def _float_row_sums(matrix, values):
     return sums.astype(values.dtype, copy=False)
 
 
+cdef inline void prefetch_row(const Pattern* X, const double* values, intp row) noexcept nogil:
+    cdef intp first = X.ends[row], size = min(X.ends[row + 1] - first, N_PREFETCHED)
+    prefetch(X.columns + first, size * sizeof(int))
+    if values:
+        prefetch(values + first, size * sizeof(double))
+
+
 cdef struct Term:
     # A matrix whose rows of one label form a chain: `heads` by label, `links` by row, 0 at the
     # end. Rows count from 1 there.
     Pattern X
-    const double* values
+    const double* values  # NULL if all are 1
     const double* weights
     int* heads
     int* links
@@ -46,13 +53,17 @@ def _totals_of_labels(matrices, labels, weights, intp n_labels, intp start, intp
     cdef Term* terms = <Term*> arrays.scratch(np.intp, n_terms * sizeof(Term))
     cdef Term* term
     cdef const int* label_of
-    cdef intp size, following
+    cdef const int* columns
+    cdef intp last, entry, following
+    cdef double weight
     if not 0 <= start <= stop <= n_labels or {each.shape[1] for each in matrices} != {width}:
         raise ValueError("The matrices differ in width, or the labels are out of range.")
     for i in range(n_terms):
         term = terms + i
         term.X = arrays.pattern(matrices[i])
-        term.values = arrays.doubles(matrices[i].data, term.X.n_entries)
+        data = matrices[i].data
+        if data.strides != (0,) or (data[:1] != 1).any():
+            term.values = arrays.doubles(data, term.X.n_entries)
         term.weights = arrays.doubles(weights[i], term.X.n_rows)
         term.heads = <int*> arrays.scratch(np.intc, n_labels)
         term.links = <int*> arrays.scratch(np.intc, term.X.n_rows)
@@ -72,14 +83,14 @@ def _totals_of_labels(matrices, labels, weights, intp n_labels, intp start, intp
                 while row >= 0:
                     following = term.links[row] - 1
                     if following >= 0:
-                        first = term.X.ends[following]
-                        size = min(term.X.ends[following + 1] - first, N_PREFETCHED)
-                        prefetch(term.X.columns + first, size * sizeof(int))
-                        prefetch(term.values + first, size * sizeof(double))
-                    first, size = term.X.ends[row], term.X.ends[row + 1] - term.X.ends[row]
-                    row_add(
-                        term.X.columns + first, term.values + first, size, term.weights[row], total
-                    )
+                        prefetch_row(&term.X, term.values, following)
+                    first, last = term.X.ends[row], term.X.ends[row + 1]
+                    columns, weight = term.X.columns + first, term.weights[row]
+                    if term.values:
+                        row_add(columns, term.values + first, last - first, weight, total)
+                    else:
+                        for entry in range(last - first):
+                            total[columns[entry]] += weight
                     row = following
             append_row(cells, total, width)
             memset(total, 0, width * sizeof(double))
@@ -243,6 +254,8 @@ def descend(counts, split_nodes, log_odds, bias, double tie):
                 vector[rules.columns[entry]] = odds[entry]
             while row >= 0:
                 first, following = X.ends[row], links[row]
+                if following >= 0:
+                    prefetch_row(&X, values, following)
                 side = biases[split] + row_dot(
                     X.columns + first, values + first, X.ends[row + 1] - first, vector
                 ) > tie

@@ -97,6 +97,10 @@ ALWAYS_INLINE float max_floats(const float *a, ptrdiff_t n) {
 #define VECTOR_OF(real) real
 #endif
 
+#define MIX_IF(real, n_lanes)                                                                     \
+    if (n_lanes * LANES <= most && left == n_lanes * LANES)                                       \
+        mix_span_##real##s(table, width, rows, factors, n, out, n_lanes * LANES);
+
 #define DEFINE_LOOPS(real)                                                                        \
     typedef VECTOR_OF(real) real##_vector;                                                        \
     enum { real##_step = sizeof(real##_vector) / sizeof(real) };                                  \
@@ -133,7 +137,7 @@ ALWAYS_INLINE float max_floats(const float *a, ptrdiff_t n) {
     /* `span` is a constant, so that the sums stay in registers. */                               \
     ALWAYS_INLINE void mix_span_##real##s(const real *table, ptrdiff_t width, const int *rows,    \
                                           const real *factors, ptrdiff_t n, real *out, int span) { \
-        real##_vector sums[4 * LANES / real##_step];                                              \
+        real##_vector sums[8 * LANES / real##_step];                                              \
         for (int j = 0; j < span / real##_step; j++) sums[j] = (real##_vector){0};                \
         for (ptrdiff_t i = 0; i < n; i++) {                                                       \
             const real *row = table + rows[i] * width;                                            \
@@ -147,12 +151,12 @@ ALWAYS_INLINE float max_floats(const float *a, ptrdiff_t n) {
     /* out = the sum of factors[i] * table[rows[i]]. The width is a multiple of LANES. */         \
     ALWAYS_INLINE void mix_##real##s(const real *table, ptrdiff_t width, const int *rows,         \
                                      const real *factors, ptrdiff_t n, real *out) {               \
+        const int most = 8 * real##_step; /* as many as eight registers hold */                   \
         ptrdiff_t left = width;                                                                   \
-        for (; left >= 4 * LANES; left -= 4 * LANES, table += 4 * LANES, out += 4 * LANES)        \
-            mix_span_##real##s(table, width, rows, factors, n, out, 4 * LANES);                   \
-        if (left == 3 * LANES) mix_span_##real##s(table, width, rows, factors, n, out, 3 * LANES); \
-        if (left == 2 * LANES) mix_span_##real##s(table, width, rows, factors, n, out, 2 * LANES); \
-        if (left == LANES) mix_span_##real##s(table, width, rows, factors, n, out, LANES);        \
+        for (; left > most; left -= most, table += most, out += most)                             \
+            mix_span_##real##s(table, width, rows, factors, n, out, most);                        \
+        MIX_IF(real, 1) MIX_IF(real, 2) MIX_IF(real, 3) MIX_IF(real, 4)                           \
+        MIX_IF(real, 5) MIX_IF(real, 6) MIX_IF(real, 7) MIX_IF(real, 8)                           \
     }
 
 DEFINE_LOOPS(float)

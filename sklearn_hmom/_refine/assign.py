@@ -6,12 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data.block import Block, presence
+from .._data.block import Block
 from .._data.corpus import Corpus
 from .._model.centers import Centers, Emphasis
 from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
-from .._numeric.sparse import as_sparse, row_range, total_by_label, with_values, word_totals
+from .._numeric.sparse import (
+    as_sparse,
+    row_range,
+    total_by_label,
+    with_values,
+    word_totals,
+    word_uses,
+)
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
 from .reassign import Partition
 from .weights import MIN_ODDS
@@ -49,7 +56,7 @@ def _assign_block(
     return (
         [labels],
         word_totals(block.counts, labels, masses, n_clusters),
-        word_totals(presence(block.counts), labels, weights, n_clusters),
+        word_uses(block.counts, labels, weights, n_clusters),
         total_by_label(labels, weights * (block.lengths > 0), n_clusters),
         total_by_label(labels, weights, n_clusters),
         float(weights @ block.lengths),

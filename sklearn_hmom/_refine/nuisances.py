@@ -134,22 +134,24 @@ def copy_groups(counts: Sparse, rows: Ints, rng: np.random.Generator) -> Ints:
     draws = (rng.exponential(size=(2 * N_TRIES, n_words)) / rarity).astype(np.float32)
     links = []
     for keys in row_minima(counts, draws.T).view(np.uint64)[rows].T:
-        _, first, bucket = np.unique(keys, return_index=True, return_inverse=True)
-        pairs = np.array([rows, rows[first[bucket]]])
-        pairs = pairs[:, pairs[0] != pairs[1]]
-        links.append(pairs[:, _likeness(counts[pairs[0]], counts[pairs[1]], rarity) > MIN_LIKENESS])
-    a, b = np.hstack(links).astype(np.int32)
+        buckets = np.unique(keys, return_inverse=True)[1]
+        firsts = np.full(len(rows), n_rows)
+        np.minimum.at(firsts, buckets, rows)
+        links.append(np.array([rows, firsts[buckets]])[:, rows != firsts[buckets]])
+    a, b = _alike(counts, np.hstack(links), rarity).astype(np.int32)
     graph = sparse.csr_array((np.ones(len(a)), (a, b)), shape=(n_rows, n_rows))
     groups: Ints = connected_components(graph, directed=False)[1]
     return groups
 
 
-def _likeness(first: Sparse, second: Sparse, rarity: Floats) -> Floats:
-    """Return the Jaccard index of each pair of rows, with words weighted by rarity."""
-    first, second = presence(first), presence(second)
-    shared = first.multiply(second) @ rarity
-    likeness: Floats = shared / (first @ rarity + second @ rarity - shared)
-    return likeness
+def _alike(counts: Sparse, pairs: Ints, rarity: Floats) -> Ints:
+    """Keep the pairs of rows with a high Jaccard index, in which words are weighted by rarity."""
+    uses = presence(counts)
+    sizes = uses @ rarity
+    # Most pairs differ too much in size alone.
+    pairs = pairs[:, sizes[pairs].min(axis=0) >= MIN_LIKENESS * sizes[pairs].max(axis=0)]
+    shared = uses[pairs[0]].multiply(uses[pairs[1]]) @ rarity
+    return pairs[:, shared / (sizes[pairs].sum(axis=0) - shared) > MIN_LIKENESS]
 
 
 def boilerplate_weights(counts: Sparse) -> Floats:

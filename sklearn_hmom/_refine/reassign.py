@@ -12,7 +12,7 @@ from .._model.centers import Centers, Emphasis, background_of, smoothing_of
 from .._model.statistics import Statistics
 from .._numeric.judge import ClusterWords, Judge
 from .._numeric.rows import damped_singles
-from .._numeric.sparse import divide, total_by_label
+from .._numeric.sparse import divide, total_by_label, without_gaps
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .nuisances import Cleaned
 
@@ -102,7 +102,8 @@ def reassign(
     rows: Ints
     everyone = rows = np.arange(len(labels), dtype=np.intc)
     leads, margins, sharpness = np.zeros(len(labels)), np.zeros(len(labels)), 1.0
-    for passes_left in reversed(range(n_passes)):
+    earlier, passes_left = labels[:0], n_passes
+    while (passes_left := passes_left - 1) >= 0:
         judge = _judge(words, odds, background, size_power)
         judge.shares[pinned] = block.weights[pinned]  # an example's extra weight is no evidence
         if passes_left:
@@ -116,7 +117,10 @@ def reassign(
         chosen[pinned] = labels[pinned]
         chosen = _spare(labels, chosen, sizes, n_needed, min_size)
         rows = np.flatnonzero((margins / border <= leads) | (chosen != labels))
-        words.move(labels := chosen)
+        if passes_left > 2 and np.array_equal(chosen, earlier):
+            passes_left = 2 - passes_left % 2  # every two passes would end here again
+        earlier, labels = labels, chosen
+        words.move(labels)
 
     assert overlap is not None
     statistics = Statistics(words.counts(), total_by_label(labels, sizes, n_clusters))
@@ -127,9 +131,9 @@ def reassign(
         by_cluster[labels[pinned]] = themes[pinned]
         claims = _claims(by_cluster, labels[pinned], best[pinned], statistics.sizes)
         partition = partition._replace(themes=by_cluster, claims=claims)
-    remaining, labels = np.unique(labels, return_inverse=True)
+    remaining = np.flatnonzero(np.bincount(labels))
     if len(remaining) < n_clusters:
-        partition = partition.take(remaining)
+        labels, partition = without_gaps(labels), partition.take(remaining)
     return Round(labels, partition, divide(tops, words.lengths))
 
 
@@ -174,7 +178,9 @@ def with_misfit_cluster(labels: Ints, fits: Floats, share: float, themes: Ints |
 
     A topic too rare for the moments to see gathers there. If there is none, it is merged away.
     """
-    labels, worst = labels.copy(), np.argsort(fits, kind="stable")[: int(share * len(labels))]
+    labels, n_worst = labels.copy(), int(share * len(labels))
+    worst = np.flatnonzero(fits <= np.partition(fits, n_worst)[n_worst])
+    worst = worst[np.argsort(fits[worst], kind="stable")[:n_worst]]
     labels[worst if themes is None else worst[themes[worst] == NO_THEME]] = labels.max() + 1
     return labels
 
@@ -208,7 +214,8 @@ def _spare(old: Ints, new: Ints, weights: Floats, n_needed: int, min_size: float
     while True:
         sizes = total_by_label(new, weights, n_clusters)
         failing = (sizes == 0) | (sizes < min_size)
-        leaving = failing[old] & (new != old)
-        if np.count_nonzero(~failing) >= n_needed or not leaving.any():
+        if np.count_nonzero(~failing) >= n_needed:
+            return new
+        if not (leaving := failing[old] & (new != old)).any():
             return new
         new = np.where(leaving, old, new)

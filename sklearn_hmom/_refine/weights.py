@@ -12,12 +12,12 @@ several times as often as independent draws would, and titles much less often.
 
 import numpy as np
 
-from .._data.block import Block, presence
+from .._data.block import Block
 from .._data.sample import Sample
 from .._model.centers import Centers
 from .._model.statistics import Statistics
 from .._numeric.information import total_information
-from .._numeric.sparse import divide, total_by_label, with_values, word_totals
+from .._numeric.sparse import divide, total_by_label, with_values, word_totals, word_uses
 from .._utils.typing import Floats, Ints, Sparse
 
 MIN_ODDS = 0.01  # keeps a word that a cluster lacks from ruling that cluster out
@@ -27,7 +27,7 @@ RARE = 2.0  # a word in d documents is credited with d / (d + RARE) of its infor
 
 def usage_of(block: Block, labels: Ints, n_clusters: int) -> Statistics:
     """Return how many documents of each cluster use each word."""
-    uses = word_totals(presence(block.counts), labels, block.weights, n_clusters)
+    uses = word_uses(block.counts, labels, block.weights, n_clusters)
     return Statistics(uses, total_by_label(labels, block.weights, n_clusters))
 
 
