@@ -68,7 +68,7 @@ def with_one_word_clusters(cleaned: Cleaned, labels: Ints, n_wanted: int) -> Int
     sizes = total_by_label(word, weights[rows])
     n_large = int((sizes >= weights.sum() / n_wanted).sum())
     rank = np.argsort(np.argsort(-sizes, kind="stable"))[word]
-    chosen = rank < max(n_large, n_wanted - np.count_nonzero(np.bincount(labels)))
+    chosen = rank < max(n_large, n_wanted - int(np.count_nonzero(np.bincount(labels))))
     labels = labels.copy()
     labels[rows[chosen]] = labels.max() + 1 + rank[chosen]
     return labels
@@ -127,6 +127,9 @@ def coarse_memberships(
 
     Merging alone cannot undo an early mistake; reassignment can, at every level.
     """
+    rows = _some_of_each(leaves, settings.coarse_entries / cleaned.block.counts.nnz, settings.coarse_rows)
+    if len(rows) < len(leaves):
+        cleaned, leaves = cleaned.take(rows), leaves[rows]
     cleaned = cleaned._replace(sample=cleaned.sample._replace(themes=None))
     partition = partition._replace(themes=None)
     centers, labels, n_leaves = partition.centers, leaves, partition.n_clusters
@@ -146,10 +149,17 @@ def coarse_memberships(
             0.0,
             n_passes=settings.n_coarse_passes,
             contrast=settings.contrast,
-            border=settings.border,
         )
         levels.append(sparse.csr_array((cleaned.block.weights, (leaves, labels))))
     return sparse.hstack(levels, format="csr")
+
+
+def _some_of_each(labels: Ints, share: float, least: int) -> Ints:
+    """Return the first rows with each label: this share of them, but no fewer than `least`."""
+    sizes = np.bincount(labels)
+    by_label = np.argsort(labels.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    ends = np.cumsum(sizes) - sizes + np.maximum(share * sizes, least)
+    return np.sort(by_label[np.arange(len(labels)) < np.repeat(ends, sizes)])
 
 
 def choose_scoring(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Scoring:
