@@ -127,7 +127,9 @@ def coarse_memberships(
 
     Merging alone cannot undo an early mistake; reassignment can, at every level.
     """
-    rows = _some_of_each(leaves, settings.coarse_entries / cleaned.block.counts.nnz, settings.coarse_rows)
+    rows = _some_of_each(
+        leaves, settings.coarse_entries / cleaned.block.counts.nnz, settings.coarse_rows
+    )
     if len(rows) < len(leaves):
         cleaned, leaves = cleaned.take(rows), leaves[rows]
     cleaned = cleaned._replace(sample=cleaned.sample._replace(themes=None))

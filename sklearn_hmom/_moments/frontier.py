@@ -17,6 +17,8 @@ from .split import Splitting, split_level
 
 # A compiled split has one thread and cannot be interrupted. This many entries take about a second.
 MAX_NODE_ENTRIES = 2**25
+# Between smaller nodes, threads would spend their time waiting for the interpreter.
+MIN_SHARED_ENTRIES = 2000
 
 
 class Frontier(Protocol):
@@ -78,7 +80,7 @@ class NodeByNode:
     """Splits each node in one compiled call, on whichever thread is free."""
 
     def __init__(self, root: LocalCorpus, splitting: Splitting, kernels: ModuleType) -> None:
-        self.noise = splitting.noise
+        self.noise, self.n_entries = splitting.noise, root.sum(_n_entries)
         self.nodes = self.largest_first = [kernels.root(root.blocks, len(splitting.noise))]
         self.options = {
             **splitting.scheme._asdict(),
@@ -92,7 +94,8 @@ class NodeByNode:
 
     def split(self) -> tuple[Floats, Floats, Floats]:
         options, noise = self.options, self.noise
-        deque(share_work(lambda node: node.split(options, noise), self.largest_first), 0)
+        run = share_work if self.n_entries >= MIN_SHARED_ENTRIES * len(self.nodes) else map
+        deque(run(lambda node: node.split(options, noise), self.largest_first), 0)
         table = np.array([(node.gain, *node.sizes, *node.masses) for node in self.nodes]).T
         self.masses = table[3:]
         return table[0], table[1:3], self.masses

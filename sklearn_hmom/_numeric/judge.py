@@ -45,6 +45,7 @@ class ClusterWords:
         self.documents = with_values(documents, documents.data.astype(np.float32, copy=False))
         self.lengths = row_sums(documents, documents.data).astype(np.float64)
         self.weights, self.labels, self.n_clusters = weights, labels.astype(np.intc), n_clusters
+        self.masses = total_by_label(labels, weights * self.lengths, n_clusters)
         n_words = documents.shape[1]
         self.by_word: Any
         if n_clusters * n_words <= max(DENSE_CELLS, DENSE_CELLS_PER_ENTRY * documents.nnz):
@@ -54,17 +55,16 @@ class ClusterWords:
         else:
             self.by_word = self._recount()
 
-    @property
-    def masses(self) -> Floats:
-        return total_by_label(self.labels, self.weights * self.lengths, self.n_clusters)
-
     def move(self, labels: Ints) -> None:
         """Give the documents these labels. A dense table pays only for those that change."""
         old, self.labels = self.labels, labels.astype(np.intc)
+        self.masses = total_by_label(labels, self.weights * self.lengths, self.n_clusters)
         if sparse.issparse(self.by_word):
             self.by_word = self._recount()
         else:
-            self._update(old, 2 * int(np.diff(self.documents.indptr)[old != self.labels].sum()))
+            self._update(
+                old, int(2 * self.documents.nnz * np.count_nonzero(old != self.labels) / len(old))
+            )
 
     def counts(self) -> Sparse:
         """Return the counts as a CSR array with a row per cluster."""
@@ -111,7 +111,7 @@ class Judge:
         self.per_count, self.costs, self.running = padded_zeros(3, k, np.float32)
         self.per_count[:k], self.running[:k] = divide(1.0, smoothing), self.masses > 0
         self.costs[:k] = np.log1p(self.masses * self.per_count[:k])
-        self.rarity = divide(1.0, background).astype(np.float32)
+        self.rarity = (1 / background).astype(np.float32)
         counts = words.by_word
         if sparse.issparse(counts):
             pseudo = per_entry(counts, self.rarity) * self.per_count.take(counts.indices)

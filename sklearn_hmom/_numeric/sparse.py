@@ -258,8 +258,15 @@ def gram_products(counts: Sparse, weights: Floats, vectors: Floats) -> Floats:
     return products
 
 
-@kernel
 def row_products(matrix: Sparse) -> Floats:
     """Return the inner products of all pairs of rows, as a dense array."""
-    products: Floats = (matrix @ matrix.T).toarray()
+    n_rows, n_columns = matrix.shape
+    if n_rows <= 4 * LANES and n_rows * n_columns <= MAX_CELLS_PER_ENTRY * matrix.nnz:
+        return table_product(matrix, transposed_table(matrix), n_rows)
+    return _sparse_row_products(matrix)
+
+
+@kernel
+def _sparse_row_products(matrix: Sparse) -> Floats:
+    products: Floats = (matrix @ matrix.T).toarray(order="C")
     return products

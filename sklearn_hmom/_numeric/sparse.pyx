@@ -293,7 +293,7 @@ def gram_products(counts, weights, vectors):
     return products[:, : vectors.shape[1]]
 
 
-def row_products(matrix):
+def _sparse_row_products(matrix):
     cdef Arrays arrays = Arrays()
     by_column = matrix.T.tocsr()
     cdef Pattern X = arrays.pattern(by_column)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from .._model.tree import leaves_in_order
+from .._numeric.pairs import PairCosts, absorb
 from .._numeric.sparse import per_entry, row_products, with_values
-from .._utils.typing import Bools, Floats, Ints
+from .._utils.typing import Bools, Ints
 from .reassign import Partition
 
 # The weight of memberships in coarser clusters, against that of the words, which then mostly break
@@ -12,7 +13,7 @@ from .reassign import Partition
 MEMBERSHIP_WEIGHT = 3.0
 
 
-class Merger:
+class Merger(PairCosts):
     """Merges the pair whose words differ least for how often their documents are confused.
 
     The difference is Ward's cost on the square roots of the word distributions. Alone it favors
@@ -23,25 +24,20 @@ class Merger:
     """
 
     def __init__(self, partition: Partition, evenness: float, min_confusion: float) -> None:
-        self.evenness, self.min_confusion = evenness, min_confusion
-        self.masses = partition.statistics.masses.copy()
-        self.sizes = partition.statistics.sizes.copy()
-        counts = partition.statistics.counts
-        roots = with_values(counts, np.sqrt(counts.data * per_entry(counts, self.masses)))
-        self.products = row_products(roots)
+        counts, masses = partition.statistics.counts, partition.statistics.masses.copy()
+        products = row_products(
+            with_values(counts, np.sqrt(counts.data * per_entry(counts, masses)))
+        )
         if partition.memberships is not None and partition.memberships.nnz:
             shares = partition.memberships / partition.memberships.sum(axis=1)[:, None]
-            kinship = row_products(shares.tocsr().sqrt()) * np.outer(self.masses, self.masses)
-            self.products += MEMBERSHIP_WEIGHT * kinship
+            kinship = row_products(shares.tocsr().sqrt()) * np.outer(masses, masses)
+            products += MEMBERSHIP_WEIGHT * kinship
+        super().__init__(
+            products, masses, partition.overlap, partition.is_theme, evenness, min_confusion
+        )
+        self.sizes = partition.statistics.sizes.copy()
         self.supports = partition.overlap.sum(axis=1) / 2  # documents, with copies discounted
-        self.overlap = partition.overlap / partition.overlap.sum()
-        self.reach = self.overlap.sum(axis=1) + 1e-100
-        self.is_theme, self.claimed = partition.is_theme, partition.claimed_pairs()
-        self.alive = np.ones(len(self.sizes), dtype=bool)
-        self.group = np.arange(len(self.sizes))
-        in_groups = np.array_split(self.group[:, None], len(self.group) ** 2 // 2**14 + 1)
-        self.costs = np.concatenate([self._costs_of(some) for some in in_groups])
-        self.cheapest = self.costs.min(axis=1)
+        self.claimed, self.group = partition.claimed_pairs(), np.arange(len(masses))
 
     @property
     def n_alive(self) -> int:
@@ -69,34 +65,10 @@ class Merger:
 
     def merge(self, a: int, b: int) -> None:
         """Absorb b into a."""
-        for vector in (self.masses, self.sizes, self.supports, self.reach):
-            vector[a] += vector[b]
-        for matrix in (self.products, self.overlap):
-            matrix[a] += matrix[b]
-            matrix[:, a] += matrix[:, b]
-        self.alive[b] = False
-        self.is_theme[a] |= self.is_theme[b]
+        absorb(self, a, b)
+        self.sizes[a] += self.sizes[b]
+        self.supports[a] += self.supports[b]
         self.group[self.group == b] = a
-
-        stale = self.alive & (np.minimum(self.costs[a], self.costs[b]) <= self.cheapest)
-        stale[a] = True
-        self.costs[b] = self.costs[:, b] = np.inf
-        self.costs[a] = self.costs[:, a] = self._costs_of(a)
-        self.cheapest = np.minimum(self.cheapest, self.costs[a])
-        self.cheapest[stale] = self.costs[stale].min(axis=1)
-
-    def _costs_of(self, a: int | Ints) -> Floats:
-        """Return the cost of merging a with each cluster; for a column of clusters, a matrix."""
-        masses, others = self.masses, np.arange(len(self.masses))
-        norms = self.products.diagonal() / masses**2
-        distances = np.maximum(
-            norms[a] + norms - 2 * self.products[a, others] / (masses[a] * masses), 0
-        )
-        ward = distances / (1 / masses[a] + 1 / masses)
-        confusion = self.overlap[a, others] / (self.reach[a] * self.reach) ** self.evenness
-        costs = ward / (confusion + self.min_confusion)
-        is_allowed = self.alive & (others != a) & ~(self.is_theme[a] & self.is_theme)
-        return np.where(is_allowed, costs, np.inf)
 
 
 def merge_order(
