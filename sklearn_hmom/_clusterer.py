@@ -376,7 +376,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             return
         with thread_pool(self.n_jobs):
             corpus = LocalCorpus(blocks=(), width=width, report=report)
-            yield corpus.holding(X, check_sample_weight(weights, X.shape[0]))
+            ones = np.broadcast_to(1.0, X.shape[0])  # which take no memory
+            yield corpus.holding(
+                X, ones if weights is None else check_sample_weight(weights, len(ones))
+            )
 
     def _per_row(
         self,

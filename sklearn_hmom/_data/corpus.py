@@ -4,6 +4,7 @@ Every step is a sum over row blocks. Where blocks begin depends on the data alon
 added in order, so the number of threads cannot change a result.
 """
 
+import math
 import operator
 from abc import ABC, abstractmethod
 from collections import deque
@@ -19,7 +20,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from .._numeric.sharing import share_work
-from .._numeric.sparse import add_sparse, row_range
+from .._numeric.sparse import add_sparse, add_to_table, as_sparse, row_range
 from .._utils.progress import Report, stay_silent
 from .._utils.typing import Floats, MatrixLike
 from .block import Block
@@ -47,11 +48,15 @@ def add_up(results: Iterable[Any]) -> Any:
 
 
 class _Total:
-    """A running sum. Sparse terms wait, since adding many at once is far faster than in pairs."""
+    """A running sum. Sparse terms wait, since adding many at once is far faster than in pairs.
+
+    Once those would take as much memory as a dense table, they are added to one in place.
+    """
 
     def __init__(self) -> None:
         self.terms: list[Any] = []
         self.elements: list[_Total] | None = None
+        self.table: Floats | None = None
 
     def add(self, term: Any) -> None:
         if isinstance(term, tuple):
@@ -60,12 +65,23 @@ class _Total:
                 element.add(part)
             return
         self.terms.append(term)
-        if not self._is_sparse() or sum(t.nnz for t in self.terms[1:]) > MAX_WAITING_ENTRIES:
+        if not self._is_sparse():
+            self.terms = [self.value()]
+            return
+        sizes = [each.nnz for each in self.terms]
+        if self.table is None and len(sizes) > 2 and 4 * sum(sizes) > math.prod(term.shape):
+            self.table = np.zeros(term.shape)
+        if self.table is not None:
+            while self.terms:
+                add_to_table(self.table, self.terms.pop(0))
+        elif sum(sizes[1:]) > MAX_WAITING_ENTRIES:
             self.terms = [self.value()]
 
     def value(self) -> Any:
         if self.elements is not None:
             return tuple(element.value() for element in self.elements)
+        if self.table is not None:
+            self.terms, self.table = [as_sparse(self.table)], None
         return add_sparse(self.terms) if self._is_sparse() else reduce(operator.add, self.terms)
 
     def _is_sparse(self) -> bool:
@@ -120,7 +136,7 @@ class Rows(NamedTuple):
 
     def read(self) -> Block:
         counts = read_rows(self.matrix, self.rows)
-        return Block(counts, self.weights[self.rows], self.rows.start)
+        return Block(counts, self.weights[self.rows].copy(), self.rows.start)
 
 
 @dataclass(frozen=True, kw_only=True)

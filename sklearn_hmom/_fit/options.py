@@ -46,7 +46,7 @@ class Settings:
     coarse_shrinkage: float = 0.4
     n_coarse_passes: int = 2
     # They read this many non-zeros, but at least this many rows of each leaf. More gain nothing.
-    coarse_entries: float = 60_000
+    coarse_entries: float = 40_000
     coarse_rows: int = 25
     # Odds of background per share of new words: where documents are independent draws from their
     # topic, and where they are far from it, as text is.

@@ -12,7 +12,7 @@ from .._data.sample import NO_THEME, Sample
 from .._model.centers import Emphasis
 from .._model.statistics import Statistics
 from .._moments.grow import Limits, grow
-from .._numeric.sparse import total_by_label, without_gaps
+from .._numeric.sparse import sorted_by_label, total_by_label, without_gaps
 from .._refine.assign import center_sums, recenter, sum_into_centers
 from .._refine.merge import Merger
 from .._refine.nuisances import Cleaned, clean
@@ -91,7 +91,7 @@ def rounds(
     for number in count():
         labels = without_gaps(labels)
         if misfit < 1:  # coarser clusters never fit better
-            misfit = measure_misfit(cleaned.sample, labels)
+            misfit = measure_misfit(cleaned.sample.whole, labels)
         is_fine = labels.max() >= 2 * n_clusters
         labels, partition, fits = reassign(
             cleaned,
@@ -159,9 +159,8 @@ def coarse_memberships(
 def _some_of_each(labels: Ints, share: float, least: int) -> Ints:
     """Return the first rows with each label: this share of them, but no fewer than `least`."""
     sizes = np.bincount(labels)
-    by_label = np.argsort(labels.astype(np.min_scalar_type(len(sizes))), kind="stable")
     ends = np.cumsum(sizes) - sizes + np.maximum(share * sizes, least)
-    return np.sort(by_label[np.arange(len(labels)) < np.repeat(ends, sizes)])
+    return np.sort(sorted_by_label(labels)[np.arange(len(labels)) < np.repeat(ends, sizes)])
 
 
 def choose_scoring(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Scoring:

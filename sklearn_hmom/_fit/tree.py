@@ -120,7 +120,9 @@ def _as_flat(training: Training, partition: Partition) -> Fit:
     """Order the clusters by size, and assign every document."""
     while True:
         partition = partition.take(np.argsort(-partition.statistics.sizes, kind="stable"))
-        assigned = assign(training.corpus, partition.centers.labels, partition.n_clusters)
+        assigned = assign(
+            training.corpus, _routing(training, partition).labels, partition.n_clusters
+        )
         if (mended := mend(partition, assigned)) is None:
             return _with_topics(training, partition, assigned)
         partition = mended
@@ -162,8 +164,8 @@ def _with_topics(
 
 
 def _routing(training: Training, partition: Partition) -> Routing:
-    """Assign by the centers, but pin the examples."""
-    routing, examples = Routing.of(partition.centers), training.examples
+    """Assign by the centers, but pin the examples. The tables that it caches go when it does."""
+    routing, examples = Routing.of(replace(partition.centers)), training.examples
     if examples is None or partition.themes is None:
         return routing
     examples, clusters = clusters_of(examples, partition.themes)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import logsumexp
 
 from .._data.block import Block
 from .._numeric.sparse import divide, per_entry, row_sums, sum_by_label, total_by_label, with_values
@@ -73,7 +73,10 @@ class Mixture:
         return round_ties(self.log_ratios(block) + np.log(self.weights))
 
     def probabilities(self, block: Block) -> Floats:
-        posterior: Floats = softmax(self.logits(block), axis=1)
+        posterior = self.logits(block)  # a softmax in place; SciPy's makes three copies
+        posterior -= posterior.max(axis=1, keepdims=True)
+        np.exp(posterior, out=posterior)
+        posterior /= posterior.sum(axis=1, keepdims=True)
         return posterior
 
     def labels(self, block: Block) -> Ints:

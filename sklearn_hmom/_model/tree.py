@@ -90,12 +90,14 @@ def measured(tree: Tree, leaf_sizes: Ints, leaf_counts: Sparse) -> Tree:
 
 def _likelihoods(below: Sparse, leaf_counts: Sparse) -> Floats:
     """Return the log-likelihood of each node's words under their own frequencies."""
-    if np.prod(leaf_counts.shape) > 2 * leaf_counts.nnz:
+    if np.prod(leaf_counts.shape) > 4 * leaf_counts.nnz:
         counts = below @ leaf_counts
         terms = row_sums(counts, counts.data * np.log(counts.data))
-    else:  # dense sums are several times faster, and here no larger
-        rows, tiny = below @ leaf_counts.toarray(), np.finfo(float).tiny
-        terms = np.array([(row * np.log(row + tiny)).sum() for row in rows])
+    else:  # dense sums are several times faster, and a node at a time they are smaller
+        dense, tiny = leaf_counts.toarray(), np.finfo(float).tiny
+        leaves_below = np.split(below.indices, below.indptr[1:-1])
+        rows = (sum(dense[leaf] for leaf in leaves) for leaves in leaves_below)
+        terms = np.array([np.sum(row * np.log(row + tiny)) for row in rows])
     masses = below @ row_sums(leaf_counts, leaf_counts.data)
     likelihoods: Floats = terms - xlogy(masses, masses)
     return likelihoods

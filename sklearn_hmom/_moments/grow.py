@@ -71,8 +71,9 @@ def grow(
         chosen = _best_first(candidates, limits.n_leaves - 1)
 
         depth += 1
-        with_room = [number for number, _ in chosen[: limits.n_leaves - 2]]
-        is_open = np.isin(numbers, with_room) & (sizes >= 2 * limits.min_size)
+        has_room = np.zeros(len(candidates) + 1, dtype=bool)  # the last is for the number -1
+        has_room[[number for number, _ in chosen[: limits.n_leaves - 2]]] = True
+        is_open = has_room[numbers] & (sizes >= 2 * limits.min_size)
         if is_open.any() and len(chosen) == limits.n_leaves - 1:
             # No split gains more than a bit per word, so a light node cannot displace any.
             is_open &= masses * np.log(2) >= min(candidates[n].gain for n, _ in chosen)

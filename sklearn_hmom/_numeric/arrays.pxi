@@ -137,6 +137,14 @@ cdef inline intp first_equal(const float* scores, int width, float value) noexce
     return first if first < width else 0
 
 
+cdef inline void prefetch_row(const Pattern* X, const double* values, intp row) noexcept nogil:
+    """Ask for a row's first 128 entries. Beyond these the processor sees what is coming."""
+    cdef intp first = X.ends[row], size = min(X.ends[row + 1] - first, 128)
+    prefetch(X.columns + first, size * sizeof(int))
+    if values:
+        prefetch(values + first, size * sizeof(double))
+
+
 cdef inline double row_dot(
     const int* columns, const double* values, intp n, const double* vector
 ) noexcept nogil:

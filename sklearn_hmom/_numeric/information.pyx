@@ -1,4 +1,4 @@
-"""The compiled twin of the kernel in information.py."""
+"""Compiled twins of the kernels in information.py."""
 
 include "arrays.pxi"
 
@@ -30,3 +30,35 @@ def total_information(uses, priors):
                 ratios[i] = counts[first + i] * log_double(ratios[i])
             row_add(X.columns + first, ratios, size, 1, nats)
     return totals
+
+
+def _repeats(counts, by_label, ends, shares, own, rarity, sums, intp start, intp stop):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(counts)
+    cdef const double* values = arrays.doubles(counts.data, X.n_entries)
+    cdef const int* rows = arrays.indices(by_label, X.n_rows, X.n_rows)
+    cdef const int* end = arrays.indices(ends[start : stop + 1], stop - start + 1, X.n_rows + 1)
+    cdef const double* share = arrays.doubles(shares, X.n_rows)
+    cdef const double* own_share = arrays.doubles(own, X.n_rows)
+    cdef const double* weight = arrays.doubles(rarity, X.n_columns)
+    cdef double* out = <double*> arrays.write(sums, np.float64, 4 * X.n_rows)
+    cdef double* total = <double*> arrays.scratch(np.float64, X.n_columns)
+    cdef double four[4]
+    cdef double count, observed, expected, zero = 0
+    cdef intp label, i, row, entry, first, last, word
+    with nogil:
+        for label in range(stop - start):
+            memset(total, 0, X.n_columns * sizeof(double))
+            for i in range(end[label], end[label + 1]):
+                prefetch_row(&X, values, rows[min(i + 1, X.n_rows - 1)])
+                first, last = X.ends[rows[i]], X.ends[rows[i] + 1]
+                row_add(X.columns + first, values + first, last - first, share[rows[i]], total)
+            for i in range(end[label], end[label + 1]):
+                row, four[0], four[1], four[2], four[3] = rows[i], 0, 0, 0, 0
+                for entry in range(X.ends[row], X.ends[row + 1]):
+                    count, word = values[entry], X.columns[entry]
+                    observed = count * max(count - 1, zero)
+                    expected = count * (total[word] - own_share[row] * count)
+                    four[0], four[1] = four[0] + observed, four[1] + observed * weight[word]
+                    four[2], four[3] = four[2] + expected, four[3] + expected * weight[word]
+                memcpy(out + 4 * row, four, sizeof(four))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import partial
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .sharing import in_parts
 
 LANES = 8  # as in vectors.h
 CACHE_LINE = 64
+MAX_COPIED_CELLS = 2**18  # of a table at a time, which then stay in the cache
 MAX_CELLS_PER_ENTRY = 16  # up to here, scanning all of a result's cells beats listing the used ones
 
 
@@ -62,6 +64,12 @@ def column_sums(matrix: Sparse, values: Floats) -> Floats:
     return sums
 
 
+@kernel
+def rows_by_column(matrix: Sparse) -> Ints:
+    """Return how many rows have an entry in each column."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
 def divide(numerator: Floats | float, denominator: Floats) -> Floats:
     """Divide, with 0 wherever the denominator is not positive."""
     result: Floats = numerator / np.where(denominator > 0, denominator, np.inf)
@@ -77,6 +85,11 @@ def without_gaps(labels: Ints) -> Ints:
     """Renumber labels from 0, in the same order, leaving out those that do not occur."""
     renumbered: Ints = (np.cumsum(np.bincount(labels) > 0) - 1).take(labels)
     return renumbered
+
+
+def sorted_by_label(labels: Ints) -> Ints:
+    """Return the rows in the order of their labels. NumPy sorts small integers in linear time."""
+    return np.argsort(labels.astype(np.min_scalar_type(labels.max(initial=0))), kind="stable")
 
 
 def sum_by_label(matrix: MatrixLike, labels: Ints, weights: Floats, n_labels: int) -> Any:
@@ -105,6 +118,12 @@ def add_sparse(terms: Sequence[Sparse]) -> Sparse:
         return terms[0]
     n_rows, n = terms[0].shape[0], len(terms)
     return _grouped_totals(terms, [np.arange(n_rows)] * n, [np.ones(n_rows)] * n, n_rows)
+
+
+def add_to_table(table: Floats, matrix: Sparse) -> None:
+    """Add a CSR array to a dense one, in place."""
+    for row, (start, stop) in zip(table, pairwise(matrix.indptr), strict=True):
+        np.add.at(row, matrix.indices[start:stop], matrix.data[start:stop])
 
 
 def _grouped_totals(
@@ -165,11 +184,14 @@ def _filled_cells(table: Floats, start: int, stop: int) -> tuple[Floats, Ints, I
 
 def transposed_sparse(table: Floats, n_columns: int) -> Sparse:
     """Return the first columns of a float32 table as the rows of a float64 CSR array."""
+    step = max(MAX_COPIED_CELLS // len(table), LANES)
 
-    def convert(start: int, stop: int) -> tuple[Floats, Ints, Ints]:
-        return _filled_cells(_transposed(table, start, stop), 0, stop - start)
+    def convert(start: int, stop: int) -> list[tuple[Floats, Ints, Ints]]:
+        pieces = (_transposed(table, at, min(at + step, stop)) for at in range(start, stop, step))
+        return [_filled_cells(piece, 0, len(piece)) for piece in pieces]
 
-    return _joined(in_parts(convert, n_columns, table.size), (n_columns, len(table)))
+    parts = in_parts(convert, n_columns, table.size)
+    return _joined(list(chain.from_iterable(parts)), (n_columns, len(table)))
 
 
 @kernel

@@ -4,9 +4,6 @@ include "arrays.pxi"
 
 from .sparse import padded_zeros, widened
 
-cdef enum:
-    N_PREFETCHED = 128  # entries of a row; beyond these the processor sees what is coming
-
 
 def _float_row_sums(matrix, values):
     cdef Arrays arrays = Arrays()
@@ -30,11 +27,16 @@ def _float_row_sums(matrix, values):
     return sums.astype(values.dtype, copy=False)
 
 
-cdef inline void prefetch_row(const Pattern* X, const double* values, intp row) noexcept nogil:
-    cdef intp first = X.ends[row], size = min(X.ends[row + 1] - first, N_PREFETCHED)
-    prefetch(X.columns + first, size * sizeof(int))
-    if values:
-        prefetch(values + first, size * sizeof(double))
+def rows_by_column(matrix):
+    cdef Arrays arrays = Arrays()
+    cdef Pattern X = arrays.pattern(matrix)
+    n_rows = np.zeros(X.n_columns, np.intp)
+    cdef intp* out = <intp*> address(n_rows)
+    cdef intp entry
+    with nogil:
+        for entry in range(X.ends[0], X.ends[X.n_rows]):
+            out[X.columns[entry]] += 1
+    return n_rows
 
 
 cdef struct Term:

@@ -10,6 +10,7 @@ from cpython.unicode cimport PyUnicode_DATA, PyUnicode_FromKindAndData, PyUnicod
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
 
+from mmap import ACCESS_COPY, mmap
 from unicodedata import is_normalized
 
 cdef extern from "Python.h":
@@ -31,6 +32,7 @@ cdef enum:
     MARGIN = 4  # blank glyphs on either side of a text, so that rules may look around freely
     N_KEYS = 64
     SHORT_ROW = 64
+    OWN_PAGES = 1 << 17  # bytes, from which a batch's counts get memory of their own
 
 
 cdef struct Buffer:
@@ -350,7 +352,10 @@ cdef class Counter:
             for row in range(n):
                 self.count_row(self.read(&text[row]), text[row].length)
                 end[row] = self.n_entries - self.first_of_batch
-        entries = np.empty((self.n_entries - self.first_of_batch, 2), np.intc)
+        # On the heap, a corpus of freed batches would stay with the process beside their matrix.
+        size = (self.n_entries - self.first_of_batch) * sizeof(Entry)
+        memory = bytearray(size) if size < OWN_PAGES else mmap(-1, size, access=ACCESS_COPY)
+        entries = np.frombuffer(memory, np.intc).reshape(-1, 2)
         if entries.size:
             memcpy(address(entries), self.entries.data, entries.nbytes)
         return entries, ends

@@ -43,7 +43,7 @@ def assign(corpus: Corpus, choose: Choose, n_clusters: int, *, damp: bool = True
     corpus.report("labeling", 0)
     totals = corpus.sum(_assign_block, choose, n_clusters, damp)
     parts, counts, uses, filled, sizes, n_tokens = totals
-    counts = counts * (n_tokens / (counts.data.sum() or 1))
+    counts.data *= n_tokens / (counts.data.sum() or 1)
     statistics, usage = Statistics(counts, filled), Statistics(uses, filled)
     return Assignment(np.concatenate(parts), statistics, usage, sizes)
 
@@ -88,7 +88,8 @@ def recenter(
 
 def sum_into_centers(corpus: Corpus, centers: Centers, emphasis: Emphasis | None) -> Statistics:
     """Assign the documents by `centers`, and add them up as read with `emphasis`."""
-    return Statistics(*corpus.sum(_assigned_sums, centers, emphasis))
+    # A copy of the centers, so that the tables which it caches are freed afterward.
+    return Statistics(*corpus.sum(_assigned_sums, replace(centers), emphasis))
 
 
 def _assigned_sums(
@@ -132,7 +133,7 @@ def correct_by_em(corpus: Corpus, topics: Mixture, partition: Partition) -> Mixt
         return topics
     for _ in range(MAX_EM_PASSES):
         corpus.report("labeling", 0.5)
-        counts, sizes = corpus.sum(_expected_counts, topics)
+        counts, sizes = corpus.sum(_expected_counts, replace(topics))  # which keeps no tables
         counts.data *= topics.masses.sum() / counts.data.sum()
         if _chi_square(counts, topics.counts) < noise or not sizes.all():
             break
@@ -151,7 +152,7 @@ def _chi_square(new: Sparse, old: Sparse) -> float:
 
 
 def _expected_counts(block: Block, topics: Mixture) -> tuple[MatrixLike, Floats]:
-    posterior = topics.probabilities(block)
+    posterior: MatrixLike = topics.probabilities(block)
     posterior[posterior < NEGLIGIBLE_PROBABILITY] = 0
     posterior *= (block.weights * (block.lengths > 0) / posterior.sum(axis=1))[:, None]
     sizes = posterior.sum(axis=0)
@@ -160,4 +161,5 @@ def _expected_counts(block: Block, topics: Mixture) -> tuple[MatrixLike, Floats]
     likeliest = np.arange(len(posterior)), posterior.argmax(axis=1)
     counts = word_totals(block.counts, likeliest[1], posterior[likeliest], len(sizes))
     posterior[likeliest] = 0
-    return counts + as_sparse(posterior).T.tocsr() @ block.counts, sizes
+    posterior = as_sparse(posterior).T.tocsr()
+    return counts + posterior @ block.counts, sizes

@@ -15,7 +15,14 @@ from .._model.centers import Centers
 from .._model.statistics import Statistics
 from .._numeric.rows import row_minima
 from .._numeric.sharing import at_once
-from .._numeric.sparse import per_entry, row_sums, sum_by_label, total_by_label, with_values
+from .._numeric.sparse import (
+    per_entry,
+    row_sums,
+    rows_by_column,
+    sum_by_label,
+    total_by_label,
+    with_values,
+)
 from .._utils.typing import Bools, Floats, Ints, Sparse
 
 # Copies:
@@ -108,7 +115,7 @@ def _without_footers(block: Block, is_kept: Bools) -> Block:
 
 def _shared_words(counts: Sparse) -> Bools:
     """Find the words of two documents or more, and those of documents that have no such word."""
-    is_shared = np.bincount(counts.indices, minlength=counts.shape[1]) >= 2
+    is_shared = rows_by_column(counts) >= 2
     is_shared[counts[counts @ is_shared == 0].indices] = True
     return is_shared
 
@@ -130,7 +137,7 @@ def copy_groups(counts: Sparse, rows: Ints, rng: np.random.Generator) -> Ints:
     rarity, with a chance equal to their likeness.
     """
     n_rows, n_words = counts.shape
-    rarity = np.log((n_rows + 1) / np.maximum(np.bincount(counts.indices, minlength=n_words), 1))
+    rarity = np.log((n_rows + 1) / np.maximum(rows_by_column(counts), 1))
     draws = (rng.exponential(size=(2 * N_TRIES, n_words)) / rarity).astype(np.float32)
     links = []
     for keys in row_minima(counts, draws.T).view(np.uint64)[rows].T:

@@ -13,12 +13,11 @@ several times as often as independent draws would, and titles much less often.
 import numpy as np
 
 from .._data.block import Block
-from .._data.sample import Sample
-from .._model.centers import Centers
+from .._model.centers import background_of
 from .._model.statistics import Statistics
-from .._numeric.information import total_information
-from .._numeric.sparse import divide, total_by_label, with_values, word_totals, word_uses
-from .._utils.typing import Floats, Ints, Sparse
+from .._numeric.information import repeats, total_information
+from .._numeric.sparse import divide, total_by_label, word_uses
+from .._utils.typing import Floats, Ints
 
 MIN_ODDS = 0.01  # keeps a word that a cluster lacks from ruling that cluster out
 MIN_WEIGHT = 0.02  # of a word, so that a document of function words alone is still read
@@ -41,36 +40,22 @@ def choose_odds(
     return float(np.clip(novelty * least * (most / least) ** misfit, MIN_ODDS, max_odds))
 
 
-def measure_misfit(sample: Sample, labels: Ints) -> float:
+def measure_misfit(block: Block, labels: Ints) -> float:
     """Return 0 if documents repeat words as independent draws from their cluster would, up to 1."""
-    whole, n_clusters = sample.whole, int(labels.max()) + 1
-    counts = word_totals(whole.counts, labels, whole.weights * whole.damping, n_clusters)
-    statistics = Statistics(counts, total_by_label(labels, sample.weights, n_clusters))
-    observed, with_self, drawn = sample.corpus.sum(_repeats, labels, statistics.masses)
-    repeats = np.array([observed, drawn.multiply(counts).sum(axis=0) - with_self])
+    once = np.minimum(block.weights, 1)
+    shares, left_out = block.weights * block.damping, once * block.damping
+    masses = total_by_label(labels, shares * block.lengths)[labels]
+    others = masses - left_out * block.lengths
+    others[others < 1e-6 * masses] = 0  # rounding
     # Repeats are counted twice: plainly, and weighted by the rarity of the word.
-    rarity = 1 / Centers(statistics, 1.0).mixture.background
-    observed, expected = repeats @ np.column_stack([np.ones_like(rarity), rarity])
+    rarity = 1 / background_of(shares @ block.counts, block.counts.shape[1])
+    sums = repeats(block.counts, labels, shares, left_out, rarity)
+    # Rates per pair of words, so that a few long documents cannot speak for all.
+    per_pair = once * block.damping**4
+    draws = per_pair * divide(np.maximum(block.lengths - 1, 0), others)
+    observed, expected = per_pair @ sums[:, 0], draws @ sums[:, 1]
     ratios = divide(np.minimum(observed, expected), np.maximum(observed, expected))
     return float(-np.log2(max(ratios.min(), 0.5)))
-
-
-def _repeats(block: Block, labels: Ints, masses: Floats) -> tuple[Floats, Floats, Sparse]:
-    """Return each word's observed repeats, and two terms of those expected from its cluster.
-
-    These are the part that documents owe to themselves, and the factor on each cluster's count.
-    """
-    X, own = block.counts, labels[block.rows]
-    left_out = np.minimum(block.weights, 1) * block.damping
-    others = masses[own] - left_out * block.lengths
-    others[others < 1e-6 * masses[own]] = 0  # rounding
-    # Rates per pair of words, so that a few long documents cannot speak for all.
-    per_pair = np.minimum(block.weights, 1) * block.damping**4
-    draws = per_pair * divide(np.maximum(block.lengths - 1, 0), others)
-    squares = X.data**2
-    observed = with_values(X, np.maximum(squares - X.data, 0)).T @ per_pair
-    with_self = with_values(X, squares).T @ (draws * left_out)
-    return observed, with_self, word_totals(X, own, draws, len(masses))
 
 
 def information(usage: Statistics) -> Floats:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._numeric.sparse import with_values
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Ints, Sparse
 from .balance import balance
@@ -45,7 +46,7 @@ class Reader:
             )
         words = vectorizer.fit_transform(texts)
         if vectors is None and encoder is None:
-            return cls(vectorizer), words
+            return cls(vectorizer), _compact(words)
         if is_lazy:  # a sample is enough, and spares most texts a second run of the encoder
             texts = _sample(texts, SAMPLE_ROWS)[1]
             words = vectorizer.transform(texts)
@@ -155,6 +156,14 @@ class Reader:
     def check(self) -> None:
         require((self.landmarks is None) == (self.is_landmark is None), "its landmarks are missing")
         require(min(self.factors) > 0, "its words or landmarks have no weight")
+
+
+def _compact(counts: Any) -> Any:
+    """Return whole counts in the smallest type that holds them: a fit keeps them to its end."""
+    if getattr(counts, "format", None) != "csr" or counts.dtype.kind != "i" or not counts.nnz:
+        return counts
+    smallest = np.result_type(*map(np.min_scalar_type, (counts.data.min(), counts.data.max())))
+    return with_values(counts, counts.data.astype(smallest))
 
 
 def texts_and_vectors(X: Any) -> tuple[Any, Any]:

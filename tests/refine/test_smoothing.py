@@ -15,9 +15,9 @@ PLANTED = make_single_topic(1000, n_words=600, n_topics=4, topic_concentration=1
 
 def test_misfit_tells_independent_draws_from_bursts_and_from_titles():
     X, target = prose()
-    assert measure_misfit(sample_of(PLANTED.data), PLANTED.target) < 0.15
-    assert measure_misfit(sample_of(X), target) == 1
-    assert measure_misfit(sample_of(PLANTED.data.sign()), PLANTED.target) == 1
+    assert measure_misfit(sample_of(PLANTED.data).whole, PLANTED.target) < 0.15
+    assert measure_misfit(sample_of(X).whole, target) == 1
+    assert measure_misfit(sample_of(PLANTED.data.sign()).whole, PLANTED.target) == 1
 
 
 @pytest.mark.parametrize(("misfit", "odds"), [(0, 0.04), (0.5, 0.2), (1, 1)])
