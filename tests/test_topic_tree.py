@@ -21,6 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer, TopicTree, export_text
+from sklearn_hmom._vectorizers.reader import Reader
 
 THEMES = {
     "refund": "money back returned merchant credit purchase",
@@ -334,3 +335,10 @@ def test_a_theme_takes_the_subject_of_each_of_its_keywords():
     tree = TopicTree(keywords={"Money": ["refund money back", "tax"]}).fit(TEXTS)
     is_money = tree.cluster_names_[tree.labels_] == "Money"
     assert_array_equal(is_money, np.isin(TOPICS, ["refund", "invoice"]))
+
+
+@pytest.mark.parametrize(("most", "size"), [(255, 1), (256, 2), (70_000, 4)])
+def test_a_fit_holds_counts_in_the_smallest_type_that_loses_none(most, size):
+    _, counts = Reader.fit(["refund " * most + "card", "card"], CountVectorizer(), None)
+    assert counts.toarray().tolist() == [[1, most], [1, 0]]
+    assert counts.dtype.itemsize == size

@@ -26,7 +26,7 @@ def judge_with_self(words, smoothing, background, shares):
 
 def undamped(counts, weights, power):
     values = reweighted(counts, weights, power)
-    return values, values.sum(axis=1)
+    return values, values.sum(axis=1) ** 2  # a damped row adds up to the root of its length
 
 
 # A step is switched off by a stand-in for the function that does it.

@@ -45,7 +45,8 @@ class Settings:
     # Shrinkage and passes in the rounds below the clusters asked for, which only shape the tree.
     coarse_shrinkage: float = 0.4
     n_coarse_passes: int = 2
-    # They read this many non-zeros, but at least this many rows of each leaf. More gain nothing.
+    # They read this many non-zeros, but at least this many rows of each leaf. Reading all takes
+    # a fifth of a fit, and adds 0.002 to the NMI of a cut.
     coarse_entries: float = 40_000
     coarse_rows: int = 25
     # Odds of background per share of new words: where documents are independent draws from their

@@ -38,14 +38,17 @@ class ClusterWords:
     """The weighted word counts of each cluster, kept up to date as documents move.
 
     `by_word` has a row per word. It is dense and padded where that is small, and else CSR.
-    The documents' indices must be sorted, since threads divide each row between them.
+    The documents' indices must be sorted, since threads divide each row between them. `lengths`
+    are their sums.
     """
 
-    def __init__(self, documents: Sparse, weights: Floats, labels: Ints, n_clusters: int) -> None:
+    def __init__(
+        self, documents: Sparse, weights: Floats, labels: Ints, n_clusters: int, lengths: Floats
+    ) -> None:
         self.documents = with_values(documents, documents.data.astype(np.float32, copy=False))
-        self.lengths = row_sums(documents, documents.data).astype(np.float64)
+        self.lengths, self.row_masses = lengths, weights * lengths
         self.weights, self.labels, self.n_clusters = weights, labels.astype(np.intc), n_clusters
-        self.masses = total_by_label(labels, weights * self.lengths, n_clusters)
+        self.masses = total_by_label(labels, self.row_masses, n_clusters)
         n_words = documents.shape[1]
         self.by_word: Any
         if n_clusters * n_words <= max(DENSE_CELLS, DENSE_CELLS_PER_ENTRY * documents.nnz):
@@ -58,13 +61,12 @@ class ClusterWords:
     def move(self, labels: Ints) -> None:
         """Give the documents these labels. A dense table pays only for those that change."""
         old, self.labels = self.labels, labels.astype(np.intc)
-        self.masses = total_by_label(labels, self.weights * self.lengths, self.n_clusters)
+        self.masses = total_by_label(labels, self.row_masses, self.n_clusters)
         if sparse.issparse(self.by_word):
             self.by_word = self._recount()
         else:
-            self._update(
-                old, int(2 * self.documents.nnz * np.count_nonzero(old != self.labels) / len(old))
-            )
+            n_moved = int(np.count_nonzero(old != self.labels))
+            self._update(old, 2 * self.documents.nnz * n_moved // len(old))
 
     def counts(self) -> Sparse:
         """Return the counts as a CSR array with a row per cluster."""

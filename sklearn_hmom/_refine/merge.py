@@ -48,7 +48,9 @@ class Merger(PairCosts):
 
     def best_pair(self, min_size: float = 0.0, min_support: float = 0.0) -> tuple[int, int]:
         """Return the cheapest pair; clusters below either minimum go first."""
-        urgent = self.undersized(min_size) | (self.alive & (self.supports < min_support))
+        urgent = self.alive & (self.supports < min_support)
+        if min_size:
+            urgent |= self.undersized(min_size)
         a = int(np.where(urgent if urgent.any() else self.alive, self.cheapest, np.inf).argmin())
         return a, int(self.costs[a].argmin())
 

@@ -172,7 +172,7 @@ def boilerplate_weights(counts: Sparse) -> Floats:
     candidates = np.flatnonzero(is_single & (n_documents >= MIN_DOCUMENTS))
     n_needed = np.where(n_documents[candidates] >= MANY_DOCUMENTS, 2, MIN_RUN)
 
-    weights = np.ones(counts.shape[1])
+    weights, present = np.ones(counts.shape[1]), presence(counts)
     # The first few documents of a word are a random sample of them, and so are the last few.
     for starts in (by_word.indptr[candidates], by_word.indptr[candidates + 1] - SKETCH):
         sketches = by_word.indices[starts[:, None] + np.arange(SKETCH)]
@@ -182,7 +182,7 @@ def boilerplate_weights(counts: Sparse) -> Floats:
         hits = sum_by_label(presence(by_word[words]), runs, np.ones(len(runs)), runs.max() + 1)
         hits.data = 1.0 * (hits.data >= MIN_AGREEMENT * per_entry(hits, np.bincount(runs)))
         hits.eliminate_zeros()
-        covered, remaining = _remaining_weights(hits, counts, n_documents)
+        covered, remaining = _remaining_weights(hits, present, n_documents)
         np.minimum.at(weights, covered, remaining)
     return weights
 
@@ -196,14 +196,14 @@ def _same_sketch(words: Ints, sketches: Ints, n_needed: Ints) -> tuple[Ints, Int
     return words[is_shared], np.unique(sketch[is_shared], return_inverse=True)[1]
 
 
-def _remaining_weights(carriers: Sparse, counts: Sparse, n_documents: Ints) -> tuple[Ints, Floats]:
+def _remaining_weights(carriers: Sparse, present: Sparse, n_documents: Ints) -> tuple[Ints, Floats]:
     """Given the documents that carry each supposed run, return its words and what they keep."""
-    uses = carriers @ presence(counts)
+    uses = carriers @ present
     n_carriers = np.diff(carriers.indptr)
     is_member = uses.data >= MIN_AGREEMENT * per_entry(uses, n_carriers)
     inside = uses.data / n_documents[uses.indices]
     n_own = row_sums(uses, 1.0 * (is_member & (inside >= MIN_AGREEMENT)))
-    shares = n_carriers / counts.shape[0]
+    shares = n_carriers / present.shape[0]
     is_small = n_own * n_carriers <= SMALL_PART * row_sums(uses, uses.data)
     needed = np.where(is_small | (shares >= LARGE_PART), MIN_RUN, SURE_RUN)
     # If the documents' other words are mostly theirs alone too, the run is part of a topic.

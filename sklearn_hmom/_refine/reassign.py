@@ -12,7 +12,7 @@ from .._model.centers import Centers, Emphasis, background_of, smoothing_of
 from .._model.statistics import Statistics
 from .._numeric.judge import ClusterWords, Judge
 from .._numeric.rows import damped_singles
-from .._numeric.sparse import divide, total_by_label, without_gaps
+from .._numeric.sparse import divide, row_sums, total_by_label, without_gaps
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .nuisances import Cleaned
 
@@ -96,11 +96,10 @@ def reassign(
     emphasis, odds, independence = scoring
     block, n_clusters = cleaned.block, int(labels.max()) + 1
     values, lengths = damped_singles(block.counts, emphasis.weights, emphasis.power)
-    words = ClusterWords(values, block.weights, labels, n_clusters)
+    words = ClusterWords(values, block.weights, labels, n_clusters, np.sqrt(lengths))
     background = background_of(words.totals(), len(cleaned.words))
 
-    rows: Ints
-    everyone = rows = np.arange(len(labels), dtype=np.intc)
+    rows: slice | Ints = slice(None)
     leads, margins, sharpness = np.zeros(len(labels)), np.zeros(len(labels)), 1.0
     earlier, passes_left = labels[:0], n_passes
     while (passes_left := passes_left - 1) >= 0:
@@ -110,13 +109,14 @@ def reassign(
             best, _, leads[rows], margins[rows], _ = judge.choose(rows)
             sharpness = contrast * block.weights.sum() / max(block.weights @ leads, 1e-9)
         else:
-            tempering = np.maximum(sharpness, independence * np.sqrt(lengths))
-            best, tops, _, _, overlap = judge.choose(rows := everyone, tempering)
+            tempering = np.maximum(sharpness, independence * words.lengths)
+            best, tops, _, _, overlap = judge.choose(rows := slice(None), tempering)
         chosen = labels.copy()
         chosen[rows] = best
         chosen[pinned] = labels[pinned]
         chosen = _spare(labels, chosen, sizes, n_needed, min_size)
-        rows = np.flatnonzero((margins / border <= leads) | (chosen != labels))
+        if passes_left > 1:
+            rows = np.flatnonzero((margins / border <= leads) | (chosen != labels))
         if passes_left > 2 and np.array_equal(chosen, earlier):
             passes_left = 2 - passes_left % 2  # every two passes would end here again
         earlier, labels = labels, chosen
@@ -163,7 +163,7 @@ def reassign_batch(
     weights = np.append(block.weights, np.full(n_centers, 1 / unit))
     labels = np.append(labels, np.arange(n_centers))
 
-    words = ClusterWords(rows, weights, labels, n_centers)
+    words = ClusterWords(rows, weights, labels, n_centers, row_sums(rows, rows.data).astype(float))
     for _ in range(n_passes):
         best = _judge(words, centers.odds, background).choose(free).best
         if np.array_equal(best, labels[free]):

@@ -58,14 +58,13 @@ def measure_misfit(block: Block, labels: Ints) -> float:
     return float(-np.log2(max(ratios.min(), 0.5)))
 
 
-def information(usage: Statistics) -> Floats:
-    """Return the nats that each word gives about the cluster of a document that uses it.
+def information(usage: Statistics) -> tuple[Floats, Floats]:
+    """Return the nats that each word gives about the cluster of a document, and its documents.
 
     `usage` counts documents. Each is predicted from the others, so chance agreement earns nothing.
     """
     gains, n_documents = total_information(usage.counts, usage.masses / usage.masses.sum())
-    nats: Floats = np.maximum(divide(gains, n_documents), 0)
-    return nats
+    return np.maximum(divide(gains, n_documents), 0), n_documents
 
 
 def informative_weights(
@@ -76,8 +75,7 @@ def informative_weights(
     Those are in over `common_share` of the documents, and give less than `least_information`
     times the information of an average word.
     """
-    nats = information(usage)
-    n_documents = usage.counts.sum(axis=0)
+    nats, n_documents = information(usage)
     shares = (n_documents / usage.sizes.sum()) ** 2
     commonness = shares / (shares + common_share**2)
     emptiness = commonness * np.maximum(1 - _relative(nats, n_documents) / least_information, 0)

@@ -9,11 +9,13 @@ from threading import Barrier, get_ident
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from refining import centers_of
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering
 from sklearn_hmom._data import memory
+from sklearn_hmom._data.corpus import add_up
 from sklearn_hmom._data.threads import thread_pool
 from sklearn_hmom._numeric.sharing import share_work
 from sklearn_hmom.datasets import make_single_topic
@@ -118,3 +120,20 @@ def test_one_model_predicts_from_many_threads():
     with ThreadPoolExecutor(4) as threads:
         for labels in threads.map(model.predict, [X] * 8):
             assert_array_equal(labels, model.labels_)
+
+
+def test_a_sum_over_many_blocks_holds_only_a_few_of_them():
+    term = sparse.csr_array(np.arange(100_000.0).reshape(20, -1) % 3)
+
+    def total():
+        return add_up(term * number for number in range(40))
+
+    assert_array_equal(total().toarray(), term.toarray() * sum(range(40)))
+    assert peak_bytes(total) < 8 * term.toarray().nbytes
+
+
+def test_a_fit_keeps_no_tables_for_scoring_until_they_are_needed():
+    model = HierarchicalMoMClustering(5).fit(X)
+    assert "mixture" not in vars(centers_of(model))
+    model.predict(X)
+    assert "mixture" in vars(centers_of(model))

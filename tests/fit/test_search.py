@@ -88,6 +88,16 @@ def test_the_tree_is_merged_by_where_the_leaves_go_in_coarser_rounds(monkeypatch
         assert (level.max(axis=1) > 0.9 * level.sum(axis=1)).all()
 
 
+def test_coarse_rounds_read_a_share_of_each_leaf_but_enough_of_a_small_one():
+    X, target = prose(1200)
+    cleaned = as_it_is(X[:, X.any(axis=0)])
+    leaves = search.last_round(cleaned, target, 4, 0.0, Settings()).partition
+    labels = np.repeat(np.arange(4), [800, 300, 60, 40])
+    settings = Settings(coarse_entries=cleaned.block.counts.nnz / 4, coarse_rows=50)
+    read = search.coarse_memberships(cleaned, labels, leaves, settings).sum(axis=1)
+    assert read.tolist() == [200, 75, 50, 40]
+
+
 def test_overgrowth_finds_topics_that_the_first_splits_cut_through():
     X, target = prose(1200, n_topics=20, length=60)
     with_it, without = (

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from sklearn_hmom._numeric import judge, sharing
 from sklearn_hmom._numeric.compiled import available_builds, using
-from sklearn_hmom._numeric.information import total_information
+from sklearn_hmom._numeric.information import repeats, total_information
 from sklearn_hmom._numeric.judge import ClusterWords, Judge
 from sklearn_hmom._numeric.rows import damped_singles, reweighted, row_minima, taken_rows
 from sklearn_hmom._numeric.sparse import (
@@ -22,8 +22,12 @@ from sklearn_hmom._numeric.sparse import (
     padded_zeros,
     row_products,
     row_sums,
+    rows_by_column,
     table_product,
+    transposed_sparse,
+    without_gaps,
     word_totals,
+    word_uses,
 )
 from sklearn_hmom._numeric.word_table import WordTable
 
@@ -48,6 +52,10 @@ def dense_totals(X, weights, labels, k):
     return (np.eye(k)[labels].T * weights) @ X.toarray()
 
 
+def cluster_words(X, weights, labels, k):
+    return ClusterWords(X, weights, labels, k, X.sum(axis=1, dtype=float))
+
+
 @every_build
 @given(partitions())
 def test_word_totals(build, partition):
@@ -57,6 +65,8 @@ def test_word_totals(build, partition):
             totals = word_totals(X, labeling, weights, n)
             assert_allclose(totals.toarray(), dense_totals(X, weights, labeling, n))
             assert totals.data.all()
+            uses = word_uses(X, labeling, weights, n)
+            assert_allclose(uses.toarray(), dense_totals(X.sign(), weights, labeling, n))
         total = add_sparse([X, -3 * X, as_sparse(X.toarray()[::-1].astype(np.float32))])
     assert_array_equal(total.toarray(), X.toarray()[::-1] - 2 * X.toarray())
 
@@ -79,6 +89,7 @@ def test_work_on_rows(build, partition, power):
         assert_allclose(damped.toarray() * np.sqrt(lengths)[:, None], dense**power * weights, 1e-6)
         assert_allclose(row_sums(damped, damped.data), np.sqrt(lengths), rtol=1e-6)
         assert_allclose(column_sums(X, X.data), dense.sum(axis=0))
+        assert_array_equal(rows_by_column(X[1:]), (dense[1:] > 0).sum(axis=0))
         assert_array_equal(taken_rows([X[:3], X[3:3], X[3:]], rows).toarray(), dense[rows])
         minima = np.where(dense[:, :, None] > 0, table, np.inf).min(axis=1)
         assert_array_equal(row_minima(X, table), minima)
@@ -90,7 +101,7 @@ def test_threads_change_no_bit(build, partition):
     X, weights, labels, k = partition
 
     def results():
-        words = ClusterWords(damped_singles(X, X[:1].sum(axis=0), 0.7)[0], *rest)
+        words = cluster_words(damped_singles(X, X[:1].sum(axis=0), 0.7)[0], *rest)
         words.move(labels[::-1])
         judged = Judge(words, np.ones(k), np.ones(X.shape[1]), weights)
         matrices = words.counts(), word_totals(X, labels, weights, k), taken_rows([X], labels * 0)
@@ -147,6 +158,45 @@ def test_information_predicts_each_use_from_the_others(build, partition):
 
 @every_build
 @given(partitions())
+def test_repeats_leave_each_document_out_of_its_cluster(build, partition):
+    X, shares, labels, k = partition
+    dense, own, rarity = X.toarray(), shares / 2, np.random.default_rng(k).random(X.shape[1])
+    others = dense_totals(*partition)[labels] - own[:, None] * dense
+    terms = np.stack([dense * np.maximum(dense - 1, 0), dense * others], axis=1)
+    with using(build):
+        found = repeats(X, labels, shares, own, rarity)
+    assert_allclose(found, terms @ np.column_stack([np.ones_like(rarity), rarity]))
+
+
+@every_build
+@given(partitions())
+def test_a_table_is_transposed_a_few_columns_at_a_time(build, partition):
+    totals = dense_totals(*partition).astype(np.float32)
+    table = padded_zeros(*totals.T.shape, np.float32)
+    table[:, : len(totals)] = totals.T
+    with using(build), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sklearn_hmom._numeric.sparse.MAX_COPIED_CELLS", 1)
+        assert_array_equal(transposed_sparse(table, len(totals)).toarray(), totals)
+
+
+def test_labels_without_gaps_keep_their_order():
+    assert without_gaps(np.array([7, 2, 2, 9, 7])).tolist() == [1, 0, 0, 2, 1]
+
+
+@every_build
+def test_a_verdict_does_not_depend_on_the_rows_that_are_judged_with_it(build):
+    rng = np.random.default_rng(0)
+    shares = rng.choice([0, 0.002, 0.1, 1], (50, 1))  # some rows are longer than a whole batch
+    X = sparse.csr_array(1.0 * (rng.random((50, 3000)) < shares))
+    ones, labels = np.ones(50), np.arange(50) % 5
+    with using(build):
+        judged = Judge(cluster_words(X, ones, labels, 5), ones[:5], np.full(3000, 1 / 3000), ones)
+        alone = [np.ravel(judged.choose(np.array([row]))[:4]) for row in range(50)]
+        assert_allclose(np.transpose(judged.choose(slice(None))[:4]), alone, atol=1e-3)
+
+
+@every_build
+@given(partitions())
 def test_gram_products(build, partition):
     X, weights, vectors = *partition[:2], dense_totals(*partition).T
     dense = X.toarray()
@@ -169,7 +219,7 @@ def test_judge_leaves_each_document_out_after_moves(build, is_dense, partition):
     with using(build), pytest.MonkeyPatch.context() as patch:
         patch.setattr(judge, "DENSE_CELLS", 2**22 * is_dense)
         patch.setattr(judge, "DENSE_CELLS_PER_ENTRY", 0)
-        words = ClusterWords(X, weights, np.where(shares < 1, labels, labels[::-1]), k)
+        words = cluster_words(X, weights, np.where(shares < 1, labels, labels[::-1]), k)
         words.move(labels)
         verdict = Judge(words, smoothing, background, shares).choose(rows, tempering[rows])
         found = words.counts()
@@ -197,7 +247,7 @@ def test_compiled_builds_agree_to_the_bit(partition):
     verdicts = []
     for build in COMPILED:
         with using(build):
-            judged = Judge(ClusterWords(*partition), np.ones(k), np.ones(X.shape[1]), weights)
+            judged = Judge(cluster_words(*partition), np.ones(k), np.ones(X.shape[1]), weights)
             verdicts.append(judged.choose(slice(None), weights))
     for first, second in zip(*verdicts, strict=True):
         assert_array_equal(first, second)

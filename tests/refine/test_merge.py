@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn_hmom._fit.options import Settings
 from sklearn_hmom._model.centers import Centers
 from sklearn_hmom._model.statistics import Statistics
+from sklearn_hmom._numeric.compiled import available_builds, using
 from sklearn_hmom._refine.merge import Merger
 from sklearn_hmom._refine.reassign import Partition
 
@@ -33,17 +34,28 @@ def cheapest_pair(counts, overlap, groups, evenness):
     return min(combinations(np.unique(groups), 2), key=cost)
 
 
+@pytest.mark.parametrize("build", available_builds())
 @given(st.integers(0, 10**6), st.integers(2, 12), st.sampled_from([0.5, 0.8, 1.0]))
-def test_every_merge_is_the_cheapest_by_brute_force(seed, n_clusters, evenness):
+def test_every_merge_is_the_cheapest_by_brute_force(build, seed, n_clusters, evenness):
     rng = np.random.default_rng(seed)
     counts = rng.poisson(rng.exponential(3, (n_clusters, 1)), (n_clusters, 30)) + np.eye(30)[0]
     overlap = rng.exponential(size=(n_clusters, n_clusters))
     overlap += overlap.T
-    merger = Merger(partition_of(counts, overlap), evenness, 1e-12)
-    while merger.n_alive > 1:
-        pair = merger.best_pair()
-        assert set(pair) == set(cheapest_pair(counts, overlap, merger.group, evenness))
-        merger.merge(*pair)
+    with using(build):
+        merger = Merger(partition_of(counts, overlap), evenness, 1e-12)
+        while merger.n_alive > 1:
+            pair = merger.best_pair()
+            assert set(pair) == set(cheapest_pair(counts, overlap, merger.group, evenness))
+            merger.merge(*pair)
+
+
+@pytest.mark.parametrize("build", available_builds())
+def test_a_cluster_that_takes_in_a_theme_cannot_take_another(build):
+    partition = partition_of(np.array([[60, 40], [59, 41], [55, 45], [1, 99]]), 1 + 9 * np.eye(4))
+    with using(build):
+        merger = Merger(partition._replace(themes=np.array([-1, 0, 1, -1])), 1, 1e-9)
+        merger.merge_down(2, 0.0, strict=False)
+    assert merger.group[0] == merger.group[1] != merger.group[2]
 
 
 @pytest.mark.parametrize(("border", "pair"), [(0.1, {2, 3}), (400, {0, 1})])

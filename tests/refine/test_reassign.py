@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from refining import as_it_is, centers_of, prose, scipy_docs, tree, without
+from scipy.linalg import block_diag
 from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom._fit.options import Settings
@@ -22,6 +23,19 @@ def reassigned(X, labels, n_passes, **options):
 def corpus(n_documents):
     X, target = prose(n_documents)
     return X[:, X.any(axis=0)], target
+
+
+def rows_judged(monkeypatch):
+    """Return a list that gets the number of rows in each pass from now on."""
+    judged, choose = [], Judge.choose
+
+    def counted(*args):
+        verdict = choose(*args)
+        judged.append(len(verdict.best))
+        return verdict
+
+    monkeypatch.setattr(Judge, "choose", counted)
+    return judged
 
 
 def one_pass_by_refitting(X, labels):
@@ -92,12 +106,19 @@ def test_a_typical_document_leads_its_average_cluster_by_six_nats():
 def test_middle_passes_skip_settled_documents_and_end_in_the_same_place(monkeypatch):
     X, target = corpus(600)
     start = np.where(np.arange(600) % 4, target, np.roll(target, 1))
-    expected, judged, choose = reassigned(X, start, 4)[0], [], Judge.choose
-    monkeypatch.setattr(
-        Judge,
-        "choose",
-        lambda self, rows, *rest: judged.append(len(rows)) or choose(self, rows, *rest),
-    )
+    expected, judged = reassigned(X, start, 4)[0], rows_judged(monkeypatch)
     assert adjusted_rand_score(expected, reassigned(X, start, 4, border=Settings.border)[0]) > 0.98
     assert judged[0] == judged[3] == 600
     assert max(judged[1:3]) < 300
+
+
+@pytest.mark.parametrize("n_passes", [30, 31])
+def test_passes_that_would_only_repeat_themselves_are_skipped(monkeypatch, n_passes):
+    X = block_diag(corpus(120)[0], np.ones((2, 5)))  # the last two follow each other forever
+    history = [np.append(np.random.default_rng(0).integers(3, size=120), [0, 1])]
+    for _ in range(n_passes):
+        history.append(reassigned(X, history[-1], 1)[0])
+    assert (history[-1] != history[-2]).any()
+    judged = rows_judged(monkeypatch)
+    assert_array_equal(reassigned(X, history[0], n_passes)[0], history[-1])
+    assert len(judged) < 20

@@ -18,7 +18,7 @@ X, TARGET = prose()
 
 def test_information_leaves_each_document_out():
     counts = sparse.csr_array([[9.0, 5, 1, 0], [0, 5, 0, 5]])
-    nats = information(Statistics(counts, np.array([10.0, 10])))
+    nats, _ = information(Statistics(counts, np.array([10.0, 10])))
     # With the first cluster's prior of 0.6, its own word predicts it by (8 + 0.6) / (8 + 1).
     assert_allclose(nats, [np.log(8.6 / 9 / 0.6), 0, 0, np.log(4.4 / 5 / 0.4)], atol=1e-12)
 

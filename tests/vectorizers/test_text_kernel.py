@@ -105,7 +105,7 @@ def test_characters_that_normalizing_joins():
 
 def test_long_rows_and_long_words():
     rng = np.random.default_rng(0)
-    rows = [" ".join(map(str, rng.integers(10**6, size=n))) for n in (63, 64, 65, 300, 3000)]
+    rows = [" ".join(map(str, rng.integers(10**6, size=n))) for n in (63, 64, 65, 300, 20_000)]
     words = ["x" * n + end for n in (5, 6, 63, 64, 65, 5000) for end in ("", "a", "é", "𐐨")]
     assert_counts_as_python([*rows, " ".join(words * 2)])
 
