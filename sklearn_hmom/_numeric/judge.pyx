@@ -98,27 +98,31 @@ cdef Table open_table(Arrays arrays, counts, logs, intp n_words, intp n_clusters
 
 
 cdef inline void look_up(
-    const Table* table, const int* words, const float* values, intp n, intp own,
-    float* scores, float* own_counts,
+    const Table* table, const int* words, const float* values, intp n, intp own, float share,
+    const float* rarity, float per_count, float* scores, float* others,
 ) noexcept nogil:
-    """Sum the logarithms over a document's words, and find its own cluster's count of each."""
-    cdef intp i, cell, found
-    cdef float value
+    """Sum the logarithms over a document's words.
+
+    `others` gets each word's count in the rest of the own cluster, over its pseudo-count.
+    """
+    cdef intp i, cell
+    cdef float count
     if not table.cells.ends:
         if table.width > 2 * LANES:  # a narrow table is mostly in the cache already
             for i in range(n):
                 prefetch(table.counts + words[i] * table.width + own, 1)
         mix_floats(table.logs, table.width, words, values, n, scores)
         for i in range(n):
-            own_counts[i] = table.counts[words[i] * table.width + own]
+            count = table.counts[words[i] * table.width + own]
+            others[i] = (count - share * values[i]) * rarity[words[i]] * per_count
         return
     memset(scores, 0, table.width * sizeof(float))
     for i in range(n):
-        value, found = values[i], -1
+        count = 0
         for cell in range(table.cells.ends[words[i]], table.cells.ends[words[i] + 1]):
-            scores[table.cells.columns[cell]] += value * table.logs[cell]
-            found = cell if table.cells.columns[cell] == own else found
-        own_counts[i] = table.counts[found] if found >= 0 else 0
+            scores[table.cells.columns[cell]] += values[i] * table.logs[cell]
+            count = table.counts[cell] if table.cells.columns[cell] == own else count
+        others[i] = (count - share * values[i]) * rarity[words[i]] * per_count
 
 
 def _choose(judge, rows, tempering, best, figures, intp start, intp stop):
@@ -178,9 +182,7 @@ def _choose(judge, rows, tempering, best, figures, intp start, intp stop):
                 own, length, share = labels[row], <float> lengths[row], <float> shares[row]
                 word, value = X.columns + X.ends[row], values + X.ends[row]
                 size, factor = X.ends[row + 1] - X.ends[row], per_count[own]
-                look_up(&table, word, value, size, own, scores, others)
-                for j in range(size):
-                    others[j] = (others[j] - share * value[j]) * rarity[word[j]] * factor
+                look_up(&table, word, value, size, own, share, rarity, factor, scores, others)
                 others[size] = <float> (mass[own] - shares[row] * lengths[row]) * factor
                 for j in range(width):
                     scores[j] += handicap[j] - length * cost[j]
