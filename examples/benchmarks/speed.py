@@ -164,7 +164,8 @@ def million(args):
         "TopicTree(32), two threads": TopicTree(32, n_jobs=2),
     }
     print(f"\n| {args.documents:,} texts | Seconds | Added peak memory, MB |\n" + "|---" * 3 + "|")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+    # A spawned process would report this one's peak as its own.
+    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as fresh:
         for name, model in models.items():
             time, megabytes = fresh.submit(cost_of_fit, model, args.documents).result()
             print(f"| {name} | {time:.1f} | {megabytes:.0f} |", flush=True)
