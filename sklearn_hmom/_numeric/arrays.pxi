@@ -64,7 +64,7 @@ cdef class Arrays:
         self.held = []
 
     cdef void* read(self, array, dtype, intp size) except? NULL:
-        array = np.require(array, dtype, "CA") if not is_ready(array, dtype) else array
+        array = np.require(array, dtype, ["C", "A"]) if not is_ready(array, dtype) else array
         if array.size != size:
             raise ValueError(f"A kernel was given {array.size} values where it needs {size}.")
         self.held.append(array)
