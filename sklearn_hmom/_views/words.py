@@ -561,8 +561,8 @@ def _by_node(tree: Nodes, nodes: Ints, by_cluster: Sparse) -> Sparse:
 def _at(words: Ints, stored: Ints, values: Floats) -> Floats:
     """Return for each word its value among the `stored` words, which are in order, or 0."""
     positions = np.searchsorted(stored, words)
-    is_stored = np.append(stored, -1)[positions] == words
-    found: Floats = np.append(values, 0)[positions] * is_stored
+    is_stored = np.append(stored, [-1])[positions] == words
+    found: Floats = np.append(values, [0])[positions] * is_stored
     return found
 
 

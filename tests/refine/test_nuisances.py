@@ -84,7 +84,7 @@ def test_copies_take_no_leaf_and_still_count_in_the_weights(data):
 
 def test_a_few_junk_documents_take_no_leaf():
     junk = np.random.default_rng(0).poisson(1, (5, 100))
-    data = sparse.block_diag([X, junk], format="csr")
+    data = sparse.block_diag([X, sparse.coo_array(junk)], format="csr")
     assert agreement(data, stray_documents=0) < 0.8 < 0.9 < agreement(data)
 
 
