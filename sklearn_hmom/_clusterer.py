@@ -24,13 +24,13 @@ from ._data.threads import thread_pool
 from ._data.validation import (
     check_matrix,
     check_sample_weight,
-    is_dask,
+    is_dask_array,
     warn_if_mostly_blank,
     warn_if_weights_are_small,
     warn_if_words_are_not_shared,
 )
 from ._data.vocabulary import Vocabulary
-from ._fit.guidance import Examples
+from ._fit.guidance import Guidance
 from ._fit.options import Fit, FitOptions, Settings, Training, prepare
 from ._model.migrate import clusterer_to_format_2
 from ._model.topic_model import TopicModel
@@ -40,6 +40,7 @@ from ._utils.estimator import Estimator
 from ._utils.progress import Report, progress, stay_silent
 from ._utils.saving import require
 from ._utils.typing import Floats, Ints, MatrixLike, Seed
+from ._utils.warning import warn
 
 MAX_DENSE_COMPONENTS = 2**30  # values in `components_`: 8 GiB
 MAX_LISTED_VALUES = 2**20  # in `components_`, for a notebook to show it
@@ -98,7 +99,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return self._fit_guided(X, y, sample_weight, None)
 
     def _fit_guided(
-        self, X: MatrixLike, y: Any, sample_weight: ArrayLike | None, keywords: Examples | None
+        self, X: MatrixLike, y: Any, sample_weight: ArrayLike | None, keywords: Guidance | None
     ) -> Self:
         options = self._options()
         with (
@@ -110,23 +111,22 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             examples = self._examples(X, y, sample_weight, keywords, options)
             with self._open(X, sample_weight, self._width(options), report) as corpus:
                 training = prepare(corpus, options, examples)
-                draft._model, draft.labels_ = self._fit(training)
+                draft._model, draft.labels_, *_ = self._fit(training)
             _warn_of_lost_themes(examples, draft._model)
             _warn_of_doubtful_input(training.survey)
             expected = min(options.n_clusters or 1, options.most_leaves)
             if draft._n_features_out < expected:
-                warnings.warn(
+                warn(
                     f"Found {draft._n_features_out} of the {expected} clusters asked for: the "
                     "documents are too few, too short or too alike for more within the limits "
                     "set. Ask for fewer clusters, or give more documents or words.",
                     ConvergenceWarning,
-                    stacklevel=3,
                 )
         return self
 
     def _examples(
-        self, X: MatrixLike, y: Any, weights: Any, keywords: Examples | None, options: FitOptions
-    ) -> Examples | None:
+        self, X: MatrixLike, y: Any, weights: Any, keywords: Guidance | None, options: FitOptions
+    ) -> Guidance | None:
         """Return the examples that steer a fit, if there are any."""
         return None
 
@@ -343,7 +343,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         )
 
     def _check_input(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
-        if is_dask(X):
+        if is_dask_array(X):
             from ._data.dask import check_dask_array
 
             checked = X = check_dask_array(X)
@@ -368,7 +368,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def _open(
         self, X: MatrixLike, weights: ArrayLike | None, width: int, report: Report = stay_silent
     ) -> Iterator[Corpus]:
-        if is_dask(X):
+        if is_dask_array(X):
             from ._data.dask import open_dask_array
 
             with thread_pool(1):
@@ -396,30 +396,29 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         if known_words_only:
             answer = partial(_on_known_words, self._model.vocabulary, answer, n_blank)
         width = self._model.n_scores
-        if is_dask(X):
+        if is_dask_array(X):
             from ._data.dask import map_chunks
 
             return map_chunks(X, answer, width, shape, dtype)
         answers = answer_rows(X, answer, width, shape, dtype, self.n_jobs)
-        warn_if_mostly_blank(sum(n_blank), len(answers), stacklevel=3)
+        warn_if_mostly_blank(sum(n_blank), len(answers))
         return answers
 
 
 def _warn_of_doubtful_input(survey: Survey) -> None:
     n_words = len(survey.vocabulary.words)
-    warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows, stacklevel=4)
-    warn_if_weights_are_small(survey.weight / survey.n_rows, stacklevel=4)
-    warn_if_words_are_not_shared(n_words, survey.n_entries, survey.n_rows, stacklevel=4)
+    warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows)
+    warn_if_weights_are_small(survey.weight / survey.n_rows)
+    warn_if_words_are_not_shared(n_words, survey.n_entries, survey.n_rows)
 
 
-def _warn_of_lost_themes(examples: Examples | None, model: TopicModel) -> None:
+def _warn_of_lost_themes(examples: Guidance | None, model: TopicModel) -> None:
     if examples is None or model.tree is None:
         return
     if lost := [name for name in examples.names if name not in model.tree.names]:
-        warnings.warn(
+        warn(
             f"The themes {lost} got no cluster: their examples have no words, match no document, "
             "or are copies of later rows that have another theme. Give them other examples.",
-            stacklevel=4,
         )
 
 

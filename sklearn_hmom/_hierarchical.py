@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self, TypeVar, cast
-from warnings import warn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +17,7 @@ from ._data.targets import check_themes, warn_of_doubtful_classes
 from ._data.validation import check_sample_weight
 from ._fit import fit_hierarchy
 from ._fit.auto import AUTO_SAMPLE_CLUSTERS
-from ._fit.guidance import Examples, gather_examples
+from ._fit.guidance import Guidance, gather_examples
 from ._fit.options import Fit, FitOptions, Training, prepare
 from ._fit.search import MAX_CLUSTERS
 from ._fit.tree import fit_levels
@@ -31,6 +30,7 @@ from ._update.update import update
 from ._utils.checks import check_cluster, check_flag, check_integer
 from ._utils.progress import progress
 from ._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
+from ._utils.warning import warn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -399,7 +399,6 @@ class HierarchicalMoMClustering(Clusterer):
                 f"Found {n_found} of the {n_clusters} parts asked for: the documents of cluster "
                 f"{cluster} are too few or too alike for more. Ask for fewer, or give more.",
                 ConvergenceWarning,
-                stacklevel=2,
             )
         return self._resized(fit)
 
@@ -605,8 +604,8 @@ class HierarchicalMoMClustering(Clusterer):
         return fit_hierarchy(training)
 
     def _examples(
-        self, X: MatrixLike, y: Any, weights: Any, keywords: Examples | None, options: FitOptions
-    ) -> Examples | None:
+        self, X: MatrixLike, y: Any, weights: Any, keywords: Guidance | None, options: FitOptions
+    ) -> Guidance | None:
         _require_guidable("guided=True", not self.guided or (options.refine and not options.alpha0))
         examples = keywords
         if self.guided and y is not None:
@@ -618,7 +617,7 @@ class HierarchicalMoMClustering(Clusterer):
 
     def _read_themes(
         self, X: MatrixLike, y: Any, sample_weight: ArrayLike | None, argument: str = "y"
-    ) -> Examples:
+    ) -> Guidance:
         """Return the rows that have a theme and a positive weight."""
         positions, themes = check_themes(y, _n_rows(X), argument, numbers_are_names=argument == "y")
         weights = check_sample_weight(sample_weight, len(positions))
@@ -630,7 +629,7 @@ class HierarchicalMoMClustering(Clusterer):
         coded[is_example] = codes + 1
         if not len(names):  # weights may not all be 0
             nothing = Block(sparse.csr_array((0, X.shape[1])), weights[:0])
-            return Examples(nothing, codes, is_example[:0], ())
+            return Guidance(nothing, codes, is_example[:0], ())
         with self._open(X, coded, 1) as corpus:
             return gather_examples(corpus, weights[is_example], tuple(names))
 
@@ -690,7 +689,7 @@ def fit_trees(
     options = tree._options()
     with tree._open(counts, sample_weight, options.settings.overgrowth * max(sizes)) as corpus:
         fits = fit_levels(prepare(corpus, options), sizes, seeds)
-    (tree._model, tree.labels_), tree.n_features_in_ = fits[0], counts.shape[1]
+    (tree._model, tree.labels_, *_), tree.n_features_in_ = fits[0], counts.shape[1]
     return tree, [fit.model for fit in fits]
 
 

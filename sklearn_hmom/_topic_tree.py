@@ -1,7 +1,6 @@
 """One estimator from texts to named themes. It composes the parts, and keeps them in step."""
 
 import html
-import warnings
 from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
@@ -16,9 +15,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._data.block import Block
+from ._data.frames import reusable
 from ._data.targets import check_keywords, check_themes
 from ._data.validation import read_rows
-from ._fit.guidance import Examples
+from ._fit.guidance import Guidance
 from ._hierarchical import HierarchicalMoMClustering
 from ._model.tree import Tree, leaf_paths, renamed
 from ._update.arguments import check_groups, check_names
@@ -26,10 +26,10 @@ from ._utils.checks import check_cluster, spelling
 from ._utils.estimator import Estimator
 from ._utils.saving import require
 from ._utils.typing import Floats, Ints, Seed, Sparse
+from ._utils.warning import warn
 from ._vectorizers import LandmarkVectorizer, TextVectorizer
 from ._vectorizers.reader import Reader
 from ._views.names import name_nodes
-from ._views.source import reusable
 
 MAX_LISTED = 30  # themes in the printed form
 
@@ -407,11 +407,10 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
             examples = keywords and _keyword_examples(draft._reader, *keywords)
             draft._take(clusterer._fit_guided(counts, y, sample_weight, examples), X, {})
             if draft.n_clusters_ == 1 and self.n_clusters == "auto" and self.max_depth != 0:
-                warnings.warn(
+                warn(
                     "Found only one theme: the texts are too few or too alike for any split to "
                     "beat chance. Give more texts, or ask for a number, as in TopicTree(5).",
                     ConvergenceWarning,
-                    stacklevel=3,
                 )
         return counts
 
@@ -519,7 +518,7 @@ def _ids_below(tree: Tree, earlier: Collection[int] = ()) -> list[frozenset[int]
     ]
 
 
-def _keyword_examples(reader: Reader, keywords: list[str], themes: NDArray[Any]) -> Examples:
+def _keyword_examples(reader: Reader, keywords: list[str], themes: NDArray[Any]) -> Guidance:
     """Return each keyword as a short example of its theme."""
     positions, names = check_themes(themes, len(keywords), "keywords")
     if (positions < 0).any():
@@ -527,9 +526,8 @@ def _keyword_examples(reader: Reader, keywords: list[str], themes: NDArray[Any])
     counts = read_rows(reader.count_keywords(keywords), slice(0, len(keywords)))
     block = Block(counts, np.ones(len(keywords)))
     if unmatched := [word for word, n in zip(keywords, block.lengths, strict=True) if not n]:
-        warnings.warn(
+        warn(
             f"The keywords {unmatched} match no document. Check their spelling, and use the forms "
             "that the texts do: without an encoder, a keyword matches only its own words.",
-            stacklevel=4,
         )
-    return Examples(block, positions, np.ones(len(keywords), dtype=bool), tuple(names))
+    return Guidance(block, positions, np.ones(len(keywords), dtype=bool), tuple(names))

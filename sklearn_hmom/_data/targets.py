@@ -3,7 +3,6 @@
 import re
 import traceback
 import unicodedata
-import warnings
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from numbers import Integral, Real
@@ -16,6 +15,8 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import column_or_1d
 
 from .._utils.typing import Bools, Floats, Ints
+from .._utils.warning import warn
+from .frames import computed, is_missing
 from .validation import check_sample_weight
 
 NOT_KNOWN = -1  # in an indicator of several labels, beside 0 and 1
@@ -246,11 +247,6 @@ def is_text(labels: NDArray[Any]) -> bool:
     return isinstance(labels[0], str)
 
 
-def computed(values: Any) -> Any:
-    """Bring a Dask collection, whose length may be unknown, into memory."""
-    return values.compute() if hasattr(type(values), "compute") else values
-
-
 def as_vector(y: Any) -> NDArray[Any]:
     """Return `y` as a flat array, with its values as they were."""
     y = y.toarray() if sp.issparse(y) else computed(y)
@@ -355,15 +351,6 @@ def find_missing(values: NDArray[Any]) -> Bools:
     return np.asarray(values != values)
 
 
-def is_missing(value: object) -> bool:
-    """Tell whether a value is None, NaN or pandas' NA."""
-    # NaN differs from itself, and pandas' NA answers every comparison with NA.
-    differs = value != value
-    if isinstance(differs, bool | np.bool_):
-        return value is None or bool(differs)
-    return differs is value
-
-
 def warn_of_doubtful_classes(
     classes: NDArray[Any],
     codes: Ints,
@@ -384,17 +371,15 @@ def warn_of_doubtful_classes(
         twins.setdefault(_without_punctuation(spelling), []).append(name)
         is_odd = spelling == "" or (spelling == "-1" and (has_words or is_lone_negative))
         if is_odd or (is_most and spelling in _USUAL_MARKERS and not is_signs):
-            warnings.warn(
+            warn(
                 f"{'Most' if is_most else 'Some'} of y is {name!r}, which is being taken as a "
                 f"class. If it marks rows without a label, {remedy.format(name)}.",
-                stacklevel=3,
             )
     if alike := [group for group in twins.values() if len(group) > 1]:
-        warnings.warn(
+        warn(
             "Some classes differ only by case, spaces, punctuation or number format, and are being "
             f"kept apart: {'; '.join(' and '.join(map(repr, group)) for group in alike[:5])}. If "
             "they are the same, spell them alike, as with y.str.strip(' .').str.lower() in pandas.",
-            stacklevel=3,
         )
 
 
@@ -407,19 +392,17 @@ def warn_of_wrapper(n_classes: int, lacks_marker: bool, unlabeled: object) -> No
         return
     callers = {frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(None)}
     if "sklearn.multiclass" in callers and lacks_marker:
-        warnings.warn(
+        warn(
             "OneVsRestClassifier and the other wrappers of sklearn.multiclass recode y as 0 and 1, "
             f"which makes unlabeled={unlabeled!r} a class. Drop the wrapper: TopicClassifier takes "
             "many classes, and several labels per row. If all rows have labels, pass "
             "unlabeled=None.",
-            stacklevel=3,
         )
     if "sklearn.calibration" in callers and n_classes == 2 and not lacks_marker:
-        warnings.warn(
+        warn(
             f"CalibratedClassifierCV takes unlabeled={unlabeled!r} for a third class, and so gives "
             "wrong probabilities for two. Fit this model first, wrap it in FrozenEstimator, and "
             "calibrate that on other rows that all have labels.",
-            stacklevel=3,
         )
 
 
@@ -438,12 +421,11 @@ def warn_of_renumbered_marker(
     is_filler = codes == sizes.argmax()
     is_swamped = np.bincount(topics, np.where(is_filler, 1, -1)) > 0
     if is_swamped[topics[~is_filler]].mean() > 0.5:
-        warnings.warn(
+        warn(
             f"y has no unlabeled={unlabeled!r}, and class {sizes.argmax()} outnumbers the others "
             "even in their own topics. VotingClassifier, StackingClassifier, BaggingClassifier "
             "and cross_val_predict renumber y from 0, which makes the marker a class. If that "
             f"happened, pass unlabeled={sizes.argmax()}, or give them the labeled rows only.",
-            stacklevel=3,
         )
 
 

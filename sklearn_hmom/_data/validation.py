@@ -1,8 +1,6 @@
 """Turn whatever a user passes into checked arrays, and warn of input that is seldom meant."""
 
 import math
-import sys
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,6 +10,8 @@ from sklearn.utils import check_array
 
 from .._numeric.rows import MAX_INDEX, canonical
 from .._utils.typing import Floats, MatrixLike, Sparse
+from .._utils.warning import warn
+from .frames import is_dask
 
 # Far above any count, and low enough that third moments cannot overflow.
 MAX_VALUE = 1e30
@@ -23,10 +23,9 @@ MIN_MEAN_WEIGHT = 0.1
 MIN_SHARED_WORDS = 0.25  # per document; even twenty titles have about 2
 
 
-def is_dask(X: Any) -> bool:
-    """Return True for a Dask array, without importing Dask, which is optional."""
-    module = sys.modules.get("dask.array")
-    return module is not None and isinstance(X, module.Array)
+def is_dask_array(X: Any) -> bool:
+    """Tell a Dask array, which is read in chunks, from a Dask table, which NumPy loads whole."""
+    return is_dask(X) and hasattr(X, "chunks")
 
 
 def check_matrix(X: MatrixLike, *, min_rows: int = 1) -> MatrixLike:
@@ -181,35 +180,30 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     return np.array(weights)
 
 
-def warn_if_mostly_blank(n_blank: int, n_rows: int, stacklevel: int) -> None:
+def warn_if_mostly_blank(n_blank: int, n_rows: int) -> None:
     """Warn if over half of the rows hold no word that the model reads."""
     if n_rows >= MIN_ROWS and 2 * n_blank > n_rows:
-        warnings.warn(
+        warn(
             f"{n_blank} of the {n_rows} rows of X hold no known word, so they all get the same "
             "cluster. Check the vectorizer: TextVectorizer() reads any language, stop_words and "
             "min_df remove words, and new documents need the one that counted the training set.",
-            stacklevel=stacklevel + 1,
         )
 
 
-def warn_if_weights_are_small(mean_weight: float, stacklevel: int) -> None:
+def warn_if_weights_are_small(mean_weight: float) -> None:
     """Warn of weights that look like shares, which would read as a corpus of a few words."""
     if mean_weight < MIN_MEAN_WEIGHT:
-        warnings.warn(
+        warn(
             f"The mean of sample_weight is {mean_weight:.2g}. Weights count documents, so topics "
             "are smoothed as if there were hardly any. Scale the weights to a mean of 1.",
-            stacklevel=stacklevel + 1,
         )
 
 
-def warn_if_words_are_not_shared(
-    n_words: int, n_entries: int, n_rows: int, stacklevel: int
-) -> None:
+def warn_if_words_are_not_shared(n_words: int, n_entries: int, n_rows: int) -> None:
     """Warn if few documents can have a word in common, which leaves nothing to cluster by."""
     if n_rows >= MIN_ROWS and n_entries - n_words < MIN_SHARED_WORDS * n_rows:
-        warnings.warn(
+        warn(
             f"The {n_rows} documents have hardly a word in common, so their clusters mean little. "
             "If the script has no spaces, as Chinese, Japanese and Thai do, count it with "
             "TextVectorizer(). Otherwise check that X counts the text, and not an identifier.",
-            stacklevel=stacklevel + 1,
         )

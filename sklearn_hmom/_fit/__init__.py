@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from .._model.topic_model import Scores
+from .._model.tree import renamed
 from .._moments.grow import Limits
 from .mixed import choose_n_topics, fit_mixed_flat, fit_mixed_tree
 from .options import Fit, Training
@@ -16,7 +17,7 @@ def fit_hierarchy(training: Training) -> Fit:
     most = min(options.most_leaves, training.survey.n_rows)
     limits = Limits(min(options.n_clusters or most, most), options.max_depth, options.min_size)
     if options.refine and not options.alpha0:
-        return fit_tree(training, limits, choose=choose)
+        return _named(fit_tree(training, limits, choose=choose), training)
     scores: Scores = ()
     if choose:  # the default recipe chooses for the others
         clusters = fit_tree(training, Limits(most), choose=True).model
@@ -24,8 +25,18 @@ def fit_hierarchy(training: Training) -> Fit:
         if options.alpha0:
             wanted, scores = choose_n_topics(training, wanted)
         limits = limits._replace(n_leaves=min(wanted, most))
-    model, labels = (fit_mixed_tree if options.alpha0 else fit_paper_tree)(training, limits)
-    return Fit(replace(model, auto_scores=scores), labels)
+    fit = (fit_mixed_tree if options.alpha0 else fit_paper_tree)(training, limits)
+    return fit._replace(model=replace(fit.model, auto_scores=scores))
+
+
+def _named(fit: Fit, training: Training) -> Fit:
+    """Give the themes' clusters their names."""
+    tree, guidance = fit.model.tree, training.guidance
+    if tree is None or guidance is None or fit.themes is None:
+        return fit
+    pairs = zip(tree.leaves.tolist(), fit.themes.tolist(), strict=True)
+    names = {leaf: guidance.names[theme] for leaf, theme in pairs if theme >= 0}
+    return fit._replace(model=replace(fit.model, tree=renamed(tree, names)))
 
 
 def fit_topics(training: Training, n_topics: int) -> Fit:

@@ -23,18 +23,18 @@ MAX_JOINING = 100  # examples of each theme that join a sample which has missed 
 N_MATCHES = 30  # documents that stand in for a theme's keywords
 
 
-class Examples(NamedTuple):
-    """Documents whose theme is given."""
+class Guidance(NamedTuple):
+    """The themes that a user gives a fit: their example documents and keywords."""
 
     block: Block
     themes: Ints
     is_keyword: Bools
     names: tuple[str, ...]  # by theme
 
-    def take(self, rows: Ints | Bools) -> "Examples":
-        return Examples(self.block.take(rows), self.themes[rows], self.is_keyword[rows], self.names)
+    def take(self, rows: Ints | Bools) -> "Guidance":
+        return Guidance(self.block.take(rows), self.themes[rows], self.is_keyword[rows], self.names)
 
-    def followed_by(self, later: "Examples") -> "Examples":
+    def followed_by(self, later: "Guidance") -> "Guidance":
         """Join two sets. Names that differ only in case or spacing become one theme."""
         names = {spelling(name): name for name in later.names}
         own = [names.get(spelling(name), name) for name in self.names]
@@ -42,9 +42,9 @@ class Examples(NamedTuple):
         themes = np.array(list(map(joined.index, own)), dtype=np.intp)[self.themes]
         is_keyword = np.append(self.is_keyword, later.is_keyword)
         block = stack([self.block, later.block])
-        return Examples(block, np.append(themes, later.themes), is_keyword, joined)
+        return Guidance(block, np.append(themes, later.themes), is_keyword, joined)
 
-    def over(self, vocabulary: Vocabulary) -> "Examples":
+    def over(self, vocabulary: Vocabulary) -> "Guidance":
         """Return those that have a word, encoded, and in an order set by their contents.
 
         Copies become one. If they are given different themes, the last holds.
@@ -56,18 +56,18 @@ class Examples(NamedTuple):
         )
 
 
-def gather_examples(coded: Corpus, weights: Floats, names: tuple[str, ...]) -> Examples:
+def gather_examples(coded: Corpus, weights: Floats, names: tuple[str, ...]) -> Guidance:
     """Collect the examples of a corpus in which a row's weight is its theme plus 1, or else 0."""
     block = stack(coded.sum(_weighted_rows))
     themes = block.weights.astype(np.intp) - 1
-    return Examples(Block(block.counts, weights), themes, np.zeros(len(themes), dtype=bool), names)
+    return Guidance(Block(block.counts, weights), themes, np.zeros(len(themes), dtype=bool), names)
 
 
 def _weighted_rows(block: Block) -> list[Block]:
     return [block.take(block.weights > 0)]
 
 
-def with_examples(sample: Sample, examples: Examples | None) -> Sample:
+def with_examples(sample: Sample, examples: Guidance | None) -> Sample:
     """Mark the examples in a sample, and append those that it lacks."""
     if examples is None:
         return sample
@@ -85,7 +85,7 @@ def with_examples(sample: Sample, examples: Examples | None) -> Sample:
     return sample._replace(themes=np.append(themes, examples.themes[joining]))
 
 
-def _best_matches(block: Block, keywords: Examples) -> Ints:
+def _best_matches(block: Block, keywords: Guidance) -> Ints:
     """Give each theme the documents that match its keywords best, and the others NO_THEME.
 
     A match is the squared share of the keyword, by idf, that the document holds, so half a phrase
@@ -164,7 +164,7 @@ def _rank_in_group(groups: Ints) -> Ints:
     return ranks
 
 
-def clusters_of(examples: Examples, cluster_themes: Ints) -> tuple[Examples, Ints]:
+def clusters_of(examples: Guidance, cluster_themes: Ints) -> tuple[Guidance, Ints]:
     """Return the examples whose theme has a cluster, and those clusters."""
     examples = examples.take(np.isin(examples.themes, cluster_themes))
     order = np.argsort(cluster_themes)

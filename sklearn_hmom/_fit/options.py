@@ -17,7 +17,7 @@ from .._model.tree import build_tree
 from .._moments.products import Scheme
 from .._refine.assign import Assignment
 from .._utils.typing import Floats, Ints
-from .guidance import Examples, with_examples
+from .guidance import Guidance, with_examples
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +115,7 @@ class FitOptions:
 
     n_clusters: int | None  # None to choose
     least_clusters: int = 1  # to choose from
+    two_levels: bool = False  # also group the clusters into categories
     max_depth: int | None = None
     min_size: float = 0.0  # of a cluster, by sample weight
     refine: bool
@@ -142,12 +143,12 @@ class Training(NamedTuple):
     corpus: Corpus
     survey: Survey
     options: FitOptions
-    examples: Examples | None = None
+    guidance: Guidance | None = None
 
     def on_sample(self, search: Callable[[Sample], Result], n_clusters: int) -> Result:
         """Call `search` on a sample that is large enough for `n_clusters`."""
         size = self.survey.sample_size(n_clusters)
-        guided = partial(_with_examples, search=search, examples=self.examples)
+        guided = partial(_with_examples, search=search, examples=self.guidance)
         return search_sample(self.corpus, self.survey, size, self.options.seed, guided)
 
     def sampled_share(self, n_clusters: int) -> float:
@@ -156,7 +157,7 @@ class Training(NamedTuple):
 
 
 def _with_examples(
-    sample: Sample, search: Callable[[Sample], Result], examples: Examples | None
+    sample: Sample, search: Callable[[Sample], Result], examples: Guidance | None
 ) -> Result:
     return search(with_examples(sample, examples))
 
@@ -166,9 +167,11 @@ class Fit(NamedTuple):
 
     model: TopicModel
     labels: Ints
+    themes: Ints | None = None  # in a guided fit, each cluster's theme or NO_THEME
+    categories: Ints | None = None  # if they were asked for, each cluster's category, from 0
 
 
-def prepare(corpus: Corpus, options: FitOptions, examples: Examples | None = None) -> Training:
+def prepare(corpus: Corpus, options: FitOptions, examples: Guidance | None = None) -> Training:
     """Check every value, and narrow the corpus to the words in use."""
     corpus.report("reading", 0)
     corpus = corpus.cache_if_small()

@@ -196,8 +196,8 @@ def on_whole_corpus(training: Training, partition: Partition, n_clusters: int) -
         weights = np.where(is_read, emphasis.weights, np.median(emphasis.weights[is_read]))
     emphasis = Emphasis(weights, emphasis.power)
     statistics = sum_into_centers(training.corpus, partition.centers, emphasis)
-    if training.examples is not None and partition.themes is not None:
-        (block, *_), clusters = clusters_of(training.examples, partition.themes)
+    if training.guidance is not None and partition.themes is not None:
+        (block, *_), clusters = clusters_of(training.guidance, partition.themes)
         added = Statistics(*center_sums(emphasis.apply(block), clusters, partition.n_clusters))
         statistics += added * training.options.settings.example_weight
     return recenter(partition, statistics, emphasis, share)

@@ -9,7 +9,6 @@ from .._data.block import Block
 from .._data.sample import Sample
 from .._model.mixture import Mixture, estimate_mixture
 from .._model.routing import Pins, Routing
-from .._model.tree import renamed
 from .._moments.flat import moment_topics
 from .._moments.grow import Limits
 from .._refine.assign import Assignment, assign, correct_by_em, mend
@@ -61,7 +60,7 @@ def _as_tree(training: Training, partition: Partition, limits: Limits) -> Fit:
         assigned = assign(training.corpus, _routing(training, partition).labels, len(order))
         if (mended := mend(partition, assigned, min_size)) is None:
             fit = _with_topics(training, partition, assigned, split_nodes)
-            return _named(training, partition, fit)
+            return fit._replace(themes=partition.themes)
         partition = mended
 
 
@@ -165,17 +164,8 @@ def _with_topics(
 
 def _routing(training: Training, partition: Partition) -> Routing:
     """Assign by the centers, but pin the examples. The tables that it caches go when it does."""
-    routing, examples = Routing.of(replace(partition.centers)), training.examples
+    routing, examples = Routing.of(replace(partition.centers)), training.guidance
     if examples is None or partition.themes is None:
         return routing
     examples, clusters = clusters_of(examples, partition.themes)
     return routing.pinning(Pins.of(examples.block, clusters, training.survey.vocabulary))
-
-
-def _named(training: Training, partition: Partition, fit: Fit) -> Fit:
-    """Give the themes' clusters their names."""
-    tree, examples, themes = fit.model.tree, training.examples, partition.themes
-    if tree is None or examples is None or themes is None:
-        return fit
-    names = {int(tree.leaves[c]): examples.names[themes[c]] for c in np.flatnonzero(themes >= 0)}
-    return fit._replace(model=replace(fit.model, tree=renamed(tree, names)))

@@ -1,6 +1,5 @@
 """The classifier that goes from counts to classes."""
 
-import warnings
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,11 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._data.frames import computed
 from .._data.targets import (
     NOT_KNOWN,
     accuracy,
     check_labeled_rows,
-    computed,
     encode_classes,
     is_indicator,
     is_text,
@@ -32,6 +31,7 @@ from .._utils.checks import check_integer
 from .._utils.estimator import Estimator
 from .._utils.saving import require
 from .._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
+from .._utils.warning import warn
 from .decider import Decider, learn
 from .features import NO_LABEL, Describer, Documents, distinct_documents, fit_topics, row_blocks
 from .linear import Examples
@@ -467,21 +467,19 @@ def _warn_of_constant_labels(labels: NDArray[Any], label_sets: Ints) -> None:
         (is_always, 0, "negative", "always"),
     ):
         if found.any():
-            warnings.warn(
+            warn(
                 f"Label {_first_few(labels[found].tolist())} has no {kind} example, and will "
                 f"{effect} be predicted. Label some rows with {value} in its column of y.",
-                stacklevel=4,
             )
 
 
 def _warn_of_wordless_rows(rows: Ints, labels: NDArray[Any] | None = None) -> None:
     if len(rows):
         of_class = "" if labels is None else f" of class {_first_few(np.unique(labels).tolist())}"
-        warnings.warn(
+        warn(
             f"Labeled rows{of_class} have no word that another document uses, so they teach "
             f"little: row {_first_few(np.sort(rows).tolist())}. If they are keywords, check their "
             "spelling, and that the vectorizer keeps them.",
-            stacklevel=4,
         )
 
 

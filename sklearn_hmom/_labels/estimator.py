@@ -1,6 +1,5 @@
 """The classifier: it checks its input, calls one of the methods and stores the result."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +8,12 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._data.frames import is_missing
 from .._data.targets import (
     accuracy,
     check_labeled_rows,
     check_marker,
     equals,
-    is_missing,
     matches,
     warn_of_doubtful_classes,
     warn_of_renumbered_marker,
@@ -23,6 +22,7 @@ from .._data.targets import (
 from .._utils.checks import check_option
 from .._utils.estimator import Estimator
 from .._utils.typing import Bools, Floats, Ints, MatrixLike
+from .._utils.warning import warn
 from .proportions import check_feedback, check_proportions, check_unscaled, normalize_in_place
 from .topic_map import (
     UNDECIDED,
@@ -289,7 +289,7 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         elif self.method != "mle":
             label_matrix[:, ~is_decided] = self._class_prior[:, None]
         if not is_decided.any():
-            warnings.warn(self._explain_no_labels(), stacklevel=3)
+            warn(self._explain_no_labels())
 
         self._is_covered = is_decided & ~is_null[topic_map]
         self.topic_labels_ = self.classes_.astype(object)[topic_map]

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from .._data.targets import computed
+from .._data.frames import computed
 from .._data.validation import check_matrix, holds_text
 from .._utils.typing import MatrixLike, Sparse
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
-from warnings import warn
 
 import numpy as np
 
-from .._fit.guidance import Examples
+from .._fit.guidance import Guidance
 from .._utils.checks import check_cluster, check_integer, find_name, spelling
+from .._utils.warning import warn
 
 MISSPELLED = 0.85  # difflib's ratio for one wrong letter in seven
 
@@ -21,8 +21,8 @@ def check_destination(to: Any, n_clusters: int) -> Any:
 
 
 def as_clusters(
-    examples: Examples, present: list[str | None], *, may_be_numbers: bool = False
-) -> Examples:
+    examples: Guidance, present: list[str | None], *, may_be_numbers: bool = False
+) -> Guidance:
     """Make each theme a cluster's number. New names get further ones, and remain in `names`."""
     names, clusters = list(present), []
     for theme in examples.names:
@@ -49,7 +49,6 @@ def _warn_if_misspelled(new: str, present: list[str | None]) -> None:
         warn(
             f"{new!r} opens a new cluster, though there is one called {by_spelling[alike]!r}. If "
             "that is the one meant, correct the spelling and start again from the earlier model.",
-            stacklevel=4,
         )
 
 

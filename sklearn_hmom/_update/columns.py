@@ -1,7 +1,5 @@
 """Notice a wider batch whose columns have moved. A bare matrix does not say what they mean."""
 
-import warnings
-
 import numpy as np
 from scipy import sparse
 
@@ -10,6 +8,7 @@ from .._data.corpus import Corpus
 from .._model.topic_model import TopicModel
 from .._numeric.sparse import total_by_label
 from .._utils.typing import Floats
+from .._utils.warning import warn
 
 MIN_ROWS = 20  # fewer documents say too little about frequencies
 MIN_DEVIATIONS = 5.0  # by which shifted columns must fit better, over the documents
@@ -42,11 +41,10 @@ def check_columns_in_place(model: TopicModel, batch: Corpus, n_features: int) ->
             )
 
     if is_refitted:
-        warnings.warn(
+        warn(
             "The commonest columns of X were rare in training, and the reverse, as if the "
             "vectorizer had been fitted again. If so, this update has mixed up the words: go back "
             "to the saved model, and let the vectorizer learn new words by `partial_fit`.",
-            stacklevel=4,
         )
 
 

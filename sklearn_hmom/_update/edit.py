@@ -1,6 +1,5 @@
 """Split and drop clusters. Documents show how the cluster's counts are to be shared out."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +17,7 @@ from .._model.tree import Draft, Tree, measured, with_heirs
 from .._numeric.sparse import divide
 from .._refine.assign import assign, sizes_and_labels
 from .._utils.typing import Floats, Ints, Sparse
+from .._utils.warning import warn
 
 ENOUGH_TO_SHARE_OUT = 10  # documents; with fewer, a share can be off by over a third
 
@@ -81,10 +81,9 @@ def _check_enough_to_share_out(model: TopicModel, cluster: int, inside: Corpus) 
             f"its size and words should go. {remedy} With none at hand, merge it into another."
         )
     if n_found < min(size / 2, ENOUGH_TO_SHARE_OUT):
-        warnings.warn(
+        warn(
             f"Only {n_found} documents of X fall in cluster {cluster}, and they decide where all "
             f"its size and words go, so those of other clusters may be off. {remedy}",
-            stacklevel=4,
         )
 
 

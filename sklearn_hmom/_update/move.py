@@ -5,7 +5,6 @@
 3. Carry their words and sizes from the clusters that they left to those that they joined.
 """
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +13,7 @@ from scipy import sparse
 from .._data.block import Block, presence, stack
 from .._data.corpus import Corpus, LocalCorpus
 from .._data.vocabulary import Vocabulary
-from .._fit.guidance import Examples
+from .._fit.guidance import Guidance
 from .._fit.options import Fit, FitOptions
 from .._model.centers import Centers
 from .._model.mixture import estimate_mixture
@@ -25,6 +24,7 @@ from .._model.tree import measured, renamed
 from .._numeric.sparse import divide, per_entry, row_sums, total_by_label, with_values
 from .._refine.assign import assign, center_sums
 from .._utils.typing import Bools, Floats, Ints, Sparse
+from .._utils.warning import warn
 from .columns import check_columns_in_place
 from .edit import labeling
 from .themes import with_new_leaves
@@ -37,7 +37,7 @@ TRACE = 1e-6  # the share of its counts that remains to a cluster whose document
 
 
 def move_documents(
-    model: TopicModel, moved: Examples, corpus: Corpus, n_features: int, options: FitOptions
+    model: TopicModel, moved: Guidance, corpus: Corpus, n_features: int, options: FitOptions
 ) -> Fit:
     """Move documents of the corpus to the clusters `moved.themes`. Its others may follow them."""
     model, moved = _widened(model, moved, n_features, corpus)
@@ -59,7 +59,7 @@ def move_documents(
 
 def update_with_examples(
     model: TopicModel,
-    examples: Examples,
+    examples: Guidance,
     batch: Corpus,
     n_features: int,
     options: FitOptions,
@@ -81,18 +81,17 @@ def update_with_examples(
 
 
 def _widened(
-    model: TopicModel, moved: Examples, n_features: int, corpus: Corpus
-) -> tuple[TopicModel, Examples]:
+    model: TopicModel, moved: Guidance, n_features: int, corpus: Corpus
+) -> tuple[TopicModel, Guidance]:
     """Add the documents' words to the model. Return those that have any, with their last theme."""
     if n_features > model.vocabulary.n_features and len(moved.block.counts.data):
         check_columns_in_place(model, corpus, n_features)
     model = model.widened(moved.block.counts.indices, n_features)
     vocabulary = model.vocabulary
     if n_blank := np.count_nonzero(moved.block.lengths == 0):
-        warnings.warn(
+        warn(
             f"{n_blank} of the documents that were given a cluster have no words, so they cannot "
             "be told from other empty ones and stay with those. Leave them out.",
-            stacklevel=4,
         )
     moved = moved.take(moved.block.lengths > 0)
     block = vocabulary.encode(moved.block)
@@ -119,7 +118,7 @@ def _are_counted(model: TopicModel, block: Block) -> Bools:
     return np.asarray(row_sums(block.counts, is_new * 1.0) == 0)
 
 
-def _steered(model: TopicModel, moved: Examples, is_counted: Bools, options: FitOptions) -> Routing:
+def _steered(model: TopicModel, moved: Guidance, is_counted: Bools, options: FitOptions) -> Routing:
     """Return the routing with the documents added to the centers on their way."""
     routing, n_old = model.assigner, model.n_clusters
     weights = _first_weights(model, moved.block, options)

@@ -10,7 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._data.validation import is_dask
+from .._data.validation import is_dask_array
 from .._utils.checks import check_integer
 from .._utils.estimator import Estimator
 from .._utils.typing import Sparse
@@ -130,7 +130,7 @@ class LandmarkVectorizer(
         """
         X = self._check_input(X)
         with self._all_or_nothing():
-            if self.encoder is None or is_dask(X):
+            if self.encoder is None or is_dask_array(X):
                 return self.fit(X).transform(X)
             vectors = self._read(X).held()
             self._place(X, draw_sample(vectors.blocks))
@@ -151,7 +151,7 @@ class LandmarkVectorizer(
         """
         check_is_fitted(self)
         X = self._check_input(X)
-        if is_dask(X):
+        if is_dask_array(X):
             from .dask import count_chunks
 
             if self.encoder is None and X.ndim == 2 and X.shape[1] > 0:
@@ -201,7 +201,7 @@ class LandmarkVectorizer(
     def _check_input(self, X: Any) -> Any:
         check_integer("batch_size", self.batch_size, 1)
         if self.encoder is None:
-            return X if is_dask(X) else vector_table(X)
+            return X if is_dask_array(X) else vector_table(X)
         encode = getattr(self.encoder, "encode", self.encoder)
         if isinstance(self.encoder, str) or not callable(encode):
             raise ValueError(
@@ -227,7 +227,7 @@ class LandmarkVectorizer(
         return self._count_vectors(vectors)
 
     def _sample(self, X: Any) -> VectorSample | None:
-        if is_dask(X):
+        if is_dask_array(X):
             from .dask import sample_chunks
 
             return sample_chunks(X, self._read)

@@ -8,8 +8,8 @@ import dask.array as da
 import numpy as np
 
 from .._data.dask import FAN_IN
+from .._data.frames import text_column
 from .._utils.typing import Sparse
-from .documents import text_column
 
 Result = TypeVar("Result")
 

@@ -4,7 +4,6 @@ Fine landmarks are each near a few vectors, and tell narrow classes apart. Broad
 a fifth of them or more, and hold a broad class together across the gaps between its parts.
 """
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from .._numeric.sparse import divide
 from .._utils.typing import Bools, Floats, Sparse
+from .._utils.warning import warn
 from .atlas import Atlas, Level, on_sphere, rounded, unit
 from .vectors import BLOCK_ROWS
 
@@ -78,10 +78,9 @@ def add_landmarks(atlas: Atlas, vectors: Floats) -> Atlas:
         return atlas
     room = MAX_ADDED - sum(map(len, atlas.added))
     if room <= 0:
-        warnings.warn(
+        warn(
             f"Updates have added {MAX_ADDED} landmarks, which is the limit, so {len(points)} "
             "unfamiliar vectors get none. Fit again on the documents that matter now.",
-            stacklevel=4,
         )
         return atlas
     most = MAX_LANDMARKS if atlas.by_direction else MAX_POSITION_LANDMARKS

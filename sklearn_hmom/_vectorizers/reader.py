@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._data.frames import is_dask, is_missing, text_column
 from .._numeric.sparse import with_values
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Ints, Sparse
 from .balance import balance
-from .documents import is_dask_collection, is_missing, text_column
 from .landmarks import LandmarkVectorizer
 from .sampling import SAMPLE_ROWS
 from .text import TextVectorizer
@@ -38,7 +38,7 @@ class Reader:
             raise ValueError(
                 "X holds numbers, but TopicTree takes texts. Pass the column with the text."
             )
-        is_lazy = is_dask_collection(texts)
+        is_lazy = is_dask(texts)
         if is_lazy and not isinstance(vectorizer, TextVectorizer):
             raise ValueError(
                 f"A {type(vectorizer).__name__} cannot count a Dask collection. Pass a "
@@ -67,7 +67,7 @@ class Reader:
             n_words = len(reader.vectorizer.vocabulary_) - len(self.vectorizer.vocabulary_)
         if self.landmarks is None or self.is_landmark is None:
             return reader, reader.transform(texts)
-        is_lazy = is_dask_collection(texts)
+        is_lazy = is_dask(texts)
         texts = _sample(texts, SAMPLE_ROWS)[1] if is_lazy else texts
         landmarks, given = self._landmarks_for(texts, vectors)
         near = landmarks._partial_fit_transform(given)
@@ -84,7 +84,7 @@ class Reader:
         texts, vectors = texts_and_vectors(X)
         if self.landmarks is None:
             return self.vectorizer.transform(texts)
-        if is_dask_collection(texts):
+        if is_dask(texts):
             from .partitions import stack_partitions
 
             return stack_partitions(texts, self.transform, None)
@@ -94,7 +94,7 @@ class Reader:
     def transform_for_passes(self, X: Any) -> Any:
         """Like `transform`, but Dask keeps the counts if each pass would run the encoder again."""
         counts = self.transform(X)
-        is_costly = self.landmarks is not None and is_dask_collection(counts)
+        is_costly = self.landmarks is not None and is_dask(counts)
         return counts.persist() if is_costly else counts
 
     def count_keywords(self, keywords: list[str]) -> Sparse:
@@ -168,7 +168,7 @@ def _compact(counts: Any) -> Any:
 
 def texts_and_vectors(X: Any) -> tuple[Any, Any]:
     """Return the column of texts, and the column of vectors or None."""
-    if is_dask_collection(X):
+    if is_dask(X):
         return X, None
     is_matrix = len(getattr(X, "shape", ())) == 2 and getattr(X, "dtype", np.dtype("O")) != "O"
     if sparse.issparse(X) or (is_matrix and getattr(X.dtype, "kind", "") in "biuf"):
@@ -197,7 +197,7 @@ def _holds_vectors(column: Any) -> bool:
 
 
 def _sample(texts: Any, most: int) -> tuple[Ints, list[Any]]:
-    if not is_dask_collection(texts):
+    if not is_dask(texts):
         return _spaced(texts, most)[1:]
     from .partitions import reduce_partitions
 

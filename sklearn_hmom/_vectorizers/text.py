@@ -1,6 +1,5 @@
 """Count the words of raw text in any language."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
@@ -14,13 +13,14 @@ from sklearn import get_config
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.metadata_routing import UNUSED
 
+from .._data.frames import as_text, is_dask, is_missing, iterate_cells, text_column
 from .._numeric.compiled import compiled_module
 from .._utils.checks import check_integer, check_real
 from .._utils.estimator import Estimator
 from .._utils.typing import Bools, Ints, Sparse
+from .._utils.warning import warn
 from .cleaning import clean
 from .counting import CompiledCounter, CsrArrays, Tally, add_tallies
-from .documents import as_text, is_dask_collection, is_missing, iterate_cells, text_column
 from .words import phrases, split_words
 
 # Replacing one of these methods changes what is counted, which the kernel would not notice.
@@ -250,7 +250,7 @@ class TextVectorizer(CountVectorizer, Estimator):
         if not hasattr(self, "vocabulary_"):
             super().transform([])  # which takes a given vocabulary, or says that it is not fitted
         vocabulary = self.vocabulary_
-        if is_dask_collection(raw_documents):
+        if is_dask(raw_documents):
             return self._count_lazily(raw_documents, vocabulary, None)
         documents, counter = text_column(raw_documents), self._compiled_counter()
         if counter is None:
@@ -326,12 +326,11 @@ class TextVectorizer(CountVectorizer, Estimator):
             and word not in phrases(split_words(word), *self.ngram_range)
         ]
         if unmatchable:
-            warnings.warn(
+            warn(
                 f"{len(unmatchable)} of the given vocabulary's words will never be counted, such "
                 f"as {unmatchable[0]!r}, which is split into {split_words(unmatchable[0])}. Pass "
                 "a tokenizer that keeps them whole, or an ngram_range that covers their phrases.",
                 UserWarning,
-                stacklevel=3,
             )
 
     def _read(self, raw_documents: Any) -> tuple[Tally, Callable[[Ints], Sparse] | None]:
@@ -339,7 +338,7 @@ class TextVectorizer(CountVectorizer, Estimator):
 
         Also return a function that gives the counts of chosen words, or None on Dask.
         """
-        if is_dask_collection(raw_documents):
+        if is_dask(raw_documents):
             from .partitions import reduce_partitions
 
             tally_list = self._for_workers({})._tally_list

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from .._data.frames import as_text, is_missing, iterate_cells, text_column
 from .._data.validation import MAX_VALUE, holds_text
 from .._utils.typing import Floats, Ints
-from .documents import as_text, is_missing, iterate_cells, text_column
 
 BLOCK_ROWS = 1024  # their distances to all landmarks fit in a processor's cache
 BLANK = -1  # the position of a text that has no vector

@@ -7,14 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from .._data.block import Block
-from .._data.targets import computed
+from .._data.frames import computed, is_missing
 from .._data.validation import read_rows
 from .._model.statistics import Statistics
 from .._numeric.sparse import per_entry, with_values
 from .._numeric.word_table import WordTable
 from .._utils.checks import check_integer
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
-from .._vectorizers.documents import is_missing
 from .outline import printable
 from .source import Source, count, find_source
 from .words import Columns, KeyWords, Ranking, highest, row_of

@@ -1,7 +1,6 @@
 """Draw a laid-out tree. It imports matplotlib, so it is imported on first use."""
 
 import math
-import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.textpath import TextToPath
 
 from .._utils.typing import Floats
+from .._utils.warning import warn
 from .layout import (
     BAR,
     INNER_FONT,
@@ -227,9 +227,8 @@ def _plainest_first(font: FontEntry) -> tuple[bool, bool, bool, str]:
 
 
 def _warn(missing: set[str]) -> None:
-    warnings.warn(
+    warn(
         f"No installed font has the characters {''.join(sorted(missing)[:8])!r}, so they draw as "
         "boxes. Install a Noto font for their script, from fonts.google.com/noto or with "
         "`apt install fonts-noto-cjk fonts-noto-core`, and plot again; or use export_html.",
-        stacklevel=5,
     )

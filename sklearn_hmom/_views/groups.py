@@ -1,13 +1,13 @@
 """Read `by` and `freq`: put each document in a period or a segment."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._data.frames import import_pandas, pandas_index
 from .._utils.typing import Ints
-from .source import import_pandas, pandas_index
+from .._utils.warning import warn
 
 MISSING = -1
 MAX_PERIODS = 100_000  # more are a mistake in freq or in a date, and would exhaust the memory
@@ -53,10 +53,9 @@ def read_groups(by: Any, freq: Any, X: Any) -> Groups:
         else:
             groups = _periods(pd.PeriodIndex(column).to_timestamp(), freq)
     if n_missing := np.count_nonzero(groups.codes == MISSING):
-        warnings.warn(
+        warn(
             f"{n_missing:,} of {len(column):,} documents have no "
             f"{'date' if groups.are_periods else 'segment'} in by, and are left out of the trends.",
-            stacklevel=3,
         )
     return groups
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._data.frames import import_pandas, reusable
 from .._utils.typing import Bools, Floats, Ints
-from .source import Source, count, find_source, import_pandas, reusable
+from .source import Source, count, find_source
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -2,13 +2,13 @@
 
 import json
 import re
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._utils.checks import spelling
+from .._utils.warning import warn
 from .documents import excerpt
 from .source import Nodes, Source
 from .words import key_words, row_of, shorten
@@ -121,8 +121,7 @@ def _warn(tree: Nodes, faults: dict[int, str], n_asked: int) -> None:
     for node, fault in faults.items():
         titles.setdefault(fault, []).append(tree.title(node))
     causes = [f"{fault} ({shorten(', '.join(nodes), 80)})" for fault, nodes in titles.items()]
-    warnings.warn(
+    warn(
         f"{len(faults)} of {n_asked} names were made from the documents' own words, because the "
         f"namer {'; '.join(causes[:5])}. To ask again for some only, pass them as nodes=.",
-        stacklevel=4,
     )

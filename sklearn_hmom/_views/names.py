@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .._data.block import presence
+from .._data.frames import reusable
 from .._model.statistics import Statistics
 from .._utils.checks import spelling
 from .._utils.typing import Ints, MatrixLike
@@ -29,7 +30,7 @@ from .phrases import (
     sample_texts,
     split_phrase,
 )
-from .source import Source, count, find_source, find_texts, reusable
+from .source import Source, count, find_source, find_texts
 from .words import FUNCTION_WORDS, Columns, KeyWords, Ranking, are_forms, highest, row_of, shorten
 
 ROOT_NAME = "all documents"

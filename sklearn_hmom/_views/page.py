@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._data.frames import pandas_index, reusable
 from .._labels.classifier import TopicClassifier
 from .._utils.typing import Ints
 from .documents import best_rows, describe_classes, excerpt, indicator
 from .groups import read_groups
 from .layout import branch_colors
 from .outline import MAX_NAME_LETTERS, Entry, build_outline, printable, shown_words
-from .source import Source, count, find_source, find_texts, one_per, pandas_index, reusable
+from .source import Source, count, find_source, find_texts, one_per
 from .trends import Trends
 from .words import key_words_of, shorten, theme_labels
 

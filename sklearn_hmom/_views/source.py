@@ -8,15 +8,12 @@ like a Pipeline of the steps that it returns, `[reader, clusterer]`. The reader 
 - `vectorizer`, the fitted vectorizer of those texts.
 """
 
-import sys
-import warnings
 from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from numbers import Integral
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -28,12 +25,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._clusterer import Clusterer
 from .._data.corpus import Corpus
+from .._data.frames import is_missing, pandas_index, text_column
 from .._labels.classifier import TopicClassifier
 from .._model.topic_model import TopicModel
 from .._model.tree import leaf_paths
 from .._utils.checks import check_cluster
 from .._utils.typing import Floats, Ints, MatrixLike, Sparse
-from .._vectorizers.documents import is_missing, text_column
+from .._utils.warning import warn
 
 AFTER_STEP = "__"  # scikit-learn's separator between a step's name and a column's
 
@@ -265,10 +263,9 @@ def _check_appended(steps: list[Any], names: Any, n_known: int) -> None:
     if not 0 < n_added < len(words) or not str(names[-1]).endswith(words[-1]):
         raise ValueError(f"{change} Its words have moved to other columns since its fit. {remedy}")
     if all(word < later for word, later in pairwise(words[: len(words) - n_added + 1])):
-        warnings.warn(
+        warn(
             f"{change} The vectorizer seems to have been fitted again, which makes these words "
             f"wrong. {remedy} If it only learned words by partial_fit, the words are right.",
-            stacklevel=2,
         )
 
 
@@ -444,10 +441,9 @@ def names_by_column(feature_names: Any, n_columns: int) -> list[Any]:
     index = pandas_index(feature_names)
     is_shuffled = index is not None and not index.is_monotonic_increasing
     if is_shuffled and set(index) == set(range(n_columns)):
-        warnings.warn(
+        warn(
             "feature_names is read in order, but its index looks like column numbers in another "
             "order. If it is, pass feature_names.sort_index(); if not, feature_names.to_numpy().",
-            stacklevel=2,
         )
     return names
 
@@ -468,30 +464,6 @@ def names_by_cluster(leaf_names: Any, present: list[str | None]) -> dict[int, st
         names = one_per("cluster", len(present), "leaf_names", leaf_names, example)
         pairs = list(enumerate(names))
     return {cluster: str(name) for cluster, name in pairs if not is_missing(name)}
-
-
-def reusable(X: Any) -> Any:
-    """Return X in a form that can be read twice, which a generator cannot."""
-    return list(X) if isinstance(X, Iterator) else X
-
-
-def import_pandas(view: str) -> ModuleType:
-    try:
-        import pandas
-    except ImportError as error:
-        raise ImportError(
-            f"{view} needs pandas. Run `pip install pandas`, or use export_text, top_words and "
-            "predict, which need nothing more."
-        ) from error
-    module: ModuleType = pandas
-    return module
-
-
-def pandas_index(values: Any) -> Any:
-    """Return the index of a pandas Series or DataFrame, and None for anything else."""
-    pandas = sys.modules.get("pandas")
-    is_indexed = pandas is not None and isinstance(values, pandas.Series | pandas.DataFrame)
-    return values.index if is_indexed else None
 
 
 def _has_cluster_index(names: Any, present: list[str | None]) -> bool:

@@ -6,22 +6,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._data.block import Block
+from .._data.frames import import_pandas, pandas_index, reusable
 from .._labels.classifier import TopicClassifier
 from .._model.topic_model import TopicModel
 from .._numeric.sparse import divide, per_entry, with_values
 from .._utils.checks import check_integer, check_option
 from .._utils.typing import Bools, Floats, Ints, MatrixLike, Sparse
 from .documents import best_rows
-from .source import (
-    Nodes,
-    Source,
-    count,
-    find_source,
-    find_texts,
-    import_pandas,
-    pandas_index,
-    reusable,
-)
+from .source import Nodes, Source, count, find_source, find_texts
 from .words import Columns, KeyWords, key_words, row_of, shorten
 
 if TYPE_CHECKING:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy.stats import hypergeom
 
+from .._data.frames import import_pandas
 from .._utils.typing import Bools, Floats, Ints, MatrixLike, Sparse
 from .groups import MISSING, Groups, check_length, read_groups
-from .source import Source, count, find_source, import_pandas
+from .source import Source, count, find_source
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -1,13 +1,58 @@
-"""Read a column of documents from whatever holds it."""
+"""Read columns and tables from whichever library holds them: pandas, polars, Arrow or Dask."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from numbers import Real
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+
+def is_dask(X: Any) -> bool:
+    """Tell whether X is a Dask array, Series, table or bag, without importing Dask."""
+    dask = sys.modules.get("dask")
+    return dask is not None and hasattr(X, "__dask_graph__") and dask.is_dask_collection(X)
+
+
+def computed(values: Any) -> Any:
+    """Bring a Dask collection, whose length may be unknown, into memory."""
+    return values.compute() if is_dask(values) else values
+
+
+def reusable(X: Any) -> Any:
+    """Return X in a form that can be read twice, which a generator cannot."""
+    return list(X) if isinstance(X, Iterator) else X
+
+
+def import_pandas(view: str) -> ModuleType:
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError(
+            f"{view} needs pandas. Run `pip install pandas`, or use export_text, top_words and "
+            "predict, which need nothing more."
+        ) from error
+    module: ModuleType = pandas
+    return module
+
+
+def pandas_index(values: Any) -> Any:
+    """Return the index of a pandas Series or DataFrame, and None for anything else."""
+    pandas = sys.modules.get("pandas")
+    is_indexed = pandas is not None and isinstance(values, pandas.Series | pandas.DataFrame)
+    return values.index if is_indexed else None
+
+
+def is_missing(cell: Any) -> bool:
+    """Tell whether a cell is None, NaN, NaT or pandas' NA."""
+    # NaN differs from itself, and pandas' NA answers every comparison with NA.
+    differs = cell != cell
+    if isinstance(differs, bool | np.bool_):
+        return cell is None or bool(differs)
+    return differs is cell
 
 
 def text_column(X: Any) -> Iterable[Any]:
@@ -46,20 +91,6 @@ def iterate_cells(column: Any) -> Iterable[Any]:
         return cells
     slices = (column.iloc[start : start + step] for start in range(0, len(column), step))
     return chain.from_iterable(part.to_numpy(object) for part in slices)
-
-
-def is_dask_collection(X: Any) -> bool:
-    """Tell whether X is a Dask Series, table, array or bag, without importing Dask."""
-    dask = sys.modules.get("dask")
-    return dask is not None and hasattr(X, "__dask_graph__") and dask.is_dask_collection(X)
-
-
-def is_missing(cell: Any) -> bool:
-    """Tell whether a cell is None, NaN, or one of pandas' missing values."""
-    if cell is None or (isinstance(cell, float | np.floating) and np.isnan(cell)):
-        return True
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and (cell is pandas.NA or cell is pandas.NaT)
 
 
 def as_text(cell: Any) -> str:
