@@ -12,7 +12,7 @@ from .saving import migrated, pack, unpack
 
 # Raise this once per release in which stored attributes or records change. An estimator converts
 # its older attributes in `_migrate`, and a record has a function marked `@migrates`.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class Estimator(BaseEstimator):
