@@ -13,12 +13,12 @@ from .words import IN_SPACED_WORD, CharacterMap, shape_of
 
 # Angle brackets also occur in "a<b" and "List<String>", so tags go only from a text that is
 # plainly HTML: one with a closing tag, an attribute, a declaration or a tag that needs no closing.
-_SIGN_OF_HTML = re.compile(
+SIGN_OF_HTML = re.compile(
     r"<(?:/[a-z][\w:]*\s*>|[a-z][\w:]*\s+[\w:-]+=[^=]|(?:br|hr|li|p)\s*/?>|!--|!doctype)", re.I
 )
 # A script, style or comment goes only if it closes before another opens. If not, it was merely
 # mentioned, and what follows is text. So is anything in angle brackets that reads like a sentence.
-_MARKUP = re.compile(
+MARKUP = re.compile(
     r"""<(?:
         (script|style) (?:\s[^<>]*)? (?<!/)> [^<]* (?: <(?!/?\1\b) [^<]* )* </\1\s*>
       | !-- [^<-]* (?: (?: -(?!->) | <(?!!--[^>]) ) [^<-]* )* -->
@@ -31,14 +31,14 @@ _MARKUP = re.compile(
     )""",
     re.I | re.X,
 )
-_ENTITY = re.compile(r"&#?\w{1,32};")  # the longest name in HTML has 31 characters
+ENTITY = re.compile(r"&#?\w{1,32};")  # the longest name in HTML has 31 characters
 
 # These match shapes. An address ends at a script without spaces, whose next word follows directly.
 _NAME = f"{IN_SPACED_WORD}_"
 _URL = re.compile(rf"\b(?:(?:https?|ftp)://|www\.)[!#-;=?-~{_NAME}]+", re.I | re.A)
-_EMAIL = re.compile(rf"(?<![{_NAME}.+-])[{_NAME}.+-]+@[{_NAME}-]+(?:\.[{_NAME}-]+)+")
+EMAIL = re.compile(rf"(?<![{_NAME}.+-])[{_NAME}.+-]+@[{_NAME}-]+(?:\.[{_NAME}-]+)+")
 _HANDLE = re.compile(rf"@(?<![{_NAME}]@)[{_NAME}]+(?:[.@-][{_NAME}]+)*")
-_SIGNS_OF_ADDRESSES = ("://", [_URL]), ("ww.", [_URL]), ("WW.", [_URL]), ("@", [_EMAIL, _HANDLE])
+_SIGNS_OF_ADDRESSES = ("://", [_URL]), ("ww.", [_URL]), ("WW.", [_URL]), ("@", [EMAIL, _HANDLE])
 
 # Apostrophes, and Hebrew's geresh and gershayim, with the ASCII signs that are typed for them.
 _TYPED_AS = dict.fromkeys("\u2018\u2019\u02bc\u00b4\u05f3", "'") | {"\u05f4": '"'}
@@ -62,15 +62,15 @@ def clean(text: str, *, lowercase: bool) -> str:
     """Return the text without HTML, URLs, e-mail addresses and handles, in Unicode form NFKC."""
     # Each `in` is far quicker than the search that it spares most texts. `needs_cleaning` in
     # _numeric/words.pyx looks for the same signs.
-    if "<" in text and _SIGN_OF_HTML.search(text):
-        text = _MARKUP.sub(" ", text)
+    if "<" in text and SIGN_OF_HTML.search(text):
+        text = MARKUP.sub(" ", text)
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if not text.isascii():
         text = _normalize(text)
     for sign, addresses in _SIGNS_OF_ADDRESSES:
         if sign in text:
-            text = _without(addresses, sign, text)
+            text = replace_addresses(addresses, sign, text, lambda _: " ")
     # Python lowers the Turkish İ to an i with a second dot.
     return text.lower().replace(f"i{_DOT_ABOVE}", "i") if lowercase else text
 
@@ -96,8 +96,10 @@ def may_combine(character: str) -> bool:
     return category[0] == "M" or is_jamo or (category == "Lo" and ord(character) > 0xFFFF)
 
 
-def _without(addresses: list[re.Pattern[str]], sign: str, text: str) -> str:
-    """Blank out addresses. Only the stretches between spaces that hold the sign are searched."""
+def replace_addresses(
+    addresses: list[re.Pattern[str]], sign: str, text: str, new: Callable[[str], str]
+) -> str:
+    """Replace addresses. Only the stretches between spaces that hold the sign are searched."""
     parts: list[str] = []
     end = 0
     while (at := text.find(sign, end)) >= 0:
@@ -108,9 +110,9 @@ def _without(addresses: list[re.Pattern[str]], sign: str, text: str) -> str:
         stretch = text[start:end]
         for address in addresses:
             if stretch.isascii():
-                stretch = address.sub(" ", stretch)
+                stretch = address.sub(lambda found: new(found[0]), stretch)
             else:
-                stretch = _replace(address, shape_of(stretch), stretch, lambda _: " ")
+                stretch = _replace(address, shape_of(stretch), stretch, new)
         parts.append(stretch)
     return "".join([*parts, text[end:]])
 
