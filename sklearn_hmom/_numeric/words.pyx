@@ -32,6 +32,8 @@ cdef enum:
     MARGIN = 4  # blank glyphs on either side of a text, so that rules may look around freely
     N_KEYS = 64
     SHORT_ROW = 64
+    UNKNOWN = -1  # in place of a column: a word that the vocabulary lacks
+    SKIPPED = -2  # and a stop word, which is no token at all
     OWN_PAGES = 1 << 17  # bytes, from which a batch's counts get memory of their own
 
 
@@ -405,16 +407,18 @@ cdef class Counter:
             words[i] = self.spell(keys[i].word)
         return words, table
 
-    def columns(self, vocabulary, stop_words):
-        """Return the vocabulary's column for each word number, or -1."""
+    def columns(self, vocabulary, stop_words, alias):
+        """Return each word number's column. A missing word is sought as `alias(word)`, if given."""
         columns = np.empty(self.n_words, np.intc)
         cdef int* column = <int*> address(columns)
         cdef const Word* word = <const Word*> self.word_list.data
         cdef intp i
         for i in range(self.n_words):
-            column[i] = -1
+            column[i] = SKIPPED
             if word[i].total and (spelled := self.spell(word + i)) not in stop_words:
-                column[i] = vocabulary.get(spelled, -1)
+                column[i] = vocabulary.get(spelled, UNKNOWN)
+                if column[i] == UNKNOWN and alias is not None:
+                    column[i] = vocabulary.get(alias(spelled), UNKNOWN)
         return columns
 
     cdef str spell(self, const Word* word):
@@ -600,13 +604,18 @@ cdef class Counter:
 
 # ---------------------------------------------------------------------------- numbers to columns
 
-def renumber(entries, ends, columns):
-    """Give each word its column, or drop it if that is -1, and sort each row. Works in place."""
+def renumber(entries, ends, columns, bint binary):
+    """Give each word its column, or drop it if it has none, and sort each row. Works in place.
+
+    Also return each row's number of tokens, unknown ones included; of distinct ones if `binary`.
+    """
     cdef Arrays arrays = Arrays()
     cdef intp n_entries = len(entries), n_rows = len(ends), n_words = len(columns)
     cdef Entry* entry = <Entry*> arrays.write(entries, np.intc, 2 * n_entries)
     cdef long long* end = <long long*> arrays.write(ends, np.int64, n_rows)
     cdef const int* column = <const int*> arrays.read(columns, np.intc, n_words)
+    totals = np.zeros(n_rows, np.int64)
+    cdef long long* total = <long long*> arrays.write(totals, np.int64, n_rows)
     cdef intp row, i = 0, first, n_kept = 0
     cdef Buffer spare = Buffer(NULL, 0)
     try:
@@ -616,7 +625,8 @@ def renumber(entries, ends, columns):
                 while i < end[row]:
                     if i >= n_entries or not 0 <= entry[i].word < n_words:
                         raise ValueError("A kernel was given an index that is out of range.")
-                    entry[n_kept] = Entry(column[entry[i].word], entry[i].count)
+                    entry[n_kept] = Entry(column[entry[i].word], 1 if binary else entry[i].count)
+                    total[row] += entry[n_kept].count * (entry[n_kept].word != SKIPPED)
                     n_kept += entry[n_kept].word >= 0
                     i += 1
                 reserve(&spare, (n_kept - first) * sizeof(Entry))
@@ -624,7 +634,7 @@ def renumber(entries, ends, columns):
                 end[row] = n_kept
     finally:
         free(spare.data)
-    return entries if n_kept == n_entries else entries[:n_kept].copy(), ends
+    return entries if n_kept == n_entries else entries[:n_kept].copy(), ends, totals
 
 
 cdef void sort_entries(Entry* entries, intp n, Entry* spare) noexcept nogil:

@@ -49,7 +49,8 @@ def add_tallies(tallies: list[Tally]) -> Tally:
 
 
 # The counts of a batch: an (n_entries, 2) array of words and counts, and where each row ends in it.
-_Rows = tuple[Ints, Ints]
+# Once the words have columns, each row's number of tokens follows.
+_Rows = tuple[Ints, ...]
 
 
 class _Counted(NamedTuple):
@@ -70,6 +71,7 @@ class CompiledCounter(NamedTuple):
     ngram_range: tuple[int, int]
     n_jobs: int | None
     dtype: Any
+    binary: bool
 
     def count_all(self, texts: Iterable[str]) -> tuple[Tally, Callable[[Ints], CsrArrays]]:
         """Return the tally of all words, and a function to call once for the counts of some."""
@@ -86,18 +88,25 @@ class CompiledCounter(NamedTuple):
             return self._joined(self._in_columns(batches, columns, in_first))
 
         n_rows = sum(len(ends) for _, ends in batches)
+        totals = n_documents if self.binary else totals
         return Tally((n_rows,), words, n_documents, totals), counts_of
 
-    def count_known(self, texts: Iterable[str], vocabulary: Mapping[str, int]) -> CsrArrays:
-        """Return the counts of the vocabulary's words."""
+    def count_known(
+        self,
+        texts: Iterable[str],
+        vocabulary: Mapping[str, int],
+        alias: Callable[[str], Any] | None,
+    ) -> tuple[CsrArrays, Ints]:
+        """Return the counts of the vocabulary's words, and each text's number of tokens."""
         unread = _batches(texts)
         done: list[_Rows] = []
         is_cut_short = True
         while is_cut_short:
             batches, first, in_first, is_cut_short = self._count(unread, MOST_PENDING_WORDS)
-            columns = first.columns(vocabulary, self._dropped_afterward)
+            columns = first.columns(vocabulary, self._dropped_afterward, alias)
             done += self._in_columns(batches, columns, in_first)
-        return self._joined(done)
+        n_tokens = np.concatenate([totals for *_, totals in done])
+        return self._joined(done), n_tokens
 
     @property
     def _dropped_afterward(self) -> Collection[str]:
@@ -127,13 +136,13 @@ class CompiledCounter(NamedTuple):
         return self.kernels.Counter(raw, cleaned, cleaner, stop_words, *self.ngram_range, HASH_KEYS)
 
     def _in_columns(self, batches: list[_Rows], columns: Ints, in_first: list[Ints]) -> list[_Rows]:
-        """Replace word numbers by `columns`, which follow the first counter's. -1 drops a word."""
+        """Replace word numbers by `columns`, which follow the first counter's; below 0 for none."""
         n_counters = 1 + len(in_first)
 
         def renumber(turn: int) -> None:
             own_columns = columns[in_first[turn - 1]] if turn else columns
             for place in range(turn, len(batches), n_counters):
-                batches[place] = self.kernels.renumber(*batches[place], own_columns)
+                batches[place] = self.kernels.renumber(*batches[place], own_columns, self.binary)
 
         if n_counters == 1:
             renumber(0)
@@ -144,13 +153,13 @@ class CompiledCounter(NamedTuple):
 
     def _joined(self, batches: list[_Rows]) -> CsrArrays:
         """Return the batches as one matrix, freeing each as it is copied."""
-        stop = n_entries = sum(len(entries) for entries, _ in batches)
-        last_row = sum(len(ends) for _, ends in batches)
+        stop = n_entries = sum(len(entries) for entries, _, _ in batches)
+        last_row = sum(len(ends) for _, ends, _ in batches)
         index: Any = np.int32 if n_entries < 2**31 else np.int64
         data, indices = np.empty(n_entries, self.dtype), np.empty(n_entries, index)
         indptr = np.zeros(last_row + 1, index)
         while batches:
-            entries, ends = batches.pop()
+            entries, ends, _ = batches.pop()
             start, first_row = stop - len(entries), last_row - len(ends)
             indices[start:stop], data[start:stop] = entries[:, 0], entries[:, 1]
             indptr[first_row + 1 : last_row + 1] = ends + start

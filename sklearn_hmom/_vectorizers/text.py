@@ -21,6 +21,7 @@ from .._utils.typing import Bools, Ints, Sparse
 from .._utils.warning import warn
 from .cleaning import clean
 from .counting import CompiledCounter, CsrArrays, Tally, add_tallies
+from .placeholders import digest_name
 from .words import phrases, split_words
 
 # Replacing one of these methods changes what is counted, which the kernel would not notice.
@@ -98,6 +99,7 @@ class TextVectorizer(CountVectorizer, Estimator):
     vocabulary_: dict[str, int]
     _n_documents: int  # in all batches so far
     _too_common: dict[str, int]  # how many of those hold each word that `max_df` left out
+    _has_digests = False  # whether `conceal` has put placeholders in the vocabulary
 
     def __init__(
         self,
@@ -165,7 +167,7 @@ class TextVectorizer(CountVectorizer, Estimator):
             fitted.vocabulary_ = given
             X = TextVectorizer.transform(fitted, raw_documents)
             self.vocabulary_, self.fixed_vocabulary_ = given, True
-            self._n_documents, self._too_common = 0, {}
+            self._n_documents, self._too_common, self._has_digests = 0, {}, False
             return X
 
         tally, counts_of = self._read(raw_documents)
@@ -189,7 +191,7 @@ class TextVectorizer(CountVectorizer, Estimator):
             X = counts_of(kept)
         too_common = {tally.words[i]: int(tally.n_documents[i]) for i in np.flatnonzero(is_common)}
         self.vocabulary_, self.fixed_vocabulary_ = vocabulary, False
-        self._n_documents, self._too_common = n_documents, too_common
+        self._n_documents, self._too_common, self._has_digests = n_documents, too_common, False
         return X
 
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
@@ -217,7 +219,7 @@ class TextVectorizer(CountVectorizer, Estimator):
         tally = self._read(raw_documents)[0]
         if given is not None or not tally.words:
             return self
-        known, n_documents = self.vocabulary_, self._n_documents + sum(tally.n_rows)
+        known, n_documents = self._spelled_out(tally.words), self._n_documents + sum(tally.n_rows)
         is_new = np.array([word not in known for word in tally.words])
         so_far = tally.n_documents + [self._too_common.get(word, 0) for word in tally.words]
         is_common = so_far > _number_of(self.max_df, n_documents)
@@ -249,15 +251,9 @@ class TextVectorizer(CountVectorizer, Estimator):
         """
         if not hasattr(self, "vocabulary_"):
             super().transform([])  # which takes a given vocabulary, or says that it is not fitted
-        vocabulary = self.vocabulary_
         if is_dask(raw_documents):
-            return self._count_lazily(raw_documents, vocabulary, None)
-        documents, counter = text_column(raw_documents), self._compiled_counter()
-        if counter is None:
-            return super().transform(documents)
-        return self._matrix(
-            counter.count_known(self._texts(documents), vocabulary), len(vocabulary)
-        )
+            return self._count_lazily(raw_documents, self.vocabulary_, None)
+        return self._count_known(text_column(raw_documents))[0]
 
     def decode(self, doc: Any) -> Any:
         """Return a document as a string, which is empty if the document is missing."""
@@ -346,14 +342,41 @@ class TextVectorizer(CountVectorizer, Estimator):
         documents, counter = text_column(raw_documents), self._compiled_counter()
         if counter is not None:
             tally, arrays_of = counter.count_all(self._texts(documents))
-            if self.binary:
-                tally = tally._replace(totals=tally.n_documents)
             return tally, lambda kept: self._matrix(arrays_of(kept), len(kept))
         X, words = self._count_in_python(documents)
         n_documents = np.bincount(X.indices, minlength=len(words))
         totals = np.bincount(X.indices, X.data, len(words)).astype(np.int64)
         tally = Tally((X.shape[0],), words, n_documents, totals)
         return tally, lambda kept: X if len(kept) == len(words) else X[:, kept]
+
+    def _count_known(self, documents: Iterable[Any]) -> tuple[Sparse, Ints]:
+        """Return the counts of the known words, and each document's number of tokens."""
+        vocabulary, alias = self.vocabulary_, digest_name if self._has_digests else None
+        if (counter := self._compiled_counter()) is not None:
+            arrays, n_tokens = counter.count_known(self._texts(documents), vocabulary, alias)
+            return self._matrix(arrays, len(vocabulary)), n_tokens
+        analyze, lengths = self.build_analyzer(), []
+
+        def tokens_of(document: Any) -> list[Any]:
+            tokens = list(analyze(document))
+            lengths.append(len(set(tokens) if self.binary else tokens))
+            return (
+                [each if each in vocabulary else alias(each) for each in tokens]
+                if alias
+                else tokens
+            )
+
+        of_tokens = CountVectorizer(analyzer=iter, binary=self.binary, dtype=self.dtype)
+        of_tokens.vocabulary_ = vocabulary
+        return of_tokens.transform(map(tokens_of, documents)), np.array(lengths, dtype=np.int64)
+
+    def _spelled_out(self, words: list[str]) -> dict[str, int]:
+        """Return the vocabulary with these words in place of their digests."""
+        known = self.vocabulary_
+        if not self._has_digests:
+            return known
+        by_digest = {digest_name(word): word for word in words if word not in known}
+        return {by_digest.get(name, name): column for name, column in known.items()}
 
     def _tally_list(self, documents: list[Any]) -> Tally:
         return self._read(documents)[0]._replace(n_rows=(len(documents),))
@@ -397,6 +420,7 @@ class TextVectorizer(CountVectorizer, Estimator):
             ngram_range=(shortest, longest),
             n_jobs=self.n_jobs,
             dtype=self.dtype,
+            binary=bool(self.binary),
         )
 
     @property
@@ -413,12 +437,9 @@ class TextVectorizer(CountVectorizer, Estimator):
         return texts if self._kernel_cleans else map(self.build_preprocessor(), texts)
 
     def _matrix(self, arrays: CsrArrays, n_columns: int) -> Sparse:
-        data, _, indptr = arrays
-        if self.binary:
-            data.fill(1)
         as_array = get_config().get("sparse_interface") == "sparray"
         csr = sparse.csr_array if as_array else sparse.csr_matrix
-        return csr(arrays, shape=(len(indptr) - 1, n_columns))
+        return csr(arrays, shape=(len(arrays[2]) - 1, n_columns))
 
     def _for_workers(self, vocabulary: dict[str, int]) -> Self:
         """Return a copy for Dask's tasks, which later fits of this vectorizer do not change."""

@@ -155,4 +155,4 @@ def test_the_kernel_refuses_what_does_not_fit():
     for word, end in (2, 1), (-1, 1), (0, 2):
         entries, ends = np.array([[word, 1]], np.intc), np.array([end], np.int64)
         with pytest.raises(ValueError, match="out of range"):
-            compiled_module("words").renumber(entries, ends, np.zeros(2, np.intc))
+            compiled_module("words").renumber(entries, ends, np.zeros(2, np.intc), False)
