@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import effective_n_jobs
+from scipy import sparse
+from sklearn import get_config
 
 from .._numeric.sharing import at_once, threads
 from .._utils.typing import Ints
@@ -25,6 +27,12 @@ MOST_PENDING_WORDS = 2**20  # with a given vocabulary, unknown words are forgott
 HASH_KEYS = np.random.default_rng().integers(2**64, size=64, dtype=np.uint64)
 
 CsrArrays = tuple[np.ndarray, Ints, Ints]  # data, indices, indptr
+
+
+def csr_type() -> Any:
+    """Return the class of sparse results that scikit-learn is set to give."""
+    as_array = get_config().get("sparse_interface") == "sparray"
+    return sparse.csr_array if as_array else sparse.csr_matrix
 
 
 class Tally(NamedTuple):

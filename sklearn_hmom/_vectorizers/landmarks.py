@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,9 +14,11 @@ from .._utils.checks import check_integer
 from .._utils.estimator import Estimator
 from .._utils.typing import Sparse
 from .atlas import Atlas
+from .counting import csr_type
+from .encoders import encode_function, encode_texts
 from .placement import add_landmarks, place_landmarks
-from .sampling import VectorSample, draw_sample
-from .vectors import Vectors, encode_texts, read_vectors, vector_table
+from .sampling import VectorSample, draw_sample, join_samples
+from .vectors import Vectors, read_vectors, vector_table
 
 
 class LandmarkVectorizer(
@@ -34,11 +35,12 @@ class LandmarkVectorizer(
 
     Parameters
     ----------
-    encoder : callable or object with an `encode` method, default=None
-        Turns a list of strings into an array with a vector per string, as a SentenceTransformer
-        does. With an encoder X holds texts, and without one, vectors. Clones share the encoder,
-        and saving the vectorizer saves it too. A call of any method sends it each distinct text
-        once, sorted by length, and no blank one. It is never entered from two threads at once.
+    encoder : str, callable or object with an `encode` method, default=None
+        Turns a list of strings into an array with a vector per string. With an encoder X holds
+        texts, and without one, vectors. A string names a SentenceTransformer, which is loaded when
+        first needed and saved as its name; any other encoder is saved whole. Clones share it. A
+        call of any method sends it each distinct text once, without markup, the longest batch
+        first, and no blank one. It is never entered from two threads at once.
     batch_size : int, default=32
         The most texts in one call of the encoder. The default keeps even texts of 8,192 tokens
         under OpenAI's limit of 300,000 a request. Raise it for short texts, to make fewer calls.
@@ -84,7 +86,8 @@ class LandmarkVectorizer(
             The fitted vectorizer. If the fit fails or is interrupted, it is left as it was.
         """
         X = self._check_input(X)
-        self._place(X, self._sample(X))
+        with self._replaced_by_draft() as draft:
+            draft._place(X, self._sample(X))
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -129,12 +132,12 @@ class LandmarkVectorizer(
             As from :meth:`transform`.
         """
         X = self._check_input(X)
-        with self._all_or_nothing():
+        with self._replaced_by_draft() as draft:
             if self.encoder is None or is_dask_array(X):
-                return self.fit(X).transform(X)
+                return draft.fit(X).transform(X)
             vectors = self._read(X).held()
-            self._place(X, draw_sample(vectors.blocks))
-            return self._count_vectors(vectors)
+            draft._place(X, draw_sample(vectors.blocks))
+            return draft._count_vectors(vectors)
 
     def transform(self, X: Any) -> Any:
         """Count each document's nearest landmarks.
@@ -152,12 +155,12 @@ class LandmarkVectorizer(
         check_is_fitted(self)
         X = self._check_input(X)
         if is_dask_array(X):
-            from .dask import count_chunks
+            from .partitions import stack_chunks
 
             if self.encoder is None and X.ndim == 2 and X.shape[1] > 0:
                 self._check_width(X.shape[1])
             # A copy, so that a later fit cannot change what the lazy array holds.
-            return count_chunks(X, copy(self)._count, self._count_vectors(Vectors([])))
+            return stack_chunks(X, copy(self)._count, self._count_vectors(Vectors([])))
         if self._has_a_column_per_dimension(X):
             validate_data(self, X, reset=False, skip_check_array=True)
         return self._count(X)
@@ -202,12 +205,7 @@ class LandmarkVectorizer(
         check_integer("batch_size", self.batch_size, 1)
         if self.encoder is None:
             return X if is_dask_array(X) else vector_table(X)
-        encode = getattr(self.encoder, "encode", self.encoder)
-        if isinstance(self.encoder, str) or not callable(encode):
-            raise ValueError(
-                f"encoder={self.encoder!r} is not valid. Pass a function from texts to vectors, or "
-                "a loaded model with an encode method, such as SentenceTransformer(name)."
-            )
+        encode_function(self.encoder)  # which refuses what is no encoder
         return X
 
     def _has_a_column_per_dimension(self, X: Any) -> bool:
@@ -228,9 +226,9 @@ class LandmarkVectorizer(
 
     def _sample(self, X: Any) -> VectorSample | None:
         if is_dask_array(X):
-            from .dask import sample_chunks
+            from .partitions import reduce_chunks
 
-            return sample_chunks(X, self._read)
+            return reduce_chunks(X, self._sample, join_samples)
         return draw_sample(self._read(X).blocks)
 
     def _add(self, sample: VectorSample | None) -> None:
@@ -241,10 +239,9 @@ class LandmarkVectorizer(
     def _place(self, X: Any, sample: VectorSample | None) -> None:
         if sample is None:
             raise ValueError("X has 0 rows, or only blank texts. Pass at least one document.")
-        with self._all_or_nothing():
-            named = X if self._has_a_column_per_dimension(X) else sample.vectors
-            validate_data(self, named, skip_check_array=True)
-            self._atlas = place_landmarks(sample.vectors)
+        named = X if self._has_a_column_per_dimension(X) else sample.vectors
+        validate_data(self, named, skip_check_array=True)
+        self._atlas = place_landmarks(sample.vectors)
 
     def _count(self, X: Any) -> Sparse:
         return self._count_vectors(self._read(X))
@@ -257,9 +254,7 @@ class LandmarkVectorizer(
         if vectors.rows is not None:  # the row of blank texts comes last
             parts.append(sparse.csr_array((1, self._n_features_out), dtype=np.int32))
         counts = sparse.vstack(parts, format="csr")
-        counts = counts if vectors.rows is None else counts[vectors.rows]
-        wants_array = get_config().get("sparse_interface") == "sparray"
-        return counts if wants_array else sparse.csr_matrix(counts)
+        return csr_type()(counts if vectors.rows is None else counts[vectors.rows])
 
     def _check_width(self, width: int) -> None:
         if width != self.n_features_in_:

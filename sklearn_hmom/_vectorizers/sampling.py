@@ -36,10 +36,10 @@ def draw_sample(blocks: Iterable[Floats]) -> VectorSample | None:
             parts = [_lowest(parts)]
             n_held = len(parts[0].hashes)
             highest = parts[0].hashes[-1] if n_held == SAMPLE_ROWS else highest
-    return join_samples(*parts)
+    return join_samples(parts)
 
 
-def join_samples(*samples: VectorSample | None) -> VectorSample | None:
+def join_samples(samples: Iterable[VectorSample | None]) -> VectorSample | None:
     """Return the sample of all the rows that these were drawn from."""
     parts = [sample for sample in samples if sample is not None]
     return _lowest(parts) if parts else None

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import get_config
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.metadata_routing import UNUSED
 
@@ -20,7 +19,7 @@ from .._utils.estimator import Estimator
 from .._utils.typing import Bools, Ints, Sparse
 from .._utils.warning import warn
 from .cleaning import clean
-from .counting import CompiledCounter, CsrArrays, Tally, add_tallies
+from .counting import CompiledCounter, CsrArrays, Tally, add_tallies, csr_type
 from .placeholders import digest_name
 from .words import phrases, split_words
 
@@ -437,9 +436,7 @@ class TextVectorizer(CountVectorizer, Estimator):
         return texts if self._kernel_cleans else map(self.build_preprocessor(), texts)
 
     def _matrix(self, arrays: CsrArrays, n_columns: int) -> Sparse:
-        as_array = get_config().get("sparse_interface") == "sparray"
-        csr = sparse.csr_array if as_array else sparse.csr_matrix
-        return csr(arrays, shape=(len(arrays[2]) - 1, n_columns))
+        return csr_type()(arrays, shape=(len(arrays[2]) - 1, n_columns))
 
     def _for_workers(self, vocabulary: dict[str, int]) -> Self:
         """Return a copy for Dask's tasks, which later fits of this vectorizer do not change."""

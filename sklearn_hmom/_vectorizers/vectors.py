@@ -1,25 +1,19 @@
-"""Read dense vectors in checked blocks, from whatever holds them or from an encoder."""
+"""Read dense vectors in checked blocks, from whatever holds them."""
 
-import threading
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from .._data.frames import as_text, is_missing, iterate_cells, text_column
+from .._data.frames import is_missing
 from .._data.validation import MAX_VALUE, holds_text
 from .._utils.typing import Floats, Ints
 
 BLOCK_ROWS = 1024  # their distances to all landmarks fit in a processor's cache
 BLANK = -1  # the position of a text that has no vector
-
-# By id, a lock for each encoder in use. No estimator holds one, since a lock cannot be pickled.
-_LOCKS: "WeakValueDictionary[int, threading.RLock]" = WeakValueDictionary()
-_LOCKS_GUARD = threading.Lock()
 
 
 class Vectors(NamedTuple):
@@ -67,51 +61,9 @@ def read_vectors(table: Any) -> Iterator[Floats]:
             block = list(block)
         elif holds_text(block):
             raise _texts_error()
-        vectors = _check_values(block, "X")
+        vectors = check_values(block, "X")
         width = vectors.shape[1]
         yield vectors
-
-
-def encode_texts(X: Any, encoder: Any, batch_size: int) -> Vectors:
-    """Return, lazily, the vectors of the distinct texts that are not blank.
-
-    A model rounds differently with a text's batch, so the texts are sorted: their order in X then
-    changes nothing. Sorting by length also spares the model most of its padding.
-    """
-    cells = X if isinstance(X, np.ndarray) and X.dtype.kind in "fiu" else text_column(X)
-    texts = [_as_text(cell) for cell in iterate_cells(cells)]
-    distinct = sorted(filter(str.strip, set(texts)), key=lambda text: (len(text), text))
-    positions = {text: position for position, text in enumerate(distinct)}
-    rows = np.array([positions.get(text, BLANK) for text in texts], dtype=np.intp)
-    return Vectors(_encoded_blocks(distinct, getattr(encoder, "encode", encoder), batch_size), rows)
-
-
-def _as_text(cell: Any) -> str:
-    if not isinstance(cell, str) and np.ndim(cell):
-        raise ValueError(
-            "X holds vectors, but with an encoder it must hold texts. Pass the texts, or "
-            "encoder=None."
-        )
-    return str(as_text(cell))  # not NumPy's subclass, which some clients cannot serialize
-
-
-def _encoded_blocks(texts: list[str], encode: Any, batch_size: int) -> Iterator[Floats]:
-    lock, batches = _lock_of(getattr(encode, "__self__", encode)), []
-    for start in range(0, len(texts), batch_size):
-        batch = texts[start : start + batch_size]
-        with lock:  # also while a lazy answer is read, or one in a buffer that is reused
-            vectors = _one_vector_each(encode(batch), len(batch))
-            batches.append(_check_values(vectors.copy(), "The encoder's output"))
-        check_same_width([batches[0], batches[-1]])
-        if len(batches) * batch_size >= BLOCK_ROWS or start + batch_size >= len(texts):
-            block, batches = np.concatenate(batches), []
-            yield from np.split(block, range(BLOCK_ROWS, len(block), BLOCK_ROWS))
-
-
-def _lock_of(model: Any) -> "threading.RLock":
-    """Return the one lock of a model, whichever vectorizers hold it."""
-    with _LOCKS_GUARD:
-        return _LOCKS.setdefault(id(model), threading.RLock())
 
 
 def check_same_width(blocks: Iterable[Floats]) -> None:
@@ -122,18 +74,6 @@ def check_same_width(blocks: Iterable[Floats]) -> None:
             f"The vectors have {widths[0]} values in some rows and {widths[-1]} in others. Make "
             "every vector with the same encoder."
         )
-
-
-def _one_vector_each(output: Any, n_texts: int) -> np.ndarray:
-    remedy = "It must take a list of strings, and return a dense array with one row per string."
-    try:
-        vectors = np.asarray(list(output) if isinstance(output, Iterator) else output)
-    except ValueError as error:
-        raise ValueError(f"The encoder returned vectors of several lengths. {remedy}") from error
-    if vectors.ndim != 2 or len(vectors) != n_texts:
-        found = f"shape {vectors.shape}" if vectors.ndim else f"a {type(output).__name__}"
-        raise ValueError(f"The encoder returned {found} for {n_texts} texts. {remedy}")
-    return vectors
 
 
 def _check_cells(cells: Any, start: int, width: int | None) -> None:
@@ -155,7 +95,7 @@ def _check_cells(cells: Any, start: int, width: int | None) -> None:
             )
 
 
-def _check_values(rows: Any, name: str) -> Floats:
+def check_values(rows: Any, name: str) -> Floats:
     vectors: Floats = check_array(rows, dtype=np.float64, order="C", ensure_all_finite=False)
     largest = max(vectors.max(), -vectors.min())
     if not np.isfinite(largest):

@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from types import SimpleNamespace
 
 import dask.array as da
 import numpy as np
@@ -24,7 +25,7 @@ from sklearn.pipeline import make_union
 from sklearn.utils import estimator_checks
 
 from sklearn_hmom import HierarchicalMoMClustering, LandmarkVectorizer, TextVectorizer
-from sklearn_hmom._vectorizers import sampling, vectors
+from sklearn_hmom._vectorizers import encoders, sampling, vectors
 
 VECTORS = np.random.default_rng(0).integers(-100, 100, (150, 24)).astype(float)
 TEXTS = [f"text {row}" for row in range(len(VECTORS))]
@@ -33,6 +34,7 @@ TEXTS = [f"text {row}" for row in range(len(VECTORS))]
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(vectors, "BLOCK_ROWS", 32)
+    monkeypatch.setattr(encoders, "BLOCK_ROWS", 32)
     monkeypatch.setattr(sampling, "SAMPLE_ROWS", 60)
 
 
@@ -201,7 +203,7 @@ def test_each_text_is_encoded_once(holder):
     model = Model()
     X = clone(LandmarkVectorizer(model)).fit_transform(holder(TEXTS))
     assert_array_equal(X.toarray(), counts(VECTORS))
-    assert model.seen == TEXTS
+    assert sorted(model.seen) == sorted(TEXTS)
 
 
 @pytest.mark.parametrize("batch_size", [1, 7, 32, 1000])
@@ -215,7 +217,7 @@ def test_requests_hold_distinct_texts_whatever_their_order(batch_size):
 
     rows = np.random.default_rng(0).permutation(np.r_[:150, [7] * 40])
     sent, X = requests([*np.array(TEXTS)[rows], "", None, " \n"])
-    assert sent == [TEXTS[start : start + batch_size] for start in range(0, 150, batch_size)]
+    assert sent == [TEXTS[start : start + batch_size] for start in range(0, 150, batch_size)][::-1]
     assert {type(text) for batch in sent for text in batch} == {str}
     assert_array_equal(X[:-3], counts(VECTORS)[rows])
 
@@ -263,6 +265,51 @@ def test_blank_texts_have_no_landmarks():
     assert counts([*TEXTS, None, " "], encode).any(axis=1).tolist() == [True] * 150 + [False] * 2
 
 
+def test_the_encoder_gets_what_a_reader_sees():
+    model = Model()
+    marked_up = ["<style>p {top: 0}</style><p>text&nbsp;1</p>", "text 2\ud83d", "<p></p>"]
+    X = counts([*TEXTS, *marked_up], model)
+    assert set(model.seen) == {*TEXTS, "text\xa01"}
+    assert_array_equal(X[-2], X[2])
+    assert not X[-1].any()
+
+
+@pytest.fixture
+def loaded_names(monkeypatch):
+    """Stand in for sentence-transformers, and list the models that it is asked for."""
+    names = []
+
+    def load(name):
+        if name == "misspelled":
+            raise OSError("no such repository")
+        names.append(name)
+        return SimpleNamespace(encode=lambda texts, show_progress_bar: encode(texts))
+
+    library = SimpleNamespace(SentenceTransformer=load)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", library)
+    encoders._named_model.cache_clear()
+    return names
+
+
+def test_a_named_encoder_is_loaded_once_when_needed_and_saved_as_its_name(loaded_names):
+    vectorizer = LandmarkVectorizer().fit(VECTORS).set_params(encoder="mini")
+    assert vectorizer.transform([""]).nnz == 0
+    assert loaded_names == []
+    with ThreadPoolExecutor(3) as pool:
+        for X in pool.map(lambda _: through_skops(vectorizer).transform(TEXTS), range(3)):
+            assert_array_equal(X.toarray(), counts(VECTORS))
+    assert loaded_names == ["mini"]
+    assert through_skops(vectorizer).encoder == "mini"
+
+
+def test_a_named_encoder_that_cannot_be_loaded(loaded_names, monkeypatch):
+    with pytest.raises(OSError, match=r"Check its spelling.*no such repository"):
+        counts(TEXTS, "misspelled")
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(ImportError, match="pip install sentence-transformers"):
+        counts(TEXTS, "mini")
+
+
 def test_an_encoder_can_be_set_after_fitting_on_vectors():
     vectorizer = LandmarkVectorizer().fit(VECTORS).set_params(encoder=encode)
     assert_array_equal(vectorizer.transform(TEXTS).toarray(), counts(VECTORS))
@@ -271,12 +318,13 @@ def test_an_encoder_can_be_set_after_fitting_on_vectors():
 @pytest.mark.parametrize(
     ("encoder", "X", "message"),
     [
-        ("all-MiniLM-L6-v2", TEXTS, "a loaded model"),
+        (" ", TEXTS, "a loaded model"),
+        (Model, TEXTS, "a loaded model"),
         (3, TEXTS, "a loaded model"),
-        (lambda texts: encode(texts)[1:], TEXTS, r"\(31, 24\) for 32 texts.*one row per string"),
+        (lambda texts: encode(texts)[1:], TEXTS, r"\(21, 24\) for 22 texts.*one row per string"),
         (lambda texts: encode(texts)[:, 0], TEXTS, "one row per string"),
         (lambda texts: sparse.csr_array(encode(texts)), TEXTS, "csr_array.*dense"),
-        (lambda texts: [[1.0] * len(text) for text in texts], TEXTS, "several lengths"),
+        (lambda texts: [[1.0] * row for row in range(len(texts))], TEXTS, "several lengths"),
         (lambda texts: np.ones((len(texts), len(texts))), TEXTS, "same encoder"),
         (lambda texts: encode(texts) * np.nan, TEXTS, "encoder's output contains NaN"),
         (encode, TEXTS[0], r"\[text\]"),

@@ -94,6 +94,14 @@ def test_several_columns_are_refused(method):
         getattr(TextVectorizer().fit(TEXTS), method)(da.zeros((4, 2)))
 
 
+def test_a_topic_tree_with_an_encoder():
+    def encode(texts):
+        return [[text.count(letter) for letter in "aeioustn"] for text in texts]
+
+    tree = TopicTree(3, encoder=encode).fit(array(TEXTS))
+    assert_array_equal(tree.predict(array(TEXTS)).compute(), tree.predict(TEXTS))
+
+
 def test_array_query_planning_is_refused():
     texts = array(TEXTS)
     with dask.config.set({"array.query-planning": True}), pytest.raises(ValueError, match="Turn"):
