@@ -16,15 +16,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.block import Block
-from .._data.sample import NO_THEME
 from .._model.mixture import Mixture, estimate_mixture
 from .._model.statistics import Statistics
-from .._refine.merge import Merger
 from .._refine.nuisances import Cleaned
 from .._refine.reassign import Round
 from .._utils.typing import Bools, Floats, Ints
 from .options import FitOptions
-from .search import MAX_CLUSTERS, first_labels, rounds
+from .search import MAX_CLUSTERS, first_labels, merged, rounds
 
 FIRST_START = 96  # clusters; a search that picks over a third of its start is repeated
 AUTO_SAMPLE_CLUSTERS = FIRST_START // 3  # the sample is drawn as for this many
@@ -65,9 +63,8 @@ def choose_n_clusters(cleaned: Cleaned, options: FitOptions) -> Choice:
         start, least = GROWTH * start, start // 4
     above = ladders[0].round_above(best / options.settings.shrinkage**0.5).partition
     labels = above.centers.labels(cleaned.block)
-    if (themes := cleaned.sample.themes) is not None and above.themes is not None:
-        for cluster in np.flatnonzero(above.is_theme):
-            labels[themes == above.themes[cluster]] = cluster
+    for cluster in np.flatnonzero(above.is_theme):
+        labels[cleaned.themes == above.themes[cluster]] = cluster
     return Choice(best, dict(sorted(scores.items())), labels)
 
 
@@ -85,14 +82,13 @@ class Ladder:
 
     def gains(self, size: int) -> Floats:
         """Return each held-out document's gain. A size between two rounds is reached by merging."""
-        partition, settings = self.round_above(size).partition, self.options.settings
+        found, settings = self.round_above(size), self.options.settings
+        partition = found.partition
         centers, statistics, block = partition.centers, partition.statistics, self.training.block
         assert centers.emphasis is not None
-        size = min(size, partition.n_clusters - len(partition.claimed_pairs()))
+        size = min(size, partition.n_clusters - len(found.claims))
         if partition.n_clusters > size:
-            merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
-            merger.merge_down(size, 0.0, strict=False)
-            statistics = statistics.grouped(np.unique(merger.group, return_inverse=True)[1])
+            statistics = statistics.grouped(merged(found, size, settings))
         n_tokens = block.weights @ (block.counts @ centers.emphasis.weights)
         counts = statistics.counts * (n_tokens / statistics.masses.sum())
         topics = estimate_mixture(Statistics(counts, statistics.sizes))
@@ -110,10 +106,10 @@ def _damped_scores(block: Block, topics: Mixture) -> Floats:
 
 def _ladders(cleaned: Cleaned, start: int, least: int, options: FitOptions) -> Iterator[Ladder]:
     """Search from `start` clusters down to `least`, once for each fold that is needed."""
-    n_rows, themes = len(cleaned.block.weights), cleaned.sample.themes
+    n_rows = len(cleaned.block.weights)
     n_read = max(ENTRIES * n_rows / cleaned.block.counts.nnz, ROWS_PER_CLUSTER * start)
     is_read: Bools = np.arange(n_rows) < n_read  # the rows are in random order
-    is_example = np.zeros(n_rows, dtype=bool) if themes is None else themes != NO_THEME
+    is_example = np.isin(np.arange(n_rows), cleaned.examples)
     folds = np.arange(n_rows) % N_FOLDS
     for fold in range(min(N_FOLDS, -(-ENOUGH_HELD_OUT * N_FOLDS // n_rows))):
         is_tested = is_read & (folds == fold) & ~is_example

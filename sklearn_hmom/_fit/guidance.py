@@ -3,6 +3,7 @@
 A keyword is a very short example. The documents that match it best stand in for it in the search.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +14,18 @@ from .._data.corpus import Corpus
 from .._data.sample import NO_THEME, Sample
 from .._data.vocabulary import Vocabulary
 from .._model.routing import Pins
-from .._numeric.sparse import divide, with_values, word_totals
+from .._numeric.sparse import divide, total_by_label, with_values, word_totals
 from .._numeric.word_table import WordTable
 from .._refine.nuisances import Cleaned
+from .._refine.reassign import Round
 from .._utils.checks import spelling
 from .._utils.typing import Bools, Floats, Ints, Sparse
 
 MAX_JOINING = 100  # examples of each theme that join a sample which has missed them
 N_MATCHES = 30  # documents that stand in for a theme's keywords
+# A theme claims a cluster in which this many of its examples score best, if that is this share both
+# of the number expected and of all examples there. Fewer are often a matter of chance.
+MIN_VOTES, CLAIM_SHARE = 4, 0.75
 
 
 class Guidance(NamedTuple):
@@ -67,22 +72,49 @@ def _weighted_rows(block: Block) -> list[Block]:
     return [block.take(block.weights > 0)]
 
 
-def with_examples(sample: Sample, examples: Guidance | None) -> Sample:
-    """Mark the examples in a sample, and append those that it lacks."""
-    if examples is None:
+def with_examples(sample: Sample, guidance: Guidance) -> Sample:
+    """Append the examples that a sample has missed."""
+    missed = np.setdiff1d(np.arange(len(guidance.themes)), _find(guidance, sample)[1])
+    joining = missed[_rank_in_group(guidance.themes[missed]) < MAX_JOINING]
+    if not len(joining):
         return sample
-    every_word = Vocabulary(np.arange(sample.n_words), sample.n_words, has_counts=True)
-    numbers = np.arange(len(examples.themes))
-    rows, found = Pins.of(examples.block, numbers, every_word).find(sample.whole)
-    themes = _best_matches(sample.whole, examples.take(examples.is_keyword))
-    themes[rows] = examples.themes[found]
+    whole = stack([sample.whole, Block(guidance.block.counts[joining], np.ones(len(joining)))])
+    return Sample(sample.corpus.dividing(whole), whole, sample.unit)
 
-    missed = np.setdiff1d(numbers, found)
-    joining = missed[_rank_in_group(examples.themes[missed]) < MAX_JOINING]
-    if len(joining):
-        whole = stack([sample.whole, Block(examples.block.counts[joining], np.ones(len(joining)))])
-        sample = Sample(sample.corpus.dividing(whole), whole, sample.unit)
-    return sample._replace(themes=np.append(themes, examples.themes[joining]))
+
+def marked(cleaned: Cleaned, guidance: Guidance, example_weight: float) -> Cleaned:
+    """Give the examples in a sample their themes, and more weight."""
+    themes = _best_matches(cleaned.sample.whole, guidance.take(guidance.is_keyword))
+    rows, found = _find(guidance, cleaned.sample)
+    themes[rows] = guidance.themes[found]
+    weights = cleaned.block.weights * np.where(themes == NO_THEME, 1, example_weight)
+    return cleaned._replace(block=replace(cleaned.block, weights=weights), themes=themes)
+
+
+def _find(examples: Guidance, sample: Sample) -> tuple[Ints, Ints]:
+    """Return the rows of the sample that are examples, and which one each is."""
+    every_word = Vocabulary(np.arange(sample.n_words), sample.n_words, has_counts=True)
+    return Pins.of(examples.block, np.arange(len(examples.themes)), every_word).find(sample.whole)
+
+
+def with_themes(found: Round, cleaned: Cleaned, preferred: Ints) -> Round:
+    """Give each theme the cluster of its examples, and let it claim those where they score best.
+
+    A theme may span subjects that share no words. Its examples then prefer several clusters, each
+    about in proportion to its size.
+    """
+    homes, sizes = found.labels[cleaned.examples], found.partition.statistics.sizes
+    themes = np.full(len(sizes), NO_THEME)
+    themes[homes] = cleaned.themes[cleaned.examples]
+
+    (home, free), votes = np.unique([homes, preferred], axis=1, return_counts=True)
+    is_candidate = (votes >= MIN_VOTES) & (themes[free] == NO_THEME)
+    home, free, votes = home[is_candidate], free[is_candidate], votes[is_candidate]
+    extents = sizes + total_by_label(home, sizes[free], len(sizes))
+    expected = np.bincount(homes)[home] * divide(sizes[free], extents[home])
+    is_claim = votes >= CLAIM_SHARE * np.maximum(expected, np.bincount(preferred)[free])
+    claims = tuple(zip(home[is_claim].tolist(), free[is_claim].tolist(), strict=True))
+    return found._replace(partition=found.partition._replace(themes=themes), claims=claims)
 
 
 def _best_matches(block: Block, keywords: Guidance) -> Ints:
@@ -126,8 +158,8 @@ def with_theme_clusters(cleaned: Cleaned, labels: Ints, n_clusters: float) -> In
     It gets the examples and the documents nearest to them, up to the mean size of `n_clusters`.
     With the examples alone, it would be too small to compete with the moments' leaves.
     """
-    themes = cleaned.sample.themes
-    if themes is None or themes.max() == NO_THEME:
+    themes = cleaned.themes
+    if not len(cleaned.examples):
         return labels
     is_example, start = themes != NO_THEME, themes.copy()
     nearest, closeness = _nearest_themes(cleaned, themes)

@@ -134,7 +134,7 @@ def as_partition(estimate: Estimate, sizes: Floats) -> Partition:
         # The floor leaves words to compare in a topic that has only those of weight 0.
         weights = np.maximum(emphasis.weights, 1e-9)
         counts = with_values(counts, counts.data * weights.take(counts.indices))
-    return Partition(Centers(Statistics(counts, sizes), 1.0), estimate.overlap)
+    return Partition.of(Centers(Statistics(counts, sizes), 1.0), estimate.overlap)
 
 
 def _arrange(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from .._model.tree import build_tree
 from .._moments.products import Scheme
 from .._refine.assign import Assignment
 from .._utils.typing import Floats, Ints
-from .guidance import Guidance, with_examples
+from .guidance import Guidance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +102,7 @@ class Settings:
             return replace(settings, n_split_steps=8, split_entries=350_000, n_passes=6, border=0.5)
         if n_documents >= self.few_documents:
             return settings
-        # The smallest of k random shares is about 1 / k**2, so k pieces of each are enough.
+        # Start from up to k² clusters, so that the smallest theme gets one.
         finer = min(n_clusters, self.fine_overgrowth, n_documents // (self.fine_size * n_clusters))
         overgrowth = max(finer, self.overgrowth)
         return replace(settings, overgrowth=overgrowth, n_split_steps=8, n_passes=10, border=np.inf)
@@ -148,18 +147,11 @@ class Training(NamedTuple):
     def on_sample(self, search: Callable[[Sample], Result], n_clusters: int) -> Result:
         """Call `search` on a sample that is large enough for `n_clusters`."""
         size = self.survey.sample_size(n_clusters)
-        guided = partial(_with_examples, search=search, examples=self.guidance)
-        return search_sample(self.corpus, self.survey, size, self.options.seed, guided)
+        return search_sample(self.corpus, self.survey, size, self.options.seed, search)
 
     def sampled_share(self, n_clusters: int) -> float:
         """The share of the rows that `on_sample` reads."""
         return min(self.survey.sample_size(n_clusters) / self.survey.n_rows, 1)
-
-
-def _with_examples(
-    sample: Sample, search: Callable[[Sample], Result], examples: Guidance | None
-) -> Result:
-    return search(with_examples(sample, examples))
 
 
 class Fit(NamedTuple):

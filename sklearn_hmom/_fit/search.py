@@ -2,13 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count
 
 import numpy as np
 from scipy import sparse
 
-from .._data.sample import NO_THEME, Sample
+from .._data.sample import Sample
 from .._model.centers import Emphasis
 from .._model.statistics import Statistics
 from .._moments.grow import Limits, grow
@@ -19,20 +18,20 @@ from .._refine.nuisances import Cleaned, clean
 from .._refine.reassign import Partition, Round, Scoring, reassign, with_misfit_cluster
 from .._refine.weights import choose_odds, informative_weights, measure_misfit, usage_of
 from .._utils.typing import Floats, Ints, Sparse
-from .guidance import clusters_of, with_theme_clusters
+from .guidance import Guidance, clusters_of, marked, with_examples, with_theme_clusters, with_themes
 from .options import FitOptions, Settings, Training
 
 MAX_CLUSTERS = 5000  # merging compares every pair
 
 
-def cleaned_sample(sample: Sample, options: FitOptions) -> Cleaned:
-    """Discount the nuisances of a sample, and weigh up its examples."""
+def cleaned_sample(
+    sample: Sample, options: FitOptions, guidance: Guidance | None = None
+) -> Cleaned:
+    """Discount the nuisances of a sample, and mark its examples."""
     settings = options.settings
+    sample = sample if guidance is None else with_examples(sample, guidance)
     cleaned = clean(sample, options.word_weights, options.seed, settings.max_length)
-    if (themes := cleaned.sample.themes) is None:
-        return cleaned
-    weights = cleaned.block.weights * np.where(themes == NO_THEME, 1, settings.example_weight)
-    return cleaned._replace(block=replace(cleaned.block, weights=weights))
+    return cleaned if guidance is None else marked(cleaned, guidance, settings.example_weight)
 
 
 def first_labels(cleaned: Cleaned, n_clusters: float, options: FitOptions) -> Ints:
@@ -93,7 +92,7 @@ def rounds(
         if misfit < 1:  # coarser clusters never fit better
             misfit = measure_misfit(cleaned.sample.whole, labels)
         is_fine = labels.max() >= 2 * n_clusters
-        labels, partition, fits = reassign(
+        found, preferred = reassign(
             cleaned,
             labels,
             choose_scoring(cleaned, labels, misfit, settings),
@@ -103,8 +102,10 @@ def rounds(
             contrast=settings.contrast,
             border=settings.border,
             size_power=0.5 + is_fine * misfit * (settings.fine_size_power - 0.5),
+            pinned=cleaned.examples,
         )
-        yield Round(labels, partition, fits)
+        yield (found := with_themes(found, cleaned, preferred))
+        partition = found.partition
         n_now = partition.n_clusters
         smallest = partition.statistics.sizes[~partition.is_theme].min(initial=np.inf)
         if n_now == 1 or (n_now <= n_clusters and smallest >= min_size):
@@ -113,11 +114,30 @@ def rounds(
         cleaned.sample.corpus.report("refining", done)
         n_next = min(round(settings.shrinkage * n_now), n_now - 1)
         is_last = n_next * settings.shrinkage**0.5 <= n_clusters
-        merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
-        merger.merge_down(n_clusters if is_last else n_next, min_size, min_support, strict=is_last)
-        labels = merger.group[labels]
+        n_next = n_clusters if is_last else n_next
+        labels = merged(found, n_next, settings, min_size, min_support, strict=is_last)[
+            found.labels
+        ]
         if number == 0 and not is_last:
-            labels = with_misfit_cluster(labels, fits, settings.misfit_share, cleaned.sample.themes)
+            labels = with_misfit_cluster(
+                labels, found.fits, settings.misfit_share, cleaned.examples
+            )
+
+
+def merged(
+    found: Round,
+    n_clusters: int,
+    settings: Settings,
+    min_size: float = 0.0,
+    min_support: float = 0.0,
+    *,
+    strict: bool = False,
+) -> Ints:
+    """Merge a round's clusters, but no two given themes. Return the new number of each."""
+    partition = found.partition
+    merger = Merger(partition, settings.merge_evenness, settings.min_confusion, partition.is_theme)
+    merger.merge_down(n_clusters, min_size, min_support, strict=strict, first=found.claims)
+    return without_gaps(merger.group)
 
 
 def coarse_memberships(
@@ -132,8 +152,6 @@ def coarse_memberships(
     )
     if len(rows) < len(leaves):
         cleaned, leaves = cleaned.take(rows), leaves[rows]
-    cleaned = cleaned._replace(sample=cleaned.sample._replace(themes=None))
-    partition = partition._replace(themes=None)
     centers, labels, n_leaves = partition.centers, leaves, partition.n_clusters
     assert centers.emphasis is not None
     scoring = Scoring(centers.emphasis, centers.odds, centers.independence)
@@ -143,7 +161,7 @@ def coarse_memberships(
         merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
         merger.merge_down(n_next, 0.0, settings.stray_documents, strict=False)
         labels = without_gaps(merger.group)[labels]
-        labels, partition, _ = reassign(
+        (labels, partition, *_), _ = reassign(
             cleaned,
             labels,
             scoring,
@@ -196,7 +214,7 @@ def on_whole_corpus(training: Training, partition: Partition, n_clusters: int) -
         weights = np.where(is_read, emphasis.weights, np.median(emphasis.weights[is_read]))
     emphasis = Emphasis(weights, emphasis.power)
     statistics = sum_into_centers(training.corpus, partition.centers, emphasis)
-    if training.guidance is not None and partition.themes is not None:
+    if training.guidance is not None:
         (block, *_), clusters = clusters_of(training.guidance, partition.themes)
         added = Statistics(*center_sums(emphasis.apply(block), clusters, partition.n_clusters))
         statistics += added * training.options.settings.example_weight

@@ -16,7 +16,7 @@ from .._refine.merge import merge_order
 from .._refine.reassign import Partition
 from .._utils.typing import Ints
 from .auto import AUTO_SAMPLE_CLUSTERS, choose_n_clusters
-from .guidance import clusters_of
+from .guidance import Guidance, clusters_of
 from .options import Fit, FitOptions, Training, fit_of
 from .search import (
     MAX_CLUSTERS,
@@ -43,7 +43,13 @@ def fit_tree(training: Training, limits: Limits, *, choose: bool = False) -> Fit
             "refine=False, or fit a second tree on each cluster's documents."
         )
     sampled_for = AUTO_SAMPLE_CLUSTERS if choose else n_clusters
-    search = partial(find_leaves, limits=limits, options=training.options, choose=choose)
+    search = partial(
+        find_leaves,
+        limits=limits,
+        options=training.options,
+        guidance=training.guidance,
+        choose=choose,
+    )
     partition, scores = training.on_sample(search, sampled_for)
     fit = _as_tree(training, on_whole_corpus(training, partition, sampled_for), limits)
     return fit._replace(model=replace(fit.model, auto_scores=tuple(scores.items())))
@@ -60,25 +66,25 @@ def _as_tree(training: Training, partition: Partition, limits: Limits) -> Fit:
         assigned = assign(training.corpus, _routing(training, partition).labels, len(order))
         if (mended := mend(partition, assigned, min_size)) is None:
             fit = _with_topics(training, partition, assigned, split_nodes)
-            return fit._replace(themes=partition.themes)
+            return fit if training.guidance is None else fit._replace(themes=partition.themes)
         partition = mended
 
 
 def find_leaves(
-    sample: Sample, limits: Limits, options: FitOptions, *, choose: bool = False
+    sample: Sample, limits: Limits, options: FitOptions, guidance: Guidance | None, *, choose: bool
 ) -> tuple[Partition, dict[int, float]]:
     """Split too finely by moments, then reassign and merge in turns. Also return any scores."""
-    (n_clusters, _, min_size), guided = limits, sample.themes is not None
+    (n_clusters, _, min_size), guided = limits, guidance is not None
     n_documents = len(sample.weights)
     settings = options.settings.for_search(n_documents, n_clusters, choose=choose, guided=guided)
     options = replace(options, settings=settings)
-    cleaned = cleaned_sample(sample, options)
+    cleaned = cleaned_sample(sample, options, guidance)
     if choose:
         best, scores, labels = choose_n_clusters(cleaned, options)
         n_clusters = min(best, n_clusters)
     else:
         scores, labels = {}, first_labels(cleaned, n_clusters, options)
-    labels, leaves, _ = last_round(cleaned, labels, n_clusters, min_size / sample.unit, settings)
+    labels, leaves, *_ = last_round(cleaned, labels, n_clusters, min_size / sample.unit, settings)
     memberships = coarse_memberships(cleaned, labels, leaves, settings)
     return leaves._replace(centers=cleaned.restore(leaves.centers), memberships=memberships), scores
 
@@ -101,7 +107,7 @@ def _find_levels(
     settings, cleaned, levels = options.settings, cleaned_sample(sample, options), []
     for size, seed in zip(sizes, seeds, strict=True):
         start = first_labels(cleaned, size, replace(options, seed=seed))
-        labels, found, _ = last_round(cleaned, start, size, 0.0, settings)
+        labels, found, *_ = last_round(cleaned, start, size, 0.0, settings)
         if size == sizes[0]:
             found = found._replace(memberships=coarse_memberships(cleaned, labels, found, settings))
         levels.append(found._replace(centers=cleaned.restore(found.centers)))
@@ -165,7 +171,7 @@ def _with_topics(
 def _routing(training: Training, partition: Partition) -> Routing:
     """Assign by the centers, but pin the examples. The tables that it caches go when it does."""
     routing, examples = Routing.of(replace(partition.centers)), training.guidance
-    if examples is None or partition.themes is None:
+    if examples is None:
         return routing
     examples, clusters = clusters_of(examples, partition.themes)
     return routing.pinning(Pins.of(examples.block, clusters, training.survey.vocabulary))

@@ -1,5 +1,7 @@
 """Merge clusters bottom-up, cheapest pair first: a few at a time, or all the way into a tree."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from .._model.tree import leaves_in_order
@@ -20,10 +22,16 @@ class Merger(PairCosts):
     even sizes, and would sooner join two small classes than the halves of a large one. The halves
     have many documents on their common border, and dividing by that overlap tells the cases apart.
     If the partition has memberships in coarser clusters, those count like a second set of words.
-    Two clusters that have themes are never merged, and one that a theme claims joins it first.
+    Two of the clusters marked `apart` are never merged.
     """
 
-    def __init__(self, partition: Partition, evenness: float, min_confusion: float) -> None:
+    def __init__(
+        self,
+        partition: Partition,
+        evenness: float,
+        min_confusion: float,
+        apart: Bools | None = None,
+    ) -> None:
         counts, masses = partition.statistics.counts, partition.statistics.masses.copy()
         products = row_products(
             with_values(counts, np.sqrt(counts.data * per_entry(counts, masses)))
@@ -32,12 +40,11 @@ class Merger(PairCosts):
             shares = partition.memberships / partition.memberships.sum(axis=1)[:, None]
             kinship = row_products(shares.tocsr().sqrt()) * np.outer(masses, masses)
             products += MEMBERSHIP_WEIGHT * kinship
-        super().__init__(
-            products, masses, partition.overlap, partition.is_theme, evenness, min_confusion
-        )
+        apart = np.zeros(len(masses), dtype=bool) if apart is None else apart.copy()
+        super().__init__(products, masses, partition.overlap, apart, evenness, min_confusion)
         self.sizes = partition.statistics.sizes.copy()
         self.supports = partition.overlap.sum(axis=1) / 2  # documents, with copies discounted
-        self.claimed, self.group = partition.claimed_pairs(), np.arange(len(masses))
+        self.group = np.arange(len(masses))
 
     @property
     def n_alive(self) -> int:
@@ -55,11 +62,21 @@ class Merger(PairCosts):
         return a, int(self.costs[a].argmin())
 
     def merge_down(
-        self, n_clusters: int, min_size: float, min_support: float = 0.0, *, strict: bool
+        self,
+        n_clusters: int,
+        min_size: float,
+        min_support: float = 0.0,
+        *,
+        strict: bool,
+        first: Iterable[tuple[int, int]] = (),
     ) -> None:
-        """Merge until `n_clusters` are left. If `strict`, go on while any is too small."""
-        while self.claimed and self.n_alive > n_clusters:
-            self.merge(*self.claimed.pop())
+        """Merge until `n_clusters` are left, beginning with the pairs in `first`.
+
+        If `strict`, go on while any cluster is too small.
+        """
+        for pair in first:
+            if self.n_alive > n_clusters:
+                self.merge(*pair)
         while self.n_alive > n_clusters or (
             strict and self.n_alive > 1 and self.undersized(min_size).any()
         ):
@@ -80,7 +97,7 @@ def merge_order(
 
     Splits undo the merges, last first, and the larger side is the left child.
     """
-    merger = Merger(partition._replace(themes=None), evenness, min_confusion)
+    merger = Merger(partition, evenness, min_confusion)
     heights = np.zeros(merger.n_alive, dtype=np.intp)
     merges = []
     while merger.n_alive > 1:

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from .._data.block import Block, presence
 from .._data.corpus import Corpus
-from .._data.sample import Sample
+from .._data.sample import NO_THEME, Sample
 from .._data.vocabulary import Vocabulary
 from .._model.centers import Centers
 from .._model.statistics import Statistics
@@ -49,10 +49,16 @@ class Cleaned(NamedTuple):
     words: Ints  # the sample's words that have weight
     word_weights: Floats  # theirs, as far as they are known without clusters
     learns_weights: bool
+    themes: Ints  # the given theme that each row is an example of, or NO_THEME
+
+    @property
+    def examples(self) -> Ints:
+        return np.flatnonzero(self.themes != NO_THEME)
 
     def take(self, rows: Ints) -> "Cleaned":
         """Return these rows only, over the same words."""
-        return self._replace(sample=self.sample.subset(rows), block=self.block.take(rows))
+        sample, block = self.sample.subset(rows), self.block.take(rows)
+        return self._replace(sample=sample, block=block, themes=self.themes[rows])
 
     def start_corpus(self) -> Corpus:
         """Return the documents for the moments, which need whole counts: footers are cut off."""
@@ -93,7 +99,8 @@ def clean(sample: Sample, word_weights: Floats | None, seed: int, max_length: fl
     # Damping leaves a document the root of its length, so this caps its mass.
     excess = np.maximum(block.lengths / (max_length * np.median(block.lengths)), 1)
     block = replace(block, weights=row_weights / np.sqrt(excess))
-    return Cleaned(sample, block, words, weights, word_weights is None)
+    themes = np.full(len(row_weights), NO_THEME)
+    return Cleaned(sample, block, words, weights, word_weights is None, themes)
 
 
 def nuisance_weights(block: Block, seed: int, given: Floats | None = None) -> list[Floats]:

@@ -12,13 +12,11 @@ from .._model.centers import Centers, Emphasis, background_of, smoothing_of
 from .._model.statistics import Statistics
 from .._numeric.judge import ClusterWords, Judge
 from .._numeric.rows import damped_singles
-from .._numeric.sparse import divide, row_sums, total_by_label, without_gaps
+from .._numeric.sparse import divide, row_sums, total_by_label
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .nuisances import Cleaned
 
-# A theme claims a cluster in which this many of its examples score best, if that is this share both
-# of the number expected and of all examples there. Fewer are often a matter of chance.
-MIN_VOTES, CLAIM_SHARE = 4, 0.75
+NO_ROWS = np.arange(0)
 
 
 class Scoring(NamedTuple):
@@ -34,9 +32,13 @@ class Partition(NamedTuple):
 
     centers: Centers
     overlap: Floats  # [a, b]: the probability that the documents of a give to b, and back
+    themes: Ints  # each cluster's given theme, or NO_THEME
     memberships: Sparse | None = None  # [a, c]: the documents of a in each coarser cluster c
-    themes: Ints | None = None  # in a guided fit, each cluster's theme or NO_THEME
-    claims: Ints | None = None  # the theme that a free cluster is a part of, or NO_THEME
+
+    @classmethod
+    def of(cls, centers: Centers, overlap: Floats) -> "Partition":
+        """Return clusters of which none has a given theme."""
+        return cls(centers, overlap, np.full(len(overlap), NO_THEME))
 
     @property
     def statistics(self) -> Statistics:
@@ -44,7 +46,8 @@ class Partition(NamedTuple):
 
     @property
     def is_theme(self) -> Bools:
-        return np.zeros(self.n_clusters, bool) if self.themes is None else self.themes != NO_THEME
+        is_theme: Bools = self.themes != NO_THEME
+        return is_theme
 
     @property
     def n_clusters(self) -> int:
@@ -54,15 +57,8 @@ class Partition(NamedTuple):
         """Return these clusters only, in the order given."""
         centers = replace(self.centers, statistics=self.statistics.take(clusters))
         memberships = None if self.memberships is None else self.memberships[clusters]
-        guidance = (None if each is None else each[clusters] for each in (self.themes, self.claims))
-        return Partition(centers, self.overlap[np.ix_(clusters, clusters)], memberships, *guidance)
-
-    def claimed_pairs(self) -> list[tuple[int, int]]:
-        """Return each cluster that a theme claims, after that theme's own cluster."""
-        if self.themes is None or self.claims is None:
-            return []
-        pairs = np.argwhere(self.is_theme[:, None] & (self.themes[:, None] == self.claims))
-        return [(own, claimed) for own, claimed in pairs.tolist()]
+        overlap = self.overlap[np.ix_(clusters, clusters)]
+        return Partition(centers, overlap, self.themes[clusters], memberships)
 
 
 class Round(NamedTuple):
@@ -71,6 +67,7 @@ class Round(NamedTuple):
     labels: Ints
     partition: Partition
     fits: Floats  # the nats per word that each document gains from its cluster's other ones
+    claims: tuple[tuple[int, int], ...] = ()  # a theme's cluster, and another that is part of it
 
 
 def reassign(
@@ -84,16 +81,15 @@ def reassign(
     contrast: float,
     border: float = np.inf,
     size_power: float = 0.5,
-) -> Round:
+    pinned: Ints = NO_ROWS,
+) -> tuple[Round, Ints]:
     """Improve a partition. Clusters may vanish, as long as `n_needed` of `min_size` remain.
 
     The first and last pass score every document. Those between score only the ones that have just
     moved, or whose margin over the next cluster is within the share `border` of their lead.
-    The examples of a guided fit stay where they are.
+    The `pinned` rows stay where they are; the clusters that they would choose are returned too.
     """
-    sizes, themes = cleaned.sample.weights, cleaned.sample.themes
-    pinned = np.arange(0) if themes is None else np.flatnonzero(themes != NO_THEME)
-    emphasis, odds, independence = scoring
+    sizes, (emphasis, odds, independence) = cleaned.sample.weights, scoring
     block, n_clusters = cleaned.block, int(labels.max()) + 1
     values, lengths = damped_singles(block.counts, emphasis.weights, emphasis.power)
     words = ClusterWords(values, block.weights, labels, n_clusters, np.sqrt(lengths))
@@ -118,23 +114,19 @@ def reassign(
         if passes_left > 1:
             rows = np.flatnonzero((margins / border <= leads) | (chosen != labels))
         if passes_left > 2 and np.array_equal(chosen, earlier):
-            passes_left = 2 - passes_left % 2  # every two passes would end here again
+            passes_left = 2 - passes_left % 2  # labels alternate between two states; skip ahead
         earlier, labels = labels, chosen
         words.move(labels)
 
     assert overlap is not None
     statistics = Statistics(words.counts(), total_by_label(labels, sizes, n_clusters))
     centers = Centers(statistics, odds, sharpness, independence, emphasis)
-    partition = Partition(centers, overlap + overlap.T)
-    if themes is not None:
-        by_cluster = np.full(n_clusters, NO_THEME)
-        by_cluster[labels[pinned]] = themes[pinned]
-        claims = _claims(by_cluster, labels[pinned], best[pinned], statistics.sizes)
-        partition = partition._replace(themes=by_cluster, claims=claims)
-    remaining = np.flatnonzero(np.bincount(labels))
-    if len(remaining) < n_clusters:
-        labels, partition = without_gaps(labels), partition.take(remaining)
-    return Round(labels, partition, divide(tops, words.lengths))
+    partition, is_left = Partition.of(centers, overlap + overlap.T), statistics.sizes > 0
+    preferred = np.where(is_left[best[pinned]], best[pinned], labels[pinned])
+    if not is_left.all():
+        numbers, partition = np.cumsum(is_left) - 1, partition.take(np.flatnonzero(is_left))
+        labels, preferred = numbers[labels], numbers[preferred]
+    return Round(labels, partition, divide(tops, words.lengths)), preferred
 
 
 def reassign_batch(
@@ -173,7 +165,7 @@ def reassign_batch(
     return labels[:-n_centers]
 
 
-def with_misfit_cluster(labels: Ints, fits: Floats, share: float, themes: Ints | None) -> Ints:
+def with_misfit_cluster(labels: Ints, fits: Floats, share: float, pinned: Ints) -> Ints:
     """Move the share of documents that fit worst to a new cluster.
 
     A topic too rare for the moments to see gathers there. If there is none, it is merged away.
@@ -181,25 +173,8 @@ def with_misfit_cluster(labels: Ints, fits: Floats, share: float, themes: Ints |
     labels, n_worst = labels.copy(), int(share * len(labels))
     worst = np.flatnonzero(fits <= np.partition(fits, n_worst)[n_worst])
     worst = worst[np.argsort(fits[worst], kind="stable")[:n_worst]]
-    labels[worst if themes is None else worst[themes[worst] == NO_THEME]] = labels.max() + 1
+    labels[np.setdiff1d(worst, pinned)] = labels.max() + 1
     return labels
-
-
-def _claims(themes: Ints, homes: Ints, preferred: Ints, sizes: Floats) -> Ints:
-    """Return the theme that each free cluster is part of, from where examples are and score best.
-
-    A theme may span subjects that share no words. Its examples then prefer several clusters, each
-    about in proportion to its size.
-    """
-    (home, free), votes = np.unique([homes, preferred], axis=1, return_counts=True)
-    is_candidate = (votes >= MIN_VOTES) & (themes[free] == NO_THEME)
-    home, free, votes = home[is_candidate], free[is_candidate], votes[is_candidate]
-    extents = sizes + total_by_label(home, sizes[free], len(sizes))
-    expected = np.bincount(homes)[home] * divide(sizes[free], extents[home])
-    is_claim = votes >= CLAIM_SHARE * np.maximum(expected, np.bincount(preferred)[free])
-    claims = np.full(len(sizes), NO_THEME)
-    claims[free[is_claim]] = themes[home[is_claim]]
-    return claims
 
 
 def _judge(words: ClusterWords, odds: float, background: Floats, size_power: float = 0.5) -> Judge:

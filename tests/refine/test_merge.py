@@ -18,7 +18,7 @@ from sklearn_hmom._refine.reassign import Partition
 
 def partition_of(counts, overlap):
     statistics = Statistics(sparse.csr_array(counts, dtype=float), overlap.sum(axis=1) / 2)
-    return Partition(Centers(statistics, 1.0), overlap)
+    return Partition.of(Centers(statistics, 1.0), overlap)
 
 
 def cheapest_pair(counts, overlap, groups, evenness):
@@ -53,7 +53,7 @@ def test_every_merge_is_the_cheapest_by_brute_force(build, seed, n_clusters, eve
 def test_a_cluster_that_takes_in_a_theme_cannot_take_another(build):
     partition = partition_of(np.array([[60, 40], [59, 41], [55, 45], [1, 99]]), 1 + 9 * np.eye(4))
     with using(build):
-        merger = Merger(partition._replace(themes=np.array([-1, 0, 1, -1])), 1, 1e-9)
+        merger = Merger(partition, 1, 1e-9, apart=np.array([False, True, True, False]))
         merger.merge_down(2, 0.0, strict=False)
     assert merger.group[0] == merger.group[1] != merger.group[2]
 

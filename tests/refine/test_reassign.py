@@ -17,7 +17,7 @@ ODDS = 2.0
 
 def reassigned(X, labels, n_passes, **options):
     reading = Scoring(Emphasis(np.ones(X.shape[1])), ODDS, 0.0)
-    return reassign(as_it_is(X), labels, reading, 1, 0, n_passes=n_passes, contrast=6, **options)
+    return reassign(as_it_is(X), labels, reading, 1, 0, n_passes=n_passes, contrast=6, **options)[0]
 
 
 def corpus(n_documents):
