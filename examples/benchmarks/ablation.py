@@ -33,7 +33,7 @@ def undamped(counts, weights, power):
 RANDOM_START = {"_fit.search.moment_leaves": random_leaves}
 NOT_LEFT_OUT = {"_refine.reassign.Judge": judge_with_self}
 UNDAMPED = {"_refine.reassign.damped_singles": undamped}
-LONE_WORDS = {"_refine.nuisances._shared_words": lambda counts: counts.sum(axis=0) > 0}
+LONE_WORDS = {"_refine.nuisances._shared_words": lambda sample: np.ones(sample.n_words, bool)}
 NUISANCES = {
     "_refine.nuisances.discounted_weights": lambda block, _: block.weights,
     "_refine.nuisances.boilerplate_weights": lambda counts: np.ones(counts.shape[1]),

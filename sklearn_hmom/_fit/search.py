@@ -12,6 +12,7 @@ from .._model.centers import Emphasis
 from .._model.statistics import Statistics
 from .._moments.grow import Limits, grow
 from .._numeric.sparse import sorted_by_label, total_by_label, without_gaps
+from .._refine.answers import NO_ANSWER
 from .._refine.assign import center_sums, recenter, sum_into_centers
 from .._refine.merge import Merger
 from .._refine.nuisances import Cleaned, clean
@@ -37,7 +38,11 @@ def cleaned_sample(
 def first_labels(cleaned: Cleaned, n_clusters: float, options: FitOptions) -> Ints:
     """Return a partition that is finer than `n_clusters`, for the rounds to start from."""
     n_leaves = min(round(options.settings.overgrowth * n_clusters), MAX_CLUSTERS)
-    return with_theme_clusters(cleaned, moment_leaves(cleaned, n_leaves, options), n_clusters)
+    leaves, answers = moment_leaves(cleaned, n_leaves, options), cleaned.answers
+    labels = np.where(answers == NO_ANSWER, leaves, leaves.max() + 1 + answers)
+    if len(np.unique(labels)) < min(n_clusters, len(np.unique(leaves))):  # variants must part
+        labels = leaves
+    return with_theme_clusters(cleaned, labels, n_clusters)
 
 
 def moment_leaves(cleaned: Cleaned, n_leaves: int, options: FitOptions) -> Ints:

@@ -16,6 +16,7 @@ from .._refine.merge import merge_order
 from .._refine.reassign import Partition
 from .._utils.typing import Ints
 from .auto import AUTO_SAMPLE_CLUSTERS, choose_n_clusters
+from .categories import categories_of
 from .guidance import Guidance, clusters_of
 from .options import Fit, FitOptions, Training, fit_of
 from .search import (
@@ -66,6 +67,8 @@ def _as_tree(training: Training, partition: Partition, limits: Limits) -> Fit:
         assigned = assign(training.corpus, _routing(training, partition).labels, len(order))
         if (mended := mend(partition, assigned, min_size)) is None:
             fit = _with_topics(training, partition, assigned, split_nodes)
+            if training.options.two_levels:
+                fit = fit._replace(categories=categories_of(partition, settings))
             return fit if training.guidance is None else fit._replace(themes=partition.themes)
         partition = mended
 

@@ -24,6 +24,7 @@ from .._numeric.sparse import (
     with_values,
 )
 from .._utils.typing import Bools, Floats, Ints, Sparse
+from .answers import is_stock, stock_answers
 
 # Copies:
 MIN_WORDS = 4  # shorter documents agree by chance: they are like answers, not like copies
@@ -55,6 +56,11 @@ class Cleaned(NamedTuple):
     def examples(self) -> Ints:
         return np.flatnonzero(self.themes != NO_THEME)
 
+    @property
+    def answers(self) -> Ints:
+        """Each row's stock answer. Its copies may differ in lone words, such as a serial number."""
+        return stock_answers(self.block.counts, self.sample.weights * self.sample.unit)
+
     def take(self, rows: Ints) -> "Cleaned":
         """Return these rows only, over the same words."""
         sample, block = self.sample.subset(rows), self.block.take(rows)
@@ -83,7 +89,7 @@ class Cleaned(NamedTuple):
 def clean(sample: Sample, word_weights: Floats | None, seed: int, max_length: float) -> Cleaned:
     """Prepare a sample under the user's word weights, or under those that it suggests itself."""
     block = sample.whole
-    words = np.flatnonzero(_shared_words(block.counts) if word_weights is None else word_weights)
+    words = np.flatnonzero(_shared_words(sample) if word_weights is None else word_weights)
     block = Vocabulary(words, sample.n_words, has_counts=True).encode(block)
     if not block.counts.nnz:
         raise ValueError(
@@ -120,9 +126,11 @@ def _without_footers(block: Block, is_kept: Bools) -> Block:
     return block.with_counts(kept)
 
 
-def _shared_words(counts: Sparse) -> Bools:
-    """Find the words of two documents or more, and those of documents that have no such word."""
+def _shared_words(sample: Sample) -> Bools:
+    """Find the words of two documents or a stock answer, and of documents with no such word."""
+    counts, weights = sample.whole.counts, sample.weights * sample.unit
     is_shared = rows_by_column(counts) >= 2
+    is_shared[counts[is_stock(weights, np.arange(len(weights)))].indices] = True
     is_shared[counts[counts @ is_shared == 0].indices] = True
     return is_shared
 

@@ -20,7 +20,8 @@ def test_the_scores_peak_at_the_number_chosen_and_include_its_neighbors():
     assert Tree(7).fit(X).auto_scores_ == {}
 
 
-def test_the_search_starts_again_higher_if_there_are_many_topics():
+def test_the_search_starts_again_higher_if_there_are_many_topics(monkeypatch):
+    monkeypatch.setattr(auto, "FIRST_START", 96)
     n_topics, rng = 140, np.random.default_rng(0)
     topics = np.arange(n_topics * 24) % n_topics
     X = np.repeat(np.eye(n_topics)[topics], 8, axis=1) * rng.poisson(2, (len(topics), 8 * n_topics))
