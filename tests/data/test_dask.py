@@ -132,6 +132,7 @@ print(model.labels_)
     assert result.stdout.strip() == "[0 0 0 1 1]", result.stderr
 
 
+@pytest.mark.skipif(dask.__version__ < "2025", reason="its query planning lacks map_blocks")
 def test_arrays_with_query_planning():
     # Dask reads this setting once, on import.
     program = """
@@ -179,6 +180,7 @@ def test_on_a_cluster_documents_are_read_by_the_workers_only(client, make, tmp_p
     assert readers == set(client.run(os.getpid).values())
 
 
+@pytest.mark.skipif(dask.__version__ < "2025", reason="its cluster then hangs on closing")
 def test_a_worker_killed_mid_fit_changes_nothing(client, reference, tmp_path):
     def load(path):
         with (tmp_path / "reads").open("a") as log:

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from types import SimpleNamespace
 
+import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -121,8 +122,10 @@ def test_dask_arrays_of_unknown_length_or_of_texts():
         assert_array_equal(lazy.compute().toarray(), counts(VECTORS))
 
 
+@pytest.mark.skipif(dask.__version__ < "2025", reason="its query planning lacks map_blocks")
 def test_dask_query_planning():
     code = """
+import dask
 import dask.array as da, numpy as np
 from sklearn_hmom import LandmarkVectorizer
 vectors = np.random.default_rng(0).normal(size=(60, 20))
