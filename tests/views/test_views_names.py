@@ -268,14 +268,50 @@ def test_a_namer_sees_words_examples_and_neighbors_as_data(tickets):
     assert wallets[:2] == [["Top-ups", "cancel a payment"], [odd.replace("\n", " ")]]
     assert wallets[2][:2] == ["apple", "pay"]
     assert (group[0], len(group[1]), group[2]) == (["cancel a payment"], 5, ["Top-ups", "Wallets"])
-    assert prompts[1].count("\nName:") == 1
+    assert "\nName:" not in prompts[1]
+
+
+def test_a_namer_sees_no_markup_address_or_number(tickets):
+    pipe, texts = tickets
+    private = '<!-- note --><a href="/?t=SECRET">me@example.com</a> 4111 1111 1111 1111 '
+    prompts = []
+    X = [private + text for text in texts]
+    suggest_names(pipe, X, nodes=[0], namer=lambda prompt: prompts.append(prompt) or "All")
+    quotes = sections_of(prompts[0])["Some documents of this group"]
+    assert len(quotes) == 5
+    assert all(quote.removeprefix("[email] [number] ") in texts for quote in quotes)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '{"topic": "@"}',
+        'Sure!\n```json\n{\n  "why": "it fits",\n  "Name": "@"\n}\n```',
+        '<think>\nPerhaps {"name": "Other"}.\n</think>\n\n{"name": "@"}',
+        "Let me see.\n</think>\n\n@",
+        *("# @", "**Name**: @", "**Name:** @", "Name:\n- @", "1. @", "```text\n@\n```", "```@```"),
+        "@.",
+        'The topic of all of these is "@".',
+    ],
+)
+def test_the_name_is_found_in_an_answer(tickets, form):
+    name = "Paying with Apple Pay"
+    leaf = tickets[0][-1].tree_.leaves[1]
+    assert suggest_names(*tickets, nodes=[leaf], namer=lambda _: form.replace("@", name)) == [name]
 
 
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
         (' "..." ', "gave an empty answer"),
-        ("word " * 20, "gave an answer of over 48 characters"),
+        ("word" * 20, "gave an answer of over 48 characters"),
+        ("I am afraid that I will not do so", "gave no name, but 'I am.*"),
+        ("I can't help with that.", "gave no name.*"),
+        ('{"name": "Lo siento, no puedo."}', "gave no name.*"),
+        ("我无法回答这个问题。", "gave no name.*"),
+        ("<think>\nThese are about", "gave no name.*"),
+        ('{"name": "Apple', "gave no name.*"),
+        ('{"name": null}', "gave no name.*"),
         ("FIRST", "repeated a name"),
         ("Cancel, a payment", "repeated a name"),
         (None, "returned a NoneType, not a string"),
@@ -290,7 +326,8 @@ def test_a_bad_answer_falls_back_and_the_others_are_kept(tickets, answer, cause)
             raise given
         return given
 
-    with pytest.warns(UserWarning, match=rf"1 of 3 names.*{cause} \(cluster 1\)"):
+    advice = rf"\(cluster 1\).*nodes=\[{tickets[0][-1].tree_.leaves[1]}\]"
+    with pytest.warns(UserWarning, match=rf"1 of 3 names.*{cause} {advice}"):
         assert suggest_names(*tickets, namer=namer) == ["First", "Apple Pay", "Last"]
 
 
