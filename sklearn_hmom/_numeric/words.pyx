@@ -20,8 +20,8 @@ cdef extern from "Python.h":
 ctypedef uint32_t Glyph
 
 cdef enum:  # the kinds, in the order of `_KINDS`
-    OTHER, MARK, LETTER, HEBREW, LATIN, EMOJI, HALF_FLAG, HAN, HIRAGANA, KATAKANA, HANGUL
-    UNIT_LETTER, VOWEL_BEFORE, VOWEL_AFTER, UNIT_MARK, STACKER
+    OTHER, MIDDLE, JOINER, MARK, LETTER, HEBREW, LATIN, EMOJI, HALF_FLAG, HAN, HIRAGANA, KATAKANA
+    HANGUL, UNIT_LETTER, VOWEL_BEFORE, VOWEL_AFTER, UNIT_MARK, STACKER
 
 cdef enum:
     KIND = 31
@@ -203,6 +203,8 @@ cdef inline const Glyph* end_of_word(const Glyph* at, int* n_skipped) noexcept n
             is_joint = is_digit(at[-1]) and is_digit(at[1])
         elif has(at[0], b'"'):
             is_joint = kind(at[1]) == HEBREW and (kind(at[-1]) == HEBREW or kind(at[-1]) == MARK)
+        elif kind(at[0]) == MIDDLE:
+            is_joint = not (is_digit(at[-1]) or is_digit(at[1]) or kind(at[1]) == MARK)
         else:
             is_joint = has(at[0], b"_") or at[0] >> 8 == 0x200C
         if not (is_joint and in_word(at[1])):
@@ -468,8 +470,11 @@ cdef class Counter:
                 self.add_word(at, end - at)
                 at = end + n_skipped
             elif kind(at[0]) == EMOJI:
-                self.add_word(at, 1)
-                at += 1
+                end = at + 1
+                while kind(end[0]) == JOINER and kind(end[1]) == EMOJI:
+                    end += 2
+                self.add_word(at, end - at)
+                at = end
             elif kind(at[0]) == HALF_FLAG:
                 if kind(at[1]) == HALF_FLAG:
                     self.add_word(at, 2)

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable
 from itertools import groupby
 
-from .words import IN_SPACED_WORD, CharacterMap, shape_of
+from .words import EMOJI, IN_SPACED_WORD, JOINER, CharacterMap, shape_of
 
 # Angle brackets also occur in "a<b" and "List<String>", so tags go only from a text that is
 # plainly HTML: one with a closing tag, an attribute, a declaration or a tag that needs no closing.
@@ -43,12 +43,16 @@ _SIGNS_OF_ADDRESSES = ("://", [_URL]), ("ww.", [_URL]), ("WW.", [_URL]), ("@", [
 # Apostrophes, and Hebrew's geresh and gershayim, with the ASCII signs that are typed for them.
 _TYPED_AS = dict.fromkeys("\u2018\u2019\u02bc\u00b4\u05f3", "'") | {"\u05f4": '"'}
 # Unicode's Default_Ignorable_Code_Point, which `unicodedata` lacks, less the zero-width space and
-# non-joiner, which affect words. Arabic's stretching stroke and the trade mark sign go too.
+# joiners, which affect words. Arabic's stretching stroke and the trade mark sign go too.
 _IGNORED = re.compile(
-    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200d-\u200f\u202a-\u202e\u2060-\u206f"
+    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200e\u200f\u202a-\u202e\u2060-\u206f"
     "\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufff8\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
     "\U000e0000-\U000e0fff\N{ARABIC TATWEEL}\N{TRADE MARK SIGN}]"
 )
+_SKIN_TONE_IN_PICTURE = re.compile(f"[\U0001f3fb-\U0001f3ff](?={JOINER})")
+_STRAY_JOINER = re.compile(f"{JOINER}(?:(?<![{EMOJI}].)|(?![{EMOJI}]))")
+# Armenian writes its stress, exclamation and question marks over a vowel of the word.
+_INTONATION = "\u055b\u055c\u055e"
 # Normalizing takes the vowel "am" of Thai and of Lao apart, which nobody types so.
 _VOWELS_AM = {unicodedata.normalize("NFKC", vowel): vowel for vowel in "\u0e33\u0eb3"}
 _KEYCAP = "\N{COMBINING ENCLOSING KEYCAP}"
@@ -58,8 +62,11 @@ _PILE_OF_MARKS = re.compile(r"[^\w\x00-\u02ff]{31,}")
 _HALFWIDTH_MARKS = {mark: unicodedata.normalize("NFKC", mark) for mark in "\uff9e\uff9f"}
 
 
-def clean(text: str, *, lowercase: bool) -> str:
-    """Return the text without HTML, URLs, e-mail addresses and handles, in Unicode form NFKC."""
+def clean(text: str, *, lowercase: bool, joins: bool) -> str:
+    """Return the text without HTML, URLs, e-mail addresses and handles, in Unicode form NFKC.
+
+    `joins` prepares it for `split_words` with `joins`.
+    """
     # Each `in` is far quicker than the search that it spares most texts. `needs_cleaning` in
     # _numeric/words.pyx looks for the same signs.
     if "<" in text and SIGN_OF_HTML.search(text):
@@ -67,7 +74,7 @@ def clean(text: str, *, lowercase: bool) -> str:
     if "&" in text:
         text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if not text.isascii():
-        text = _normalize(text)
+        text = _normalize(text, joins)
     for sign, addresses in _SIGNS_OF_ADDRESSES:
         if sign in text:
             text = replace_addresses(addresses, sign, text, lambda _: " ")
@@ -75,12 +82,12 @@ def clean(text: str, *, lowercase: bool) -> str:
     return text.lower().replace(f"i{_DOT_ABOVE}", "i") if lowercase else text
 
 
-def clean_character(character: str, *, lowercase: bool) -> str | None:
+def clean_character(character: str, *, lowercase: bool, joins: bool) -> str | None:
     """Return the character that `clean` always makes of this one, or None if there is no such.
 
     That is, apart from markup, addresses and what `may_combine`.
     """
-    cleaned = clean(character, lowercase=lowercase)
+    cleaned = clean(character, lowercase=lowercase, joins=joins)
     reads_neighbors = {_KEYCAP, _DOT_ABOVE, *(parts[0] for parts in _VOWELS_AM)}
     is_sigma = unicodedata.normalize("NFKC", character) == "\N{GREEK CAPITAL LETTER SIGMA}"
     if len(cleaned) != 1 or cleaned in reads_neighbors or (is_sigma and lowercase):
@@ -127,10 +134,14 @@ def _replace(pattern: re.Pattern[str], shape: str, text: str, new: Callable[[str
     return "".join([*parts, text[end:]])
 
 
-def _normalize(text: str) -> str:
+def _normalize(text: str, joins: bool) -> str:
     for sign, typed in _TYPED_AS.items():
         text = text.replace(sign, typed)
     text = _IGNORED.sub("", text)
+    for dropped in _INTONATION if joins else JOINER:
+        text = text.replace(dropped, "")
+    if JOINER in text:
+        text = _STRAY_JOINER.sub("", _SKIN_TONE_IN_PICTURE.sub("", text))
     if _KEYCAP in text or not unicodedata.is_normalized("NFKC", text):
         if not (roles := text.translate(_ROLES)).isspace():
             text = _replace(_APART, roles, text, " {} ".format)

@@ -75,6 +75,7 @@ class CompiledCounter(NamedTuple):
 
     kernels: ModuleType
     lowercase: bool | None  # None if the texts are clean already
+    joins: bool
     stop_words: Collection[str]
     ngram_range: tuple[int, int]
     n_jobs: int | None
@@ -137,8 +138,12 @@ class CompiledCounter(NamedTuple):
         return _Counted(batches, first, [first.merge(other) for other in others], is_cut_short)
 
     def _new_counter(self) -> Any:
-        raw, cleaned = _alphabet(self.kernels, self.lowercase), _alphabet(self.kernels, None)
-        cleaner = None if self.lowercase is None else partial(clean, lowercase=self.lowercase)
+        lowercase, joins = self.lowercase, self.joins
+        raw, cleaned = (
+            _alphabet(self.kernels, lowercase, joins),
+            _alphabet(self.kernels, None, joins),
+        )
+        cleaner = None if lowercase is None else partial(clean, lowercase=lowercase, joins=joins)
         skipped = () if self._dropped_afterward else self.stop_words
         stop_words = [word for word in skipped if isinstance(word, str)]
         return self.kernels.Counter(raw, cleaned, cleaner, stop_words, *self.ngram_range, HASH_KEYS)
@@ -185,13 +190,13 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 @cache
-def _alphabet(kernels: ModuleType, lowercase: bool | None) -> Any:
+def _alphabet(kernels: ModuleType, lowercase: bool | None, joins: bool) -> Any:
     def describe(character: str) -> tuple[str | None, int, bool]:
         if lowercase is None:
-            return character, kind_of(character), False
-        counted = clean_character(character, lowercase=lowercase)
+            return character, kind_of(character, joins=joins), False
+        counted = clean_character(character, lowercase=lowercase, joins=joins)
         if counted is None:
             return None, 0, False
-        return counted, kind_of(counted), may_combine(counted)
+        return counted, kind_of(counted, joins=joins), may_combine(counted)
 
     return kernels.Alphabet(describe)

@@ -99,6 +99,7 @@ class TextVectorizer(CountVectorizer, Estimator):
     _n_documents: int  # in all batches so far
     _too_common: dict[str, int]  # how many of those hold each word that `max_df` left out
     _has_digests = False  # whether `conceal` has put placeholders in the vocabulary
+    _joins = True  # False for a vocabulary from before format 4: see `split_words`
 
     def __init__(
         self,
@@ -159,39 +160,9 @@ class TextVectorizer(CountVectorizer, Estimator):
             The counts; a lazy Dask array of such chunks for a Dask collection. If the fit fails or
             is interrupted, the vectorizer is left as it was.
         """
-        given = self._check_parameters()
-        if given is not None:
-            self._warn_of_unmatchable(given)
-            fitted = copy(self)
-            fitted.vocabulary_ = given
-            X = TextVectorizer.transform(fitted, raw_documents)
-            self.vocabulary_, self.fixed_vocabulary_ = given, True
-            self._n_documents, self._too_common, self._has_digests = 0, {}, False
-            return X
-
-        tally, counts_of = self._read(raw_documents)
-        if not tally.words:
-            raise ValueError(
-                "Found an empty vocabulary: the documents are blank, or hold only punctuation, "
-                "addresses and stop words. Check that this is the column with the text."
-            )
-        n_documents = sum(tally.n_rows)
-        is_common = tally.n_documents > _number_of(self.max_df, n_documents)
-        kept = self._select(tally, ~is_common, self.max_features)
-        if not len(kept):
-            raise ValueError(
-                "After pruning, no terms remain. Lower min_df or raise max_df; an integer is a "
-                "number of documents, and a float a share of them."
-            )
-        vocabulary = dict(zip(map(tally.words.__getitem__, kept.tolist()), count()))
-        if counts_of is None:
-            X = self._count_lazily(raw_documents, vocabulary, tally.n_rows)
-        else:
-            X = counts_of(kept)
-        too_common = {tally.words[i]: int(tally.n_documents[i]) for i in np.flatnonzero(is_common)}
-        self.vocabulary_, self.fixed_vocabulary_ = vocabulary, False
-        self._n_documents, self._too_common, self._has_digests = n_documents, too_common, False
-        return X
+        with self._replaced_by_draft() as draft:
+            draft._has_digests, draft._joins = False, True
+            return draft._learn_words(raw_documents)
 
     def partial_fit(self, raw_documents: Any, y: Any = None) -> Self:
         """Append a column for each new word. No column moves, and the first call is `fit`.
@@ -270,16 +241,19 @@ class TextVectorizer(CountVectorizer, Estimator):
 
     def build_preprocessor(self) -> Callable[[str], str]:
         """Return the function that cleans a text."""
+        joins = self._joins and self.analyzer == "word" and self._splits_words
+        cleaned = partial(clean, lowercase=self.lowercase, joins=joins)
         if self.preprocessor is None and not self.strip_accents:
-            return partial(clean, lowercase=self.lowercase)
+            return cleaned
         inherited: Callable[[str], str] = super().build_preprocessor()
         if self.preprocessor is not None:
             return inherited
-        return lambda text: inherited(clean(text, lowercase=self.lowercase))
+        return lambda text: inherited(cleaned(text))
 
     def build_tokenizer(self) -> Callable[[str], list[str]]:
         """Return the function that splits a cleaned text into words."""
-        return split_words if self._splits_words else super().build_tokenizer()
+        own = partial(split_words, joins=self._joins)
+        return own if self._splits_words else super().build_tokenizer()
 
     def build_analyzer(self) -> Callable[[Any], list[str]]:
         """Return the function that turns a document into everything that is counted in it."""
@@ -290,6 +264,39 @@ class TextVectorizer(CountVectorizer, Estimator):
         single_words.ngram_range = (1, 1)
         analyze = single_words.build_analyzer()
         return lambda doc: list(phrases(analyze(doc), *self.ngram_range))
+
+    def _learn_words(self, raw_documents: Any) -> Sparse:
+        """Set the vocabulary, and return the counts."""
+        given = self._check_parameters()
+        if given is not None:
+            self._warn_of_unmatchable(given)
+            self.vocabulary_, self.fixed_vocabulary_ = given, True
+            self._n_documents, self._too_common = 0, {}
+            return TextVectorizer.transform(self, raw_documents)
+
+        tally, counts_of = self._read(raw_documents)
+        if not tally.words:
+            raise ValueError(
+                "Found an empty vocabulary: the documents are blank, or hold only punctuation, "
+                "addresses and stop words. Check that this is the column with the text."
+            )
+        n_documents = sum(tally.n_rows)
+        is_common = tally.n_documents > _number_of(self.max_df, n_documents)
+        kept = self._select(tally, ~is_common, self.max_features)
+        if not len(kept):
+            raise ValueError(
+                "After pruning, no terms remain. Lower min_df or raise max_df; an integer is a "
+                "number of documents, and a float a share of them."
+            )
+        vocabulary = dict(zip(map(tally.words.__getitem__, kept.tolist()), count()))
+        if counts_of is None:
+            X = self._count_lazily(raw_documents, vocabulary, tally.n_rows)
+        else:
+            X = counts_of(kept)
+        too_common = {tally.words[i]: int(tally.n_documents[i]) for i in np.flatnonzero(is_common)}
+        self.vocabulary_, self.fixed_vocabulary_ = vocabulary, False
+        self._n_documents, self._too_common = n_documents, too_common
+        return X
 
     @property
     def _splits_words(self) -> bool:
@@ -415,6 +422,7 @@ class TextVectorizer(CountVectorizer, Estimator):
         return CompiledCounter(
             kernels,
             lowercase=bool(self.lowercase) if self._kernel_cleans else None,
+            joins=self._joins,
             stop_words=self.get_stop_words() or (),
             ngram_range=(shortest, longest),
             n_jobs=self.n_jobs,
@@ -454,6 +462,8 @@ class TextVectorizer(CountVectorizer, Estimator):
         return stack_partitions(X, transform, n_rows)
 
     def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        if version == 3 and "vocabulary_" in state:
+            return state | {"_joins": False}
         if version != 2:
             return state
         state = {"n_jobs": None} | state  # for a subclass with parameters of its own

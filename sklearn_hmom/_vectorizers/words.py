@@ -17,6 +17,8 @@ _HEBREW = "\N{HEBREW LETTER ALEF}"
 _LETTER = "\N{CYRILLIC SMALL LETTER ZHE}"  # any other letter or number of a script with spaces
 _MARK = "\N{COMBINING ACUTE ACCENT}"
 _NON_JOINER = "\N{ZERO WIDTH NON-JOINER}"  # part of the spelling of Persian words
+_MIDDLE = "\N{MIDDLE DOT}"  # a sign that stands between the letters of a word
+JOINER = "\N{ZERO WIDTH JOINER}"  # makes one picture of two emoji
 _EMOJI = "\N{WHITE SMILING FACE}"
 _HALF_FLAG = "\N{REGIONAL INDICATOR SYMBOL LETTER A}"
 _HAN = "\N{CJK UNIFIED IDEOGRAPH-5B57}"
@@ -47,6 +49,9 @@ _NGRAM_SCRIPTS = {
 }
 _LISTED = _NGRAM_SCRIPTS | {  # the first that holds a character gives its shape
     _NON_JOINER: _NON_JOINER,
+    # MidLetter of UAX #29 without its colons, and the Armenian signs that count as letters there.
+    _MIDDLE: "\xb7\u0387\u055f\u2027\u055a-\u055c\u055e",
+    JOINER: JOINER,
     _HALF_FLAG: "\U0001f1e6-\U0001f1ff",
     # The blocks of pictographs, less the skin tones, and the emoji of UTS #51 in other blocks.
     _EMOJI: (
@@ -57,6 +62,7 @@ _LISTED = _NGRAM_SCRIPTS | {  # the first that holds a character gives its shape
     ),
 }
 _LISTED_CHARACTER = re.compile("|".join(f"([{ranges}])" for ranges in _LISTED.values()))
+EMOJI = _LISTED[_EMOJI]  # the inside of a character class
 NGRAM_CHARACTER = re.compile(f"[{''.join(_NGRAM_SCRIPTS.values())}]")
 
 
@@ -93,14 +99,27 @@ def shape_of(text: str) -> str:
 
 
 _KINDS = (
-    *(_OTHER, _MARK, _LETTER, _HEBREW, _LATIN, _EMOJI, _HALF_FLAG, _HAN, _HIRAGANA, _KATAKANA),
-    *(_HANGUL, _UNIT_LETTER, _VOWEL_BEFORE, _VOWEL_AFTER, _UNIT_MARK, _STACKER),
+    *(_OTHER, _MIDDLE, JOINER, _MARK, _LETTER, _HEBREW, _LATIN, _EMOJI, _HALF_FLAG, _HAN),
+    *(
+        _HIRAGANA,
+        _KATAKANA,
+        _HANGUL,
+        _UNIT_LETTER,
+        _VOWEL_BEFORE,
+        _VOWEL_AFTER,
+        _UNIT_MARK,
+        _STACKER,
+    ),
 )
 
 
-def kind_of(character: str) -> int:
+def _unjoined(shape: str) -> str:
+    return shape.replace(_MIDDLE, _OTHER).replace(JOINER, _OTHER)
+
+
+def kind_of(character: str, *, joins: bool) -> int:
     """Return the number by which the compiled twin knows a character's shape."""
-    shape = shape_of(character)
+    shape = shape_of(character) if joins else _unjoined(shape_of(character))
     if shape.isascii() and shape.isalnum():
         shape = _LATIN if shape.isalpha() else _LETTER
     return _KINDS.index(shape if shape in _KINDS else _OTHER)
@@ -117,17 +136,18 @@ _PARTING_APOSTROPHE = re.compile(
     rf"|(?<!\b[oO]')(?={_ANY_LATIN}{{3}}))"
 )
 
-# A word is letters and digits, joined as in didn't, wp_query, 3.5, 1,000 or a Hebrew abbreviation,
-# and may have the tail of C++ or C#. The repeated group must not be possessive: `re` in Python
-# 3.11.0 to 3.11.4 would repeat it forever.
+# A word is letters and digits, joined as in didn't, wp_query, 3.5, 1,000, col·legi or a Hebrew
+# abbreviation, and may have the tail of C++ or C#. The repeated group must not be possessive: `re`
+# in Python 3.11.0 to 3.11.4 would repeat it forever.
 _JOINT = rf"""['_{_NON_JOINER}]|[.,:](?<=[0-9].)(?=[0-9])|"(?<=[{_HEBREW}{_MARK}].)(?={_HEBREW})"""
+_JOINT += f"|{_MIDDLE}(?<![0-9].)(?![0-9{_MARK}])"
 _WORD = re.compile(
     rf"[{_LETTERS}][{_LETTERS}{_MARK}]*(?:(?:{_JOINT})[{_LETTERS}{_MARK}]+)*"
     rf"(?:(?:\+\+|#)(?![{_LETTERS}_]))?"
 )
 _IN_UNITS = f"{_UNIT_LETTER}{_VOWEL_BEFORE}{_VOWEL_AFTER}{_UNIT_MARK}{_STACKER}"
 _RUN = f"{_HAN}+|{_HIRAGANA}+|{_KATAKANA}+|{_HANGUL}+|[{_IN_UNITS}]+"
-_TOKEN = re.compile(f"({_WORD.pattern}|{_EMOJI}|{_HALF_FLAG}{{2}}|{_RUN})")
+_TOKEN = re.compile(f"({_WORD.pattern}|{_EMOJI}(?:{JOINER}{_EMOJI})*|{_HALF_FLAG}{{2}}|{_RUN})")
 _UNIT = re.compile(f"{_VOWEL_BEFORE}?.(?:{_STACKER}.|[{_VOWEL_AFTER}{_UNIT_MARK}{_STACKER}])*")
 
 # For each script: the lengths of its n-grams in written units, and whether a run is a word too.
@@ -140,9 +160,12 @@ _NGRAMS: dict[str, tuple[tuple[int, ...], bool]] = {
 }
 
 
-def split_words(text: str) -> list[str]:
-    """Return the words, emoji and character n-grams of a text."""
-    shape = shape_of(text)
+def split_words(text: str, *, joins: bool = True) -> list[str]:
+    """Return the words, emoji and character n-grams of a text.
+
+    Without `joins`, a middle dot or a joiner parts them, as it did for vocabularies up to format 3.
+    """
+    shape = shape_of(text) if joins else _unjoined(shape_of(text))
     if "'" in shape:
         shape = _PARTING_APOSTROPHE.sub(lambda parting: " " * len(parting[0]), shape)
     if text.isascii():

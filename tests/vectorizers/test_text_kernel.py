@@ -36,6 +36,8 @@ PIECES = [
     ],
     *"éÉİIıßΣσ×жאב\u05f3\u05f4\u05b8’´\xa0…²₂½①ⓗℹ™ｅ＠ﬁ𝐛𐐀\ud800\udfff",
     *"\u0301\u0307\u0316\u0338\u20e3\u200b\u200c\u200d\ufe0f\xad\u09c7\u09be😡🏽🇩🇪❶",
+    *"·ŀ\u0387\u055a\u055e",
+    *["😡\u200d", "🏽\u200d😡"],
     *"字体あかカーｶﾞ\u3099한가ㅋㅠ\u1100\u1161\u11a8กเาำ\u0e4d\u0e31\u0e48ក\u17d2\u1039",
 ]
 OPTIONS = [
@@ -125,8 +127,8 @@ def test_threads_and_small_batches(monkeypatch, n_jobs, options):
 
 def test_plain_text_never_reaches_python(monkeypatch):
     cleaned = []
-    monkeypatch.setattr(text, "split_words", None)
-    monkeypatch.setattr(counting, "clean", lambda each, lowercase: cleaned.append(each) or each)
+    monkeypatch.setattr(text, "split_words", pytest.fail)
+    monkeypatch.setattr(counting, "clean", lambda each, **_: cleaned.append(each) or each)
     TextVectorizer().fit(["Didn’t reach İstanbul & Köln\xa0😡", "हिंदी", "退款，１", "ask @ann"])
     assert cleaned == ["ask @ann"]
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_hmom import TextVectorizer
+from sklearn_hmom._numeric.compiled import available_builds, using
 
 # ruff: noqa: RUF001
 
@@ -32,7 +33,10 @@ def words(text, **options):
         ("C++, C# or R: wp_query _stressed_ ____", "c++ c# or r wp_query stressed"),
         ("v3.11, $1,000 at 9:30.Then 4,a a.4", "v3.11 1,000 at 9:30 then 4 a a 4"),
         ("#refund a+b", "refund a b"),
-        ("⏰\ufe0f⌛ ⬆\ufe0f ▶ 🆘 © ❶go 👨\u200d👩", "⏰ ⌛ ⬆ ▶ 🆘 ❶ go 👨 👩"),
+        ("⏰\ufe0f⌛ ⬆\ufe0f ▶ 🆘 © ❶go 👨👩", "⏰ ⌛ ⬆ ▶ 🆘 ❶ go 👨 👩"),
+        ("👩🏽\u200d💻 ❤\ufe0f\u200d🔥👍\u200da\u200db", "👩\u200d💻 ❤\u200d🔥 👍 ab"),
+        ("Col·legi coŀlegi a · b· 2·3 x·2", "col·legi col·legi a b 2 3 x 2"),
+        ("Ինչո՞ւ ինչու է՞", "ինչու ինչու է"),
         ("1½ 10²³ claim¹ CO₂ 5㎏ №7", "1 1 2 10 23 claim 1 co2 5 kg no 7"),
         ("ℹ\ufe0fInfo ①②Open 1\ufe0f\u20e3Shut ⓗⓘ", "i info 1 2 open 1\u20e3 shut hi"),
         ("ㅋㅋㅠㅠ", "\u110f\u110f \u1172\u1172"),
@@ -89,6 +93,18 @@ def test_ngrams_keep_letters_with_their_marks(text, expected):
 )
 def test_markup_and_addresses_go(text, expected):
     assert words(text) == expected.split()
+
+
+@pytest.mark.parametrize("build", available_builds())
+def test_a_vocabulary_of_format_3_counts_as_before_until_it_is_fitted_again(build):
+    text, parts = "col·legi ինչո՞ւ 👩🏽\u200d💻", ["col", "legi", "ինչո", "ւ", "👩", "💻"]
+    state = TextVectorizer().fit(parts).__getstate__() | {"_format_version": 3}
+    del state["_joins"]
+    loaded = TextVectorizer()
+    loaded.__setstate__(state)
+    with using(build):
+        assert loaded.partial_fit([text]).transform([text]).toarray().tolist() == [[1] * 6]
+        assert list(loaded.fit([text]).vocabulary_) == ["col·legi", "ինչու", "👩\u200d💻"]
 
 
 def test_invisible_characters_change_no_word():
