@@ -4,7 +4,7 @@ import copy
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -12,30 +12,26 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._data.block import Block
 from ._data.corpus import Corpus, LocalCorpus, answer_rows
 from ._data.memory import check_memory
-from ._data.sample import Survey
 from ._data.threads import thread_pool
 from ._data.validation import (
     check_matrix,
     check_sample_weight,
     is_dask_array,
     warn_if_mostly_blank,
-    warn_if_weights_are_small,
-    warn_if_words_are_not_shared,
 )
 from ._data.vocabulary import Vocabulary
 from ._fit.guidance import Guidance
 from ._fit.options import Fit, FitOptions, Settings, Training, prepare
+from ._fit.parameters import fit_options, warn_of_doubtful_fit
 from ._model.migrate import clusterer_to_format_2
 from ._model.topic_model import TopicModel
-from ._moments.products import Scheme
-from ._utils.checks import check_flag, check_integer, check_option, check_real, check_word_weights
+from ._utils.checks import check_word_weights
 from ._utils.estimator import Estimator
 from ._utils.progress import Report, progress, stay_silent
 from ._utils.saving import require
@@ -96,11 +92,6 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         self
             The fitted estimator. If the fit fails or is interrupted, it is left as it was.
         """
-        return self._fit_guided(X, y, sample_weight, None)
-
-    def _fit_guided(
-        self, X: MatrixLike, y: Any, sample_weight: ArrayLike | None, keywords: Guidance | None
-    ) -> Self:
         options = self._options()
         with (
             self._replaced_by_draft() as draft,
@@ -108,24 +99,21 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         ):
             X = draft._check_input(X, reset=True)
             options = replace(options, word_weights=draft._column_weights(draft.n_features_in_))
-            examples = self._examples(X, y, sample_weight, keywords, options)
+            guidance = self._guidance(X, y, sample_weight, options)
             with self._open(X, sample_weight, self._width(options), report) as corpus:
-                training = prepare(corpus, options, examples)
-                draft._model, draft.labels_, *_ = self._fit(training)
-            _warn_of_lost_themes(examples, draft._model)
-            _warn_of_doubtful_input(training.survey)
-            expected = min(options.n_clusters or 1, options.most_leaves)
-            if draft._n_features_out < expected:
-                warn(
-                    f"Found {draft._n_features_out} of the {expected} clusters asked for: the "
-                    "documents are too few, too short or too alike for more within the limits "
-                    "set. Ask for fewer clusters, or give more documents or words.",
-                    ConvergenceWarning,
-                )
+                training = prepare(corpus, options, guidance)
+                draft._take_over(self._fit(training), sample_weight)
+            _warn_of_lost_themes(guidance, draft._model)
+            warn_of_doubtful_fit(training, draft._model)
         return self
 
-    def _examples(
-        self, X: MatrixLike, y: Any, weights: Any, keywords: Guidance | None, options: FitOptions
+    def _take_over(self, fit: Fit, sample_weight: ArrayLike | None) -> None:
+        is_weighted = sample_weight is not None and not np.all(np.equal(sample_weight, 1))
+        self._model = replace(fit.model, is_weighted=fit.model.is_weighted or is_weighted)
+        self.labels_ = fit.labels
+
+    def _guidance(
+        self, X: MatrixLike, y: Any, weights: Any, options: FitOptions
     ) -> Guidance | None:
         """Return the examples that steer a fit, if there are any."""
         return None
@@ -317,30 +305,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             require(labels.max(initial=0) < model.n_clusters, "its labels name other clusters")
 
     def _options(self) -> FitOptions:
-        """Check the parameters and gather them, all but `word_weights`, which depend on X."""
-        check_option("weighting", self.weighting, ("balanced", "pooled"))
-        check_flag("refine", self.refine)
-        if not isinstance(self.verbose, bool | np.bool_):
-            check_integer("verbose", self.verbose, 0, also=(True, False))
-        if not isinstance(self.random_state, np.random.RandomState):
-            check_integer("random_state", self.random_state, 0, also=(None,))
-        is_count = isinstance(self.n_jobs, int | np.integer) and self.n_jobs is not True
-        if self.n_jobs is not None and not (is_count and self.n_jobs):
-            raise ValueError(
-                f"n_jobs={self.n_jobs!r} is not valid. Pass a number of threads, -1 for one per "
-                "processor, or None for one."
-            )
-        size = self._check_size()
-        check_real("alpha0", self.alpha0, 0)
-        return FitOptions(
-            **size,
-            refine=bool(self.refine),
-            alpha0=float(self.alpha0),
-            scheme=Scheme(balanced=self.weighting == "balanced", has_counts=True),
-            word_weights=None,
-            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
-            settings=self._settings,
-        )
+        recipe = self.weighting, self.refine, self.alpha0
+        return fit_options(self, self._check_size(), self._settings, *recipe)
 
     def _check_input(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
         if is_dask_array(X):
@@ -366,19 +332,24 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     @contextmanager
     def _open(
-        self, X: MatrixLike, weights: ArrayLike | None, width: int, report: Report = stay_silent
+        self,
+        X: MatrixLike,
+        weights: ArrayLike | None,
+        width: int,
+        report: Report = stay_silent,
+        placed: Ints | None = None,
     ) -> Iterator[Corpus]:
         if is_dask_array(X):
             from ._data.dask import open_dask_array
 
             with thread_pool(1):
-                yield open_dask_array(X, weights, width, report)
+                yield open_dask_array(X, weights, placed, width, report)
             return
         with thread_pool(self.n_jobs):
             corpus = LocalCorpus(blocks=(), width=width, report=report)
             ones = np.broadcast_to(1.0, X.shape[0])  # which take no memory
             yield corpus.holding(
-                X, ones if weights is None else check_sample_weight(weights, len(ones))
+                X, ones if weights is None else check_sample_weight(weights, len(ones)), placed
             )
 
     def _per_row(
@@ -400,22 +371,14 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             from ._data.dask import map_chunks
 
             return map_chunks(X, answer, width, shape, dtype)
-        answers = answer_rows(X, answer, width, shape, dtype, self.n_jobs)
+        with thread_pool(self.n_jobs) if X.shape[0] > 1 else nullcontext():
+            answers = answer_rows(X, answer, width, shape, dtype)
         warn_if_mostly_blank(sum(n_blank), len(answers))
         return answers
 
 
-def _warn_of_doubtful_input(survey: Survey) -> None:
-    n_words = len(survey.vocabulary.words)
-    warn_if_mostly_blank(survey.n_blank, survey.n_blank + survey.n_rows)
-    warn_if_weights_are_small(survey.weight / survey.n_rows)
-    warn_if_words_are_not_shared(n_words, survey.n_entries, survey.n_rows)
-
-
 def _warn_of_lost_themes(examples: Guidance | None, model: TopicModel) -> None:
-    if examples is None or model.tree is None:
-        return
-    if lost := [name for name in examples.names if name not in model.tree.names]:
+    if examples and (lost := [name for name in examples.names if name not in model.taxonomy.names]):
         warn(
             f"The themes {lost} got no cluster: their examples have no words, match no document, "
             "or are copies of later rows that have another theme. Give them other examples.",

@@ -1,61 +1,38 @@
 """The topic tree."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._clusterer import Clusterer
-from ._data.block import Block
+from ._data.block import UNPLACED, placed_rows, stack
 from ._data.targets import check_themes, warn_of_doubtful_classes
 from ._data.validation import check_sample_weight
 from ._fit import fit_hierarchy
-from ._fit.auto import AUTO_SAMPLE_CLUSTERS
-from ._fit.guidance import Guidance, gather_examples
+from ._fit.guidance import Guidance
 from ._fit.options import Fit, FitOptions, Training, prepare
-from ._fit.search import MAX_CLUSTERS
+from ._fit.parameters import check_n_clusters, check_room_for_themes, search_width, tree_size
 from ._fit.tree import fit_levels
+from ._model.taxonomy import Taxonomy
 from ._model.topic_model import TopicModel
-from ._model.tree import Tree, leaf_paths, linkage, renamed
-from ._update.arguments import as_clusters, check_cut, check_destination, check_groups, check_names
-from ._update.edit import drop_cluster, split_cluster
-from ._update.move import move_documents, update_with_examples
+from ._model.tree import Tree, leaf_paths, linkage
+from ._update.arguments import as_clusters, check_destination, check_groups, is_list
+from ._update.columns import check_columns_in_place
+from ._update.edit import cut_tree, drop_cluster, merge_clusters, split_cluster
+from ._update.move import move_rows, update_with_examples
+from ._update.naming import rename
+from ._update.recount import labeling
 from ._update.update import update
-from ._utils.checks import check_cluster, check_flag, check_integer
+from ._utils.checks import check_flag
 from ._utils.progress import progress
 from ._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
-from ._utils.warning import warn
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-class NotUpdatableError(ValueError, AttributeError):
-    """A setting has no `partial_fit`. As an AttributeError, this makes `hasattr` say so."""
-
-
-class _IfUpdatable:
-    """Like scikit-learn's `available_if`, but the error itself gives the remedy."""
-
-    def __init__(self, method: Any) -> None:
-        self.method = method
-
-    def __get__(self, tree: "HierarchicalMoMClustering | None", owner: type | None = None) -> Any:
-        if tree is not None and not tree._is_updatable():
-            raise NotUpdatableError(
-                "partial_fit does not apply to mixed topics (alpha0 > 0) or to the paper's splits "
-                "(refine=False). Fit with alpha0=0 and refine=True, or fit again on all documents."
-            )
-        return self.method.__get__(tree, owner)
-
-
-def _if_updatable(method: Function) -> Function:
-    return cast("Function", _IfUpdatable(method))
 
 
 class HierarchicalMoMClustering(Clusterer):
@@ -189,8 +166,7 @@ class HierarchicalMoMClustering(Clusterer):
     def tree_(self) -> Tree:
         """The tree, as arrays indexed by node."""
         check_is_fitted(self)
-        assert self._model.tree is not None
-        return self._model.tree
+        return self._model.hierarchy
 
     @property
     def n_clusters_(self) -> int:
@@ -200,17 +176,17 @@ class HierarchicalMoMClustering(Clusterer):
     @property
     def cluster_ids_(self) -> Ints:
         """Each cluster's permanent id."""
-        return self.tree_.ids.copy()
+        return self._taxonomy.ids
 
     @property
     def retired_ids_(self) -> dict[int, int | None]:
         """The heir of each id that is no longer in use."""
-        return {retired: None if heir < 0 else heir for retired, heir in self.tree_.heirs}
+        return self._taxonomy.retired_ids
 
     @property
     def cluster_names_(self) -> NDArray[np.object_]:
         """Each cluster's name, or None."""
-        return np.array(self.tree_.names, dtype=object)[self.tree_.leaves]
+        return np.array(self._taxonomy.names, dtype=object)
 
     @property
     def auto_scores_(self) -> dict[int, float]:
@@ -221,9 +197,14 @@ class HierarchicalMoMClustering(Clusterer):
     @property
     def new_clusters_(self) -> Ints:
         """The clusters that the last call of :meth:`partial_fit` opened."""
-        return np.flatnonzero(np.isin(self.tree_.ids, self.tree_.new_ids))
+        return self._taxonomy.new_clusters
 
-    @_if_updatable
+    @property
+    def _taxonomy(self) -> Taxonomy:
+        check_is_fitted(self)
+        return self._model.taxonomy
+
+    @available_if(lambda self: self._is_updatable())  # type: ignore[untyped-decorator]
     def partial_fit(
         self,
         X: MatrixLike,
@@ -272,34 +253,27 @@ class HierarchicalMoMClustering(Clusterer):
         if not hasattr(self, "_model"):
             return self if _has_no_rows(X) else self.fit(X, y, sample_weight=sample_weight)
         options = self._options()
-        width = max(self._width(options) if grow else 0, self._model.n_scores)
         with self._replaced_by_draft() as draft:
-            model = draft._model = replace(self._model, tree=replace(self.tree_, new_ids=()))
-            if _has_no_rows(X):
-                draft.labels_ = self.labels_[:0]
-                return self
-            X = draft._check_batch(X)
-            options = replace(options, word_weights=draft._batch_weights())
-            add: Callable[..., Fit] = partial(update, model)
-            if self.guided and y is not None:
-                examples = self._read_themes(X, y, sample_weight)
-                examples = as_clusters(examples, self.cluster_names_.tolist())
-                add = partial(update_with_examples, model, examples)
-            with (
-                progress("partial_fit", self.verbose) as report,
-                self._open(X, sample_weight, width, report) as corpus,
-            ):
-                fit = add(corpus, draft.n_features_in_, options, grow=grow)
-            assert fit.model.tree is not None
-            opened = tuple(fit.model.tree.ids[self.n_clusters_ :].tolist())
-            draft._model = replace(fit.model, tree=replace(fit.model.tree, new_ids=opened))
-            draft.labels_ = fit.labels
+            model, fit = draft._model, Fit(draft._model, draft.labels_[:0])
+            if not _has_no_rows(X):
+                X = draft._check_batch(X)
+                options = replace(options, word_weights=draft._batch_weights())
+                placed, names = self._places(X, y if self.guided else None, sample_weight, "y")
+                width = max(self._width(options) if grow else 0, model.n_scores + len(names))
+                with (
+                    progress("partial_fit", self.verbose) as report,
+                    self._open(X, sample_weight, width, report, placed) as corpus,
+                ):
+                    check_columns_in_place(model, corpus, draft.n_features_in_)
+                    add = update if placed is None else partial(update_with_examples, names=names)
+                    fit = add(model, corpus, draft.n_features_in_, options, grow=grow)
+            draft._take_over(fit._replace(model=fit.model.opened_since(model)), sample_weight)
         return self
 
     def move(self, X: MatrixLike, to: Any, *, sample_weight: ArrayLike | None = None) -> Self:
         """Return a fitted estimator in which some documents have the clusters that you give.
 
-        They keep them through saving, cuts, merges and updates. Documents much like them follow,
+        They keep them through saving, edits and updates. Documents much like them follow,
         and hardly any others move. This needs ``refine=True`` and ``alpha0=0``, the defaults.
 
         Parameters
@@ -330,15 +304,14 @@ class HierarchicalMoMClustering(Clusterer):
         check_is_fitted(self)
         _require_guidable("move", self._model.is_additive)
         draft = self._snapshot()
-        X = draft._check_batch(X)
+        model, X = draft._model, draft._check_batch(X)
         options = replace(self._options(), word_weights=draft._batch_weights())
-        if isinstance(to, str) or not np.iterable(to):
+        if not is_list(to):
             to = np.full(_n_rows(X), check_destination(to, self.n_clusters_), dtype=object)
-        examples = self._read_themes(X, to, sample_weight, "to")
-        examples = as_clusters(examples, self.cluster_names_.tolist(), may_be_numbers=True)
-        with self._open(X, sample_weight, self._model.n_scores + len(examples.names)) as corpus:
-            fit = move_documents(self._model, examples, corpus, draft.n_features_in_, options)
-        return draft._resized(fit)
+        placed, names = self._places(X, to, sample_weight, "to")
+        with self._open(X, sample_weight, model.n_scores + len(names), placed=placed) as corpus:
+            check_columns_in_place(model, corpus, draft.n_features_in_)
+            return draft._holding(move_rows(model, corpus, draft.n_features_in_, options, names))
 
     def split(
         self,
@@ -377,43 +350,38 @@ class HierarchicalMoMClustering(Clusterer):
         >>> HierarchicalMoMClustering(2).fit(X).split(0, X, n_clusters=3).cluster_ids_
         array([0, 1, 2, 3])
         """
-        cluster = check_cluster(cluster, self.cluster_names_.tolist())
+        cluster = self._taxonomy.cluster(cluster)
         self._require_one_topic_each("split")
-        check_integer("n_clusters", n_clusters, 2, also=("auto",))
-        wanted = None if isinstance(n_clusters, str) else int(n_clusters)
         weights = None
         if not isinstance(self.word_weights, str):
             weights = self.word_weights_[self._model.vocabulary.words]
-        options = replace(self._options(), max_depth=None, alpha0=0.0, word_weights=weights)
-        options = replace(options, n_clusters=wanted, least_clusters=2)
+        wanted = check_n_clusters(n_clusters, 2)
+        options = replace(self._options(), n_clusters=wanted, word_weights=weights)
         width = max(self._width(options), self._model.n_scores)
         X = self._check_input(X, reset=False)
         with (
             progress("split", self.verbose) as report,
             self._open(X, sample_weight, width, report) as corpus,
         ):
-            documents = corpus.map(self._model.vocabulary.encode)
-            fit = split_cluster(self._model, cluster, documents, options)
-        if (n_found := fit.model.n_clusters - self.n_clusters_ + 1) < (wanted or 2):
-            warn(
-                f"Found {n_found} of the {n_clusters} parts asked for: the documents of cluster "
-                f"{cluster} are too few or too alike for more. Ask for fewer, or give more.",
-                ConvergenceWarning,
+            return self._holding(
+                labeling(split_cluster(self._model, cluster, corpus, options), corpus)
             )
-        return self._resized(fit)
 
-    def merge(self, clusters: Iterable[Any]) -> Self:
+    def merge(self, clusters: Iterable[Any], *, name: str | None = None) -> Self:
         """Return a fitted estimator in which some clusters are one. No other document moves.
 
         The joined cluster has the number and id of the lowest-numbered member, and stands in the
-        tree where the largest stood. Later clusters get lower numbers and keep their ids. It is
-        named after the node that held just these clusters, or else the first that has a name.
+        tree where the largest stood. Later clusters get lower numbers and keep their ids. The
+        names that the members had lead to it.
 
         Parameters
         ----------
         clusters : list, or list of lists
             The numbers or names of two or more clusters, from anywhere in the tree; or several
             such groups, all by their present numbers and names.
+        name : str, default=None
+            By default, that of the node that held just these clusters, or else that of the largest
+            that has one.
 
         Returns
         -------
@@ -430,12 +398,9 @@ class HierarchicalMoMClustering(Clusterer):
         >>> model.merge([[0, 2], [1, 3]]).retired_ids_
         {2: 0, 3: 1}
         """
-        places: Ints = np.arange(self.n_clusters_)
-        model = self._model
-        for group in check_groups(clusters, self.cluster_names_.tolist()):
-            model, groups = model.merge(np.sort(places[group]))
-            places = groups[places]
-        return self._resized(Fit(model.with_blanks_in_largest(), places[self.labels_]))
+        groups = check_groups(clusters, self._taxonomy)
+        model, places = merge_clusters(self._model, groups, name)
+        return self._holding(Fit(model.with_blanks_in_largest(), places[self.labels_]))
 
     def drop(
         self, cluster: int | str, X: MatrixLike, *, sample_weight: ArrayLike | None = None
@@ -467,17 +432,11 @@ class HierarchicalMoMClustering(Clusterer):
         >>> HierarchicalMoMClustering(4).fit(X).drop(1, X).cluster_ids_
         array([0, 2, 3])
         """
-        cluster = check_cluster(cluster, self.cluster_names_.tolist())
+        cluster = self._taxonomy.cluster(cluster)
         self._require_one_topic_each("drop")
-        if self.n_clusters_ == 1:
-            raise ValueError(
-                "The last cluster cannot be dropped, since its documents would have nowhere to "
-                "go. Split it first, or fit a new model."
-            )
         X = self._check_input(X, reset=False)
         with self._open(X, sample_weight, self._model.n_scores) as corpus:
-            fit = drop_cluster(self._model, cluster, corpus.map(self._model.vocabulary.encode))
-        return self._resized(fit)
+            return self._holding(labeling(drop_cluster(self._model, cluster, corpus)[0], corpus))
 
     def rename(
         self,
@@ -508,12 +467,8 @@ class HierarchicalMoMClustering(Clusterer):
         >>> model.rename({1: "Refunds"}).cluster_names_.tolist()
         [None, 'Refunds', None]
         """
-        tree = self.tree_
-        by_node = check_names("node", nodes, tree.names)
-        for cluster, name in check_names("cluster", names, self.cluster_names_.tolist()).items():
-            by_node[int(tree.leaves[cluster])] = name
-        model = replace(self._model, tree=renamed(tree, by_node))
-        return self._holding(Fit(model, self.labels_.copy()))
+        check_is_fitted(self)
+        return self._holding(Fit(rename(self._model, names, nodes), self.labels_.copy()))
 
     def cut(self, n_clusters: int | None = None, *, depth: int | None = None) -> Self:
         """Return a fitted estimator for the top of this tree. No data is needed.
@@ -542,18 +497,8 @@ class HierarchicalMoMClustering(Clusterer):
         (3, 2)
         """
         check_is_fitted(self)
-        split_depths = self.tree_.depth[self.tree_.splits]
-        if (n_clusters is None) == (depth is None):
-            raise ValueError("Pass exactly one of n_clusters and depth: cut(4) or cut(depth=2).")
-        if n_clusters is not None:
-            check_cut("n_clusters", n_clusters, 1, self.n_clusters_)
-            kept = np.arange(len(split_depths)) < n_clusters - 1
-        elif depth is not None:
-            check_cut("depth", depth, 0, int(self.tree_.depth.max()))
-            kept = split_depths < depth
-
-        model, groups = self._model.cut(kept)
-        return self._resized(Fit(model, groups[self.labels_]))
+        model, places = cut_tree(self._model, n_clusters, depth)
+        return self._holding(Fit(model, places[self.labels_]))
 
     def decision_path(self, X: MatrixLike) -> Sparse:
         """Return the nodes from the root to each document's leaf.
@@ -586,58 +531,38 @@ class HierarchicalMoMClustering(Clusterer):
         return linkage(self.tree_)
 
     def _check_size(self) -> dict[str, Any]:
-        check_integer("n_clusters", self.n_clusters, 1, also=("auto",))
-        check_flag("guided", self.guided)
-        check_integer("max_depth", self.max_depth, 0, also=(None,))
-        check_integer("min_cluster_size", self.min_cluster_size, 1)
-        return {
-            "n_clusters": None if isinstance(self.n_clusters, str) else int(self.n_clusters),
-            "max_depth": None if self.max_depth is None else int(self.max_depth),
-            "min_size": 0 if self.min_cluster_size == 1 else self.min_cluster_size,
-        }
+        return tree_size(self)
 
     def _width(self, options: FitOptions) -> int:
-        most = options.n_clusters or 4 * AUTO_SAMPLE_CLUSTERS
-        return min(options.settings.overgrowth * most, MAX_CLUSTERS)
+        return search_width(options)
 
     def _fit(self, training: Training) -> Fit:
         return fit_hierarchy(training)
 
-    def _examples(
-        self, X: MatrixLike, y: Any, weights: Any, keywords: Guidance | None, options: FitOptions
+    def _guidance(
+        self, X: MatrixLike, y: Any, weights: Any, options: FitOptions
     ) -> Guidance | None:
         _require_guidable("guided=True", not self.guided or (options.refine and not options.alpha0))
-        examples = keywords
-        if self.guided and y is not None:
-            given = self._read_themes(X, y, weights)
-            examples = given if keywords is None else keywords.followed_by(given)
-        if examples is not None:
-            _check_room_for_themes(len(examples.names), options)
-        return examples
+        if not self.guided or y is None:
+            return None
+        placed, names = _read_themes(X, y, weights, "y")
+        check_room_for_themes(len(names), options)
+        with self._open(X, weights, 1, placed=placed) as corpus:
+            examples = stack(corpus.sum(placed_rows))
+        is_keyword = np.zeros(len(examples.weights), dtype=bool)
+        return Guidance(
+            examples.placing(None), placed[placed != UNPLACED], is_keyword, tuple(names)
+        )
 
-    def _read_themes(
-        self, X: MatrixLike, y: Any, sample_weight: ArrayLike | None, argument: str = "y"
-    ) -> Guidance:
-        """Return the rows that have a theme and a positive weight."""
-        positions, themes = check_themes(y, _n_rows(X), argument, numbers_are_names=argument == "y")
-        weights = check_sample_weight(sample_weight, len(positions))
-        is_example = (positions >= 0) & (weights > 0)
-        used, codes = np.unique(positions[is_example], return_inverse=True)
-        names = np.array(themes, dtype=object)[used]
-        warn_of_doubtful_classes(names, codes, remedy="leave them blank in place of {!r}")
-        coded = np.zeros(len(positions))
-        coded[is_example] = codes + 1
-        if not len(names):  # weights may not all be 0
-            nothing = Block(sparse.csr_array((0, X.shape[1])), weights[:0])
-            return Guidance(nothing, codes, is_example[:0], ())
-        with self._open(X, coded, 1) as corpus:
-            return gather_examples(corpus, weights[is_example], tuple(names))
-
-    def _resized(self, fit: Fit) -> Self:
-        """Return a new estimator with this fit, whose clones ask for as many clusters."""
-        estimator = self._holding(fit)
-        estimator.n_clusters = fit.model.n_clusters
-        return estimator
+    def _places(
+        self, X: MatrixLike, themes: Any, weights: Any, argument: str
+    ) -> tuple[Ints | None, list[str]]:
+        """Return each row's cluster by `y` or `to`, and the names of the clusters that it opens."""
+        if themes is None:
+            return None, []
+        positions, given = _read_themes(X, themes, weights, argument)
+        clusters, names = as_clusters(given, self._taxonomy, argument)
+        return np.append(clusters, UNPLACED)[positions], names
 
     def _require_one_topic_each(self, action: str) -> None:
         if self._model.admixture is not None:
@@ -647,9 +572,13 @@ class HierarchicalMoMClustering(Clusterer):
             )
 
     def _is_updatable(self) -> bool:
-        if hasattr(self, "_model"):
-            return self._model.is_additive
-        return bool(self.refine) and not self.alpha0
+        """`available_if` gives the error as the cause of its own."""
+        is_fitted = hasattr(self, "_model")
+        _require_guidable(
+            "partial_fit",
+            self._model.is_additive if is_fitted else bool(self.refine) and not self.alpha0,
+        )
+        return True
 
     def _batch_weights(self) -> Floats | None:
         """Return `word_weights` by column, with 1 for the columns that came after them."""
@@ -678,6 +607,13 @@ class HierarchicalMoMClustering(Clusterer):
         return checked
 
 
+def clusterer_of(model: TopicModel, labels: Ints, **parameters: Any) -> HierarchicalMoMClustering:
+    """Return an estimator that holds a fitted tree."""
+    tree = HierarchicalMoMClustering(**parameters)
+    tree._model, tree.labels_, tree.n_features_in_ = model, labels, model.vocabulary.n_features
+    return tree
+
+
 def fit_trees(
     counts: Sparse, sample_weight: Floats, sizes: list[int], seeds: list[int], n_jobs: int | None
 ) -> tuple[HierarchicalMoMClustering, list[TopicModel]]:
@@ -693,26 +629,24 @@ def fit_trees(
     return tree, [fit.model for fit in fits]
 
 
+def _read_themes(X: MatrixLike, y: Any, weights: Any, argument: str) -> tuple[Ints, list[Any]]:
+    """Return the themes of the rows of positive weight, and each row's among them or UNPLACED."""
+    positions, themes = check_themes(y, _n_rows(X), argument, numbers_are_names=argument == "y")
+    is_example = (positions >= 0) & (check_sample_weight(weights, len(positions)) > 0)
+    used, codes = np.unique(positions[is_example], return_inverse=True)
+    names = np.array(themes, dtype=object)[used]
+    warn_of_doubtful_classes(names, codes, remedy="leave them blank in place of {!r}")
+    placed = np.full(len(positions), UNPLACED)
+    placed[is_example] = codes
+    return placed, names.tolist()
+
+
 def _require_guidable(action: str, is_guidable: bool) -> None:
     if not is_guidable:
         raise ValueError(
             f"{action} does not apply to mixed topics (alpha0 > 0) or to the paper's splits "
             "(refine=False). Fit with alpha0=0 and refine=True."
         )
-
-
-def _check_room_for_themes(n_themes: int, options: FitOptions) -> None:
-    limits = {
-        f"n_clusters={options.n_clusters}": options.n_clusters or n_themes,
-        f"max_depth={options.max_depth}": options.most_leaves,
-        "a tree": MAX_CLUSTERS,
-    }
-    for setting, most in limits.items():
-        if n_themes > most:
-            raise ValueError(
-                f"{n_themes} themes are given, but {setting} allows only {most} clusters, and each "
-                "theme needs one. Allow more, as with n_clusters='auto', or give fewer themes."
-            )
 
 
 def _n_rows(X: MatrixLike) -> int:

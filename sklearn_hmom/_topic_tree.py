@@ -1,77 +1,106 @@
-"""One estimator from texts to named themes. It composes the parts, and keeps them in step."""
+"""One estimator from texts to a codebook. It checks arguments, and `_coding` does the work."""
 
 import html
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn import config_context, get_config
+from scipy import sparse
+from sklearn import get_config
 from sklearn.base import ClusterMixin, TransformerMixin, clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._data.block import Block
-from ._data.frames import reusable
-from ._data.targets import check_keywords, check_themes
-from ._data.validation import read_rows
-from ._fit.guidance import Guidance
-from ._hierarchical import HierarchicalMoMClustering
-from ._model.tree import Tree, leaf_paths, renamed
-from ._update.arguments import check_groups, check_names
-from ._utils.checks import check_cluster, spelling
+from ._coding import editing
+from ._coding.codebook import applied, entries_to_fit
+from ._coding.coder import Coder
+from ._coding.counting import Coded
+from ._coding.fitting import fit_coder
+from ._coding.migrate import coder_of_format_3
+from ._coding.reader import Reader
+from ._coding.reading import Reading
+from ._coding.teaching import refit
+from ._data.frames import import_pandas, pandas_index
+from ._data.parts import Part, Parts, pair
+from ._data.targets import is_partly_labeled
+from ._data.threads import thread_pool
+from ._describe.listing import listing
+from ._fit.options import FitOptions, Settings
+from ._fit.parameters import check_n_clusters, fit_options, tree_size
+from ._hierarchical import HierarchicalMoMClustering, clusterer_of
+from ._model.topic_model import TopicModel
+from ._model.tree import leaf_paths, linkage
+from ._update.arguments import check_destination, check_groups, check_name, is_list
+from ._update.edit import cut_tree, merge_clusters
+from ._update.naming import group, rename
+from ._utils.checks import check_flag
 from ._utils.estimator import Estimator
+from ._utils.progress import Report, progress
 from ._utils.saving import require
 from ._utils.typing import Floats, Ints, Seed, Sparse
 from ._utils.warning import warn
-from ._vectorizers import LandmarkVectorizer, TextVectorizer
-from ._vectorizers.reader import Reader
-from ._views.names import name_nodes
-
-MAX_LISTED = 30  # themes in the printed form
+from ._vectorizers import TextVectorizer
+from ._vectorizers.counting import csr_type
 
 
-def _of_clusterer(name: str) -> Any:
+def _fitted(path: str, doc: str, convert: Callable[[Any], Any] = lambda value: value) -> Any:
     def read(self: "TopicTree") -> Any:
         check_is_fitted(self)
-        return getattr(self.clusterer_, name)
+        return convert(attrgetter(path)(self._coder))
 
-    return property(read, doc=f"The `{name}` of `clusterer_`.")
+    return property(read, doc=doc)
+
+
+def _objects(names: list[Any]) -> NDArray[np.object_]:
+    return np.array(names, dtype=object)
 
 
 class TopicTree(ClusterMixin, TransformerMixin, Estimator):
-    """Find the themes of a column of texts, name them, and arrange them in a tree.
+    """Find the themes of a column of texts, name them, and group them into categories.
 
-    It counts words with :class:`TextVectorizer` and vectors with :class:`LandmarkVectorizer`,
-    clusters with :class:`HierarchicalMoMClustering`, and names with :func:`suggest_names`.
+    It counts words with :class:`TextVectorizer` and vectors with :class:`LandmarkVectorizer`, and
+    clusters as :class:`HierarchicalMoMClustering` does. What fits no theme goes to Other.
 
     Wherever a method takes X, that is texts in any language: a list, a Series or a Dask Series. It
-    may also be a table with one column of texts and one of vectors. Edits return a new TopicTree,
-    and take a cluster's number or its name.
+    may also be a table with one column of texts and one of vectors. A column that accompanies X
+    must have the same index, if both have one. Edits return a new TopicTree, and take a theme's
+    number or its name.
 
     Parameters
     ----------
     n_clusters : int or "auto", default="auto"
-        The number of themes, given ones included.
-    encoder : callable or object with an `encode` method, default=None
-        Turns a list of strings into vectors, as a SentenceTransformer does. It is not called for a
-        table that has vectors. Clones and edits share it, and saving the tree saves it too.
+        The number of themes, given ones included and Other not.
+    other : str or None, default="Other"
+        The name of one further cluster, for blank documents, those unlike any theme, and those
+        that you send there. None gives every document a theme.
+    passages : bool, default=False
+        Find the themes of sentences, for documents that have several each. :meth:`tag` then gives
+        them all, :meth:`predict` the main one, and the views count every mention.
+    encoder : str, callable or object with an `encode` method, default=None
+        Turns a list of strings into vectors. A string names a SentenceTransformer, which is loaded
+        when first needed and saved as its name; any other encoder is saved whole. It is not called
+        for a table that has vectors. Clones and edits share it.
     vectorizer : estimator, default=None
-        Counts the words. A clone of it is fitted. None stands for a ``TextVectorizer`` with
-        32-bit counts.
+        Counts the words. A clone of it is fitted, unless it is frozen. None stands for a
+        ``TextVectorizer`` with 32-bit counts.
+    codebook : DataFrame, default=None
+        Themes to start from, as :func:`export_codebook` gives them. Only the column `name` is
+        needed. Each row gets a theme with its id and category, found by its keywords or else its
+        name, and the others are discovered.
     keywords : dict, default=None
-        From a theme's name to a list of its words or phrases. Each such theme gets one cluster,
-        and the others are discovered.
+        The same in short: from a theme's name to a list of its words or phrases.
     guided : bool, default=False
         Read `y` in :meth:`fit` and :meth:`partial_fit`: a theme for some rows, and a blank, a
         missing value or -1 for the others. Each theme gets one cluster, which holds its examples.
     min_cluster_size : int, default=1
         The fewest documents in a discovered cluster.
     max_depth : int, default=None
-        The most splits between the root and a cluster.
+        The most splits above a theme, apart from the one that sets Other apart.
     random_state : int, RandomState instance or None, default=0
         Seeds the search.
     n_jobs : int, default=None
@@ -82,22 +111,28 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
     Attributes
     ----------
     cluster_names_ : ndarray of shape (`n_clusters_`,), dtype=object
-        A name for each cluster. A generated one is renewed only if a merge or a split changes its
-        cluster, and one that you gave never is.
+        A name for each cluster. One that you gave is never changed. A generated one is renewed if
+        its cluster is merged or split, or if it no longer holds.
+    cluster_categories_ : ndarray of shape (`n_clusters_`,), dtype=object
+        The name of each cluster's category. Each category is a node of `tree_`.
+    other_cluster_ : int or None
+        The number of Other, which `n_clusters_` counts.
     labels_ : ndarray of shape (n_documents,)
         The cluster of each row of the last X that was fitted or passed to an edit.
     n_clusters_, cluster_ids_, retired_ids_, new_clusters_, auto_scores_, weights_, tree_
         As in :class:`HierarchicalMoMClustering`.
     vectorizer_ : estimator
-        The fitted vectorizer.
+        The fitted vectorizer. A saved tree holds a placeholder for each word of one document.
     landmarks_ : LandmarkVectorizer or None
         The fitted landmarks, if there are vectors.
     clusterer_ : HierarchicalMoMClustering
-        The fitted tree, whose columns are the landmarks and words.
+        The same tree on counts of landmarks and words. It knows no reviews and no strangers.
 
     See Also
     --------
-    topic_info : A table of the themes.
+    export_codebook : The categories and themes, as a table to edit.
+    export_excel : A workbook in which to review the documents.
+    audit : How right the tree is.
     topic_trends : What grew and what shrank.
 
     Examples
@@ -108,30 +143,35 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
     ...     "What is the exchange rate?", "The exchange rate is wrong", "Which exchange rate is it",
     ... ]
     >>> tree = TopicTree(2).fit(texts).rename({"exchange rate": "Currency"})
-    >>> tree.cluster_names_[tree.predict(["Is that the best rate?"])].tolist()
-    ['Currency']
+    >>> tree.cluster_names_[tree.predict(["Is that the best rate?", "Good morning"])].tolist()
+    ['Currency', 'Other']
     """
 
-    clusterer_: HierarchicalMoMClustering
-    _reader: Reader
-    _generated: tuple[str, ...]  # the names in `tree_` that the user did not give
+    labels_: Ints
+    _coder: Coder
 
-    labels_ = _of_clusterer("labels_")
-    n_clusters_ = _of_clusterer("n_clusters_")
-    cluster_names_ = _of_clusterer("cluster_names_")
-    cluster_ids_ = _of_clusterer("cluster_ids_")
-    retired_ids_ = _of_clusterer("retired_ids_")
-    new_clusters_ = _of_clusterer("new_clusters_")
-    auto_scores_ = _of_clusterer("auto_scores_")
-    weights_ = _of_clusterer("weights_")
-    tree_ = _of_clusterer("tree_")
+    n_clusters_ = _fitted("model.n_clusters", "The number of clusters, with Other.")
+    cluster_names_ = _fitted("model.taxonomy.names", "Each cluster's name.", _objects)
+    cluster_categories_ = _fitted("model.taxonomy.category_names", "Each one's category.", _objects)
+    cluster_ids_ = _fitted("model.taxonomy.ids", "Each cluster's permanent id.")
+    other_cluster_ = _fitted("model.taxonomy.other", "The number of Other, or None.")
+    retired_ids_ = _fitted("model.taxonomy.retired_ids", "The heir of each id that is out of use.")
+    new_clusters_ = _fitted("model.taxonomy.new_clusters", "Those that the last update opened.")
+    auto_scores_ = _fitted("model.auto_scores", "The score of each number that was tried.", dict)
+    weights_ = _fitted("model.topics.weights", "Each cluster's mixing weight.")
+    tree_ = _fitted("model.tree", "The binary tree, as arrays indexed by node.")
+    vectorizer_ = _fitted("reader.vectorizer", "The fitted vectorizer of the texts.")
+    landmarks_ = _fitted("reader.landmarks", "That of the vectors, if there are any.")
 
     def __init__(
         self,
         n_clusters: int | str = "auto",
         *,
+        other: str | None = "Other",
+        passages: bool = False,
         encoder: Any = None,
         vectorizer: Any = None,
+        codebook: Any = None,
         keywords: Mapping[Any, Iterable[str]] | None = None,
         guided: bool = False,
         min_cluster_size: int = 1,
@@ -141,8 +181,11 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
         verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
+        self.other = other
+        self.passages = passages
         self.encoder = encoder
         self.vectorizer = vectorizer
+        self.codebook = codebook
         self.keywords = keywords
         self.guided = guided
         self.min_cluster_size = min_cluster_size
@@ -152,17 +195,20 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
         self.verbose = verbose
 
     @property
-    def vectorizer_(self) -> Any:
-        """The fitted vectorizer of the texts."""
-        return self._fitted()._reader.vectorizer
+    def clusterer_(self) -> HierarchicalMoMClustering:
+        """The same tree, as an estimator that takes counts."""
+        now = self._fitted()
+        shared = {
+            name: getattr(now, name)
+            for name in HierarchicalMoMClustering().get_params()
+            if hasattr(now, name)
+        }
+        return clusterer_of(now._coder.model, now.labels_, **shared)
 
-    @property
-    def landmarks_(self) -> LandmarkVectorizer | None:
-        """The fitted vectorizer of the vectors, if there are any."""
-        return self._fitted()._reader.landmarks
+    # Learning
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find and name the themes.
+        """Find, name and group the themes.
 
         Parameters
         ----------
@@ -183,13 +229,13 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Ints:
         """Call :meth:`fit`, and return `labels_`."""
-        labels: Ints = self.fit(X, y, sample_weight).labels_
-        return labels
+        return self.fit(X, y, sample_weight).labels_
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Any:
         """Call :meth:`fit` and :meth:`transform`, but count and encode the texts only once."""
-        counts = self._fit(X, y, sample_weight)
-        return self._probabilities(X, counts)
+        readings = self._fit(X, y, sample_weight)
+        shape = (self.n_clusters_,)
+        return self._indexed(X, self._answer(readings, self._coder.document_probabilities, shape))
 
     def partial_fit(
         self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None, *, grow: bool = False
@@ -212,57 +258,121 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
         self
             The estimator. If the update fails or is interrupted, no part has changed.
         """
-        X = reusable(X)
-        if not hasattr(self, "clusterer_"):
+        check_flag("grow", grow)
+        if not hasattr(self, "_coder"):
             return self.fit(X, y, sample_weight)
-        with self._replaced_by_draft() as draft:
-            draft._reader, counts = self._reader.extended(X)
-            clusterer = self.clusterer_._snapshot().set_params(**self._shared_parameters())
-            clusterer.partial_fit(counts, y, sample_weight, grow=grow)
-            themes = (
-                check_themes(y, len(clusterer.labels_))[1] if self.guided and y is not None else []
+        with self._replaced_by_draft() as draft, self._working("partial_fit") as (options, report):
+            parts = pair(X, y=(y := self._themes(y)), sample_weight=sample_weight)
+            draft._coder, draft.labels_ = editing.add_batch(
+                draft._coder, parts, options, report, grow=grow, guided=y is not None
             )
-            draft._take(self._without_generated(clusterer, themes), X, self._names_to_keep())
         return self
+
+    def refit(self, X: Any, y: Any = None, *, sample_weight: ArrayLike | None = None) -> Self:
+        """Return a TopicTree that has learned again from X, and from reviews of its rows.
+
+        Ids, given names, categories, merges and reviewed documents stay, and a theme with no
+        document in X keeps what it knew. Sizes then count X.
+
+        Parameters
+        ----------
+        X : texts, or a table of texts and vectors
+            The documents, reviewed or not. The more of them, the more a review teaches.
+        y : array-like of shape (n_documents,), default=None
+            A theme's name for each row that was reviewed, whether it was right or wrong, and a
+            blank for the others. A new name opens a theme. Earlier reviews and moves of rows that
+            are in X teach too.
+        sample_weight : array-like of shape (n_documents,), default=None
+            As in :meth:`fit`.
+
+        Returns
+        -------
+        TopicTree
+            A new estimator, whose `labels_` describe X; this one is unchanged.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import TopicTree
+        >>> from sklearn_hmom.datasets import make_tickets
+        >>> texts = make_tickets(600).data
+        >>> y = ["Couriers" if "courier" in text else "" for text in texts[:300]] + [""] * 300
+        >>> tree = TopicTree(8).fit(texts).refit(texts, y)
+        >>> tree.cluster_names_[tree.predict(["The courier keeps changing the date"])].tolist()
+        ['Couriers']
+        """
+        coder, parts = self._fitted()._coder, pair(X, y=y, sample_weight=sample_weight)
+        with self._working("refit") as (options, report):
+            return self._holding(refit(coder, parts, options, report, has_y=y is not None))
+
+    # Answering
 
     def predict(self, X: Any) -> Any:
         """Return each document's cluster; lazily for a Dask Series."""
-        now = self._fitted()
-        return now.clusterer_.predict(now._reader.transform(X))
+        return self._answer(pair(X), self._fitted()._coder.predict, dtype=np.intp)
+
+    def tag(self, X: Any) -> Sparse:
+        """Return every theme that each document mentions in one of its sentences.
+
+        Parameters
+        ----------
+        X : texts, or a table of texts and vectors
+            The documents. Without an encoder, their sentences are judged by words alone.
+
+        Returns
+        -------
+        sparse matrix of shape (n_documents, `n_clusters_`)
+            1 where the document has the theme. It has Other only if it has nothing else.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import TopicTree
+        >>> texts = ["My parcel is late.", "Late parcel", "Card declined.", "Declined card"]
+        >>> TopicTree(2).fit(texts * 5).tag(["Late parcel! And my card was declined."]).toarray()
+        array([[1, 1, 0]], dtype=int32)
+        """
+        coder = self._fitted()._coder
+        with thread_pool(self.n_jobs):
+            return csr_type()(sparse.vstack(pair(X).map(coder.tag).collect()))
 
     def transform(self, X: Any) -> Any:
-        """Return each document's probability of every cluster; lazily for a Dask Series."""
-        now = self._fitted()
-        return now._probabilities(X, now._reader.transform(X))
+        """Return each document's probability of every cluster; lazily for a Dask Series.
+
+        It says how clearly the words favor a cluster, and not how often a reader would agree.
+        """
+        coder = self._fitted()._coder
+        return self._indexed(X, self._answer(pair(X), coder.transform, (coder.model.n_clusters,)))
 
     def outlier_scores(self, X: Any) -> Any:
-        """Return how poorly each document fits its nearest cluster, from 0 to 1."""
-        now = self._fitted()
-        return now.clusterer_.outlier_scores(now._reader.transform(X))
+        """Return how poorly each document fits, from 0 to 1: by its vector, or else its words."""
+        return self._answer(pair(X), self._fitted()._coder.document_outlier_scores)
 
     def score_samples(self, X: Any) -> Any:
         """Return the log-likelihood that each document gains over a model with one topic."""
-        now = self._fitted()
-        return now.clusterer_.score_samples(now._reader.transform(X))
+        return self._answer(pair(X), self._fitted()._coder.document_scores)
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean of :meth:`score_samples`. See :meth:`HierarchicalMoMClustering.score`."""
-        now = self._fitted()
-        return now.clusterer_.score(now._reader.transform(X), sample_weight=sample_weight)
+        parts = pair(X, sample_weight=sample_weight)
+        total, weight = parts.sum(self._fitted()._coder.total_score)
+        if not weight:
+            raise ValueError("X has no row of positive weight. Pass at least one.")
+        return float(total / weight)
 
     def decision_path(self, X: Any) -> Sparse:
         """Return a sparse indicator of the nodes from the root to each document's cluster."""
         now = self._fitted()
-        return now.clusterer_.decision_path(now._reader.transform(X))
+        return sparse.csr_matrix(leaf_paths(now.tree_)[np.asarray(now.predict(X))])
 
     def to_linkage(self) -> Floats:
         """Return the tree as a linkage matrix for :mod:`scipy.cluster.hierarchy`."""
-        return self._fitted().clusterer_.to_linkage()
+        return linkage(self.tree_)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Return `cluster_names_`, which name the columns of :meth:`transform`."""
         names: NDArray[np.object_] = self.cluster_names_
         return names
+
+    # Editing
 
     def rename(
         self,
@@ -270,36 +380,83 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
         *,
         nodes: Mapping[Any, str | None] | None = None,
     ) -> Self:
-        """Return a TopicTree with your names for some clusters, or for some `nodes` of `tree_`.
+        """Return a TopicTree with your names for some themes, categories, or `nodes` of `tree_`.
 
         Each is a dict from a number or a present name to the new name. None asks for a generated
-        one. See :meth:`HierarchicalMoMClustering.rename`.
+        one. A name that you gave to one theme cannot be given to another.
         """
-        edited = self._duplicate()
-        by_cluster = check_names("cluster", names, self.cluster_names_.tolist())
-        by_node = check_names("node", nodes, self.tree_.names)
-        clusterer = edited._without_generated(edited.clusterer_).rename(by_cluster, nodes=by_node)
-        return edited._take(clusterer, None, self._names_to_keep())
+        return self._edited(lambda model: (rename(model, names, nodes), None))
 
-    def merge(self, clusters: Iterable[Any]) -> Self:
+    def group(self, categories: Mapping[str, Iterable[Any]]) -> Self:
+        """Return a TopicTree with some themes in other categories. No document moves.
+
+        Parameters
+        ----------
+        categories : dict
+            From a category's name to the themes that join it. A new name opens a category, and one
+            that is left empty goes.
+
+        Returns
+        -------
+        TopicTree
+            A new estimator; this one is unchanged.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import TopicTree
+        >>> from sklearn_hmom.datasets import make_tickets
+        >>> tree = TopicTree(8).fit(make_tickets(600).data).group({"Urgent": [0, 5]})
+        >>> tree.cluster_categories_[[0, 5]].tolist()
+        ['Urgent', 'Urgent']
+        """
+        return self._edited(lambda model: (group(model, categories), None))
+
+    def apply_codebook(self, table: Any) -> Self:
+        """Return a TopicTree that matches an edited table from :func:`export_codebook`.
+
+        Rows are matched by `id`, in any order. A changed name renames, and a changed category
+        regroups. Rows with one name merge, and the name of Other sends a theme there. Descriptions
+        and keywords are stored; keywords steer only a new fit with `codebook`.
+
+        Parameters
+        ----------
+        table : DataFrame
+            The columns `id` and `name`, and any of `category`, `description` and `keywords`.
+
+        Returns
+        -------
+        TopicTree
+            A new estimator. A missing or unknown id is an error, as is a name in two categories.
+
+        Examples
+        --------
+        >>> from sklearn_hmom import TopicTree, export_codebook
+        >>> from sklearn_hmom.datasets import make_tickets
+        >>> tree = TopicTree(8).fit(make_tickets(600).data)
+        >>> table = export_codebook(tree)
+        >>> table.loc[:1, ["category", "name"]] = "Billing", "Refunds"
+        >>> tree.n_clusters_, tree.apply_codebook(table).n_clusters_
+        (9, 8)
+        """
+        now = self._fitted()
+        return now._edited(lambda _: applied(now._coder, table))
+
+    def merge(self, clusters: Iterable[Any], *, name: str | None = None) -> Self:
         """Return a TopicTree in which some clusters, or several lists of them, are one.
 
-        No other document moves. A name that you gave to one of them stays. See
-        :meth:`HierarchicalMoMClustering.merge`.
+        Without `name`, it has that of the largest part among those that you named. The parts' names
+        lead to it. Merging with Other sends a theme there, for good.
         """
-        edited = self._duplicate()
-        groups = check_groups(clusters, self.cluster_names_.tolist())
-        clusterer = edited._without_generated(edited.clusterer_).merge(groups)
-        return edited._resized(clusterer, None, self._names_to_keep())
+        return self._edited(
+            lambda model: merge_clusters(model, check_groups(clusters, model.taxonomy), name)
+        )
 
     def cut(self, n_clusters: int | None = None, *, depth: int | None = None) -> Self:
         """Return a TopicTree of the top `n_clusters` groups, or of those down to a `depth`.
 
-        See :meth:`HierarchicalMoMClustering.cut`.
+        Other stays, and counts toward neither. See :meth:`HierarchicalMoMClustering.cut`.
         """
-        edited = self._duplicate()
-        clusterer = edited._without_generated(edited.clusterer_).cut(n_clusters, depth=depth)
-        return edited._resized(clusterer, None, self._names_to_keep())
+        return self._edited(lambda model: cut_tree(model, n_clusters, depth))
 
     def split(
         self,
@@ -312,60 +469,56 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
         """Return a TopicTree in which a cluster is divided into `n_clusters` parts, or "auto".
 
         The parts are fitted on its documents in X, and no other document moves. The largest part
-        keeps a name that you gave. See :meth:`HierarchicalMoMClustering.split`.
+        keeps the id, the reviewed documents and a name that you gave. Of Other, the most scattered
+        part stays, and each of the others becomes a theme, as if it had been moved there.
         """
-        edited, X = self._duplicate(), reusable(X)
-        number = check_cluster(cluster, self.cluster_names_.tolist())
-        counts = self._reader.transform_for_passes(X)
-        clusterer = edited._without_generated(edited.clusterer_)
-        clusterer = clusterer.split(number, counts, n_clusters, sample_weight=sample_weight)
-        divided, parts = self.cluster_ids_[number], clusterer.cluster_ids_[self.n_clusters_ :]
-        kept = {
-            ids | set(parts) if divided in ids else ids: name
-            for ids, name in self._names_to_keep().items()
-            if ids != {divided}
-        }
-        return edited._resized(clusterer, X, kept)
+        coder = self._fitted()._coder
+        number, parts = coder.model.taxonomy.cluster(cluster), pair(X, sample_weight=sample_weight)
+        with self._working("split") as (options, report):
+            options = replace(options, n_clusters=check_n_clusters(n_clusters, 2))
+            return self._holding(editing.split(coder, number, parts, options, report))
 
     def drop(self, cluster: int | str, X: Any, *, sample_weight: ArrayLike | None = None) -> Self:
-        """Return a TopicTree without a cluster, whose documents go to their next best.
+        """Return a TopicTree without a theme, whose documents go to their next best.
 
         X must hold some of those. See :meth:`HierarchicalMoMClustering.drop`.
         """
-        edited, X = self._duplicate(), reusable(X)
-        number = check_cluster(cluster, self.cluster_names_.tolist())
-        counts = self._reader.transform_for_passes(X)
-        clusterer = edited._without_generated(edited.clusterer_)
-        clusterer = clusterer.drop(number, counts, sample_weight=sample_weight)
-        return edited._resized(clusterer, X, self._names_to_keep())
+        coder = self._fitted()._coder
+        number, parts = coder.model.taxonomy.cluster(cluster), pair(X, sample_weight=sample_weight)
+        with self._working("drop") as (options, report):
+            return self._holding(editing.drop(coder, number, parts, options, report))
 
     def move(self, X: Any, to: Any, *, sample_weight: ArrayLike | None = None) -> Self:
-        """Return a TopicTree in which these documents have the cluster `to`, from now on.
+        """Return a TopicTree in which these texts and their copies have the theme `to`, for good.
 
         `to` is a number or a name, or one per row with blanks for rows that need no correction. A
-        new name opens a cluster. Documents much like the moved ones follow them. See
-        :meth:`HierarchicalMoMClustering.move`.
+        new name opens a theme, unless it looks like a slip. Documents much like the moved ones
+        follow them; :meth:`refit` learns far more from the same rows.
         """
-        edited, X = self._duplicate(), reusable(X)
-        edited._reader, counts = edited._reader.extended(X)
-        clusterer = edited.clusterer_.move(counts, to, sample_weight=sample_weight)
-        return edited._resized(self._without_generated(clusterer), X, self._names_to_keep())
+        coder = self._fitted()._coder
+        if is_list(to):
+            parts = pair(X, to=to, sample_weight=sample_weight)
+        else:
+            check_destination(to, coder.model.n_clusters)
+            parts = pair(X, sample_weight=sample_weight).map(Part.with_constant, "to", to)
+        with self._working("move") as (options, _):
+            return self._holding(editing.move(coder, parts, options))
+
+    # scikit-learn's interface
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        call: str = super().__repr__(N_CHAR_MAX)
-        if not hasattr(self, "clusterer_"):
+        shown = self._snapshot()
+        if hasattr(self.codebook, "shape"):
+            shown.codebook = _Summary(f"<table of {len(self.codebook)} rows>")
+        call: str = super(TopicTree, shown).__repr__(N_CHAR_MAX)
+        if not hasattr(shown, "_coder"):
             return call
-        sizes, names = self.tree_.n_node_samples[self.tree_.leaves], self.cluster_names_
-        largest = np.argsort(-sizes, kind="stable")[:MAX_LISTED]
-        lines = [f"{call} with {len(sizes)} themes", "cluster      size  name"]
-        lines += [f"{c:7} {sizes[c]:9,}  {' '.join(names[c].split())}" for c in largest]
-        if len(sizes) > MAX_LISTED:
-            lines.append(f"... and {len(sizes) - MAX_LISTED} more; topic_info lists them all")
-        return "\n".join(lines)
+        coder = shown._coder
+        return f"{call} with {listing(coder.model, coder.counted, coder.reader.by_passage)}"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         """Show a notebook the themes, in place of a diagram of the parameters."""
-        if not hasattr(self, "clusterer_"):
+        if not hasattr(self, "_coder"):
             return dict(super()._repr_mimebundle_(**kwargs))
         return {"text/plain": repr(self), "text/html": f"<pre>{html.escape(repr(self))}</pre>"}
 
@@ -383,151 +536,116 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
         tags.transformer_tags.preserves_dtype = []
         return tags
 
-    def _as_steps(self) -> list[Any]:
-        """Return the parts, which the views open like a Pipeline."""
-        now = self._fitted()
-        return [now._reader, now.clusterer_]
+    def __copy__(self) -> Self:
+        return self._snapshot()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Copy in full. Only what is saved conceals words."""
+        duplicate = self._snapshot()
+        duplicate.__dict__ = deepcopy(duplicate.__dict__, memo)
+        return duplicate
+
+    def __getstate__(self) -> dict[str, Any]:
+        now = self._snapshot()
+        if hasattr(now, "_coder"):
+            now._coder = replace(now._coder, reader=now._coder.reader.concealed())
+        return super(TopicTree, now).__getstate__()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if (clusterer := self.__dict__.pop("clusterer_", None)) is not None:  # saved in format 3
+            reader, generated = self.__dict__.pop("_reader"), self.__dict__.pop("_generated")
+            self._coder = coder_of_format_3(reader, clusterer._model, generated)
+            self.labels_ = clusterer.labels_
+
+    def _migrate(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+        return state | {"other": None}
 
     def _check_state(self, state: dict[str, Any]) -> None:
-        parts = {"clusterer_", "_reader", "_generated"}
-        require(len(parts & state.keys()) in (0, len(parts)), "one of its parts is missing")
+        for parts in {"clusterer_", "_reader", "_generated"}, {"_coder", "labels_"}:
+            require(len(parts & state.keys()) in (0, len(parts)), "one of its parts is missing")
 
-    def _fit(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Any:
-        """Fit every part, and return the counts of X."""
-        clusterer = HierarchicalMoMClustering(self.n_clusters, **self._shared_parameters())
-        clusterer._options()  # checks the parameters before any text is encoded
-        keywords = (
-            None
-            if self.keywords is None or not len(self.keywords)
-            else check_keywords(self.keywords)
-        )
-        X = reusable(X)
-        with self._replaced_by_draft() as draft:
-            draft._reader, counts = Reader.fit(X, self._new_vectorizer(), self.encoder)
-            examples = keywords and _keyword_examples(draft._reader, *keywords)
-            draft._take(clusterer._fit_guided(counts, y, sample_weight, examples), X, {})
-            if draft.n_clusters_ == 1 and self.n_clusters == "auto" and self.max_depth != 0:
-                warn(
-                    "Found only one theme: the texts are too few or too alike for any split to "
-                    "beat chance. Give more texts, or ask for a number, as in TopicTree(5).",
-                    ConvergenceWarning,
-                )
-        return counts
+    # Steps
 
-    def _shared_parameters(self) -> dict[str, Any]:
-        names = "guided", "min_cluster_size", "max_depth", "random_state", "n_jobs", "verbose"
-        return {name: getattr(self, name) for name in names}
+    def _fit(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Parts[Reading]:
+        """Fit, and return the counted rows."""
+        check_flag("passages", self.passages)
+        check_name("Other", self.other)
+        with self._replaced_by_draft() as draft, self._working("TopicTree") as (options, report):
+            entries, vectorizer = (
+                entries_to_fit(self.codebook, self.keywords),
+                self._new_vectorizer(),
+            )
+            parts = pair(X, y=(y := self._themes(y)), sample_weight=sample_weight)
+            reader, readings = Reader.fit(
+                parts, vectorizer, self.encoder, by_passage=bool(self.passages)
+            )
+            options = replace(options, two_levels=True)
+            draft._coder, draft.labels_ = fit_coder(
+                reader, readings, entries, self.other, options, report, guided=y is not None
+            )
+        return readings
+
+    @contextmanager
+    def _working(self, title: str) -> Iterator[tuple[FitOptions, Report]]:
+        """Check the parameters, and provide the threads and the report of progress."""
+        options = fit_options(self, tree_size(self), Settings())
+        with thread_pool(self.n_jobs), progress(title, self.verbose) as report:
+            yield options, report
+
+    def _themes(self, y: Any) -> Any:
+        """Return `y` if it is to be read. A Pipeline passes one that is meant for a later step."""
+        if y is not None and not self.guided and is_partly_labeled(y):
+            warn(
+                "y has themes for some rows, but is ignored. Pass guided=True to start from them, "
+                "or pass them to refit."
+            )
+        return y if self.guided else None
 
     def _new_vectorizer(self) -> Any:
         if self.vectorizer is None:
             return TextVectorizer(dtype=np.int32, n_jobs=self.n_jobs)
-        if isinstance(self.vectorizer, type) or not hasattr(self.vectorizer, "fit_transform"):
+        if isinstance(self.vectorizer, type) or not hasattr(self.vectorizer, "transform"):
             raise ValueError(
                 f"vectorizer={self.vectorizer!r:.60} is not valid. Pass an estimator that counts "
                 "words, such as TextVectorizer(min_df=2). A model of embeddings is an `encoder`."
             )
         return clone(self.vectorizer)
 
-    def _probabilities(self, X: Any, counts: Any) -> Any:
-        with config_context(transform_output="default"):  # only this estimator knows X's index
-            probabilities = self.clusterer_.transform(counts)
-        # scikit-learn 1.6 keeps the index of a DataFrame, but not that of a Series.
+    def _answer(
+        self,
+        parts: Parts[Any],
+        answer: Callable[[Any], Any],
+        shape: tuple[int, ...] = (),
+        dtype: Any = float,
+    ) -> Any:
+        """Return `answer` of each part, with `shape` and `dtype` per row, as one array."""
+        with thread_pool(self.n_jobs):
+            return parts.map(answer).as_array(shape, dtype)
+
+    def _indexed(self, X: Any, probabilities: Any) -> Any:
+        """scikit-learn 1.6 keeps the index of a DataFrame, but not that of a Series."""
         chosen = getattr(self, "_sklearn_output_config", {})
-        if chosen.get("transform", get_config()["transform_output"]) == "pandas":
-            import pandas as pd
+        is_pandas = chosen.get("transform", get_config()["transform_output"]) == "pandas"
+        if not is_pandas or (index := pandas_index(X)) is None:
+            return probabilities
+        return import_pandas("set_output").DataFrame(probabilities, index=index)
 
-            if isinstance(X, pd.Series):
-                return pd.DataFrame(probabilities, index=X.index)
-        return probabilities
-
-    def _duplicate(self) -> Self:
-        """Return a copy that shares only the encoder, and records that never change."""
+    def _edited(self, edit: Callable[[TopicModel], tuple[TopicModel, Ints | None]]) -> Self:
+        """Apply an edit that needs no documents, and may give the clusters new numbers."""
         now = self._fitted()
-        shared = now.encoder, getattr(now._reader.landmarks, "encoder", None), now.clusterer_
-        duplicate = now._snapshot()
-        duplicate.__dict__ = deepcopy(dict(vars(now)), {id(part): part for part in shared})
-        return duplicate
+        model, places = edit(now._coder.model)
+        places = np.arange(model.n_clusters) if places is None else places
+        return now._holding(editing.renumbered(Coded(now._coder, now.labels_), model, places))
 
-    def _resized(
-        self, clusterer: HierarchicalMoMClustering, X: Any, kept: dict[frozenset[int], str]
-    ) -> Self:
-        self.n_clusters = clusterer.n_clusters_
-        return self._take(clusterer, X, kept)
-
-    # An edit works on a tree that has only the user's names. Then each node gets back its generated
-    # name if it still holds the same clusters, and otherwise a new one.
-
-    def _names_to_keep(self) -> dict[frozenset[int], str]:
-        """Return the generated names, by the ids of the clusters that each covers."""
-        generated = set(self._generated)
-        pairs = zip(_ids_below(self.tree_), self.tree_.names, strict=True)
-        return {ids: name for ids, name in pairs if name in generated}
-
-    def _without_generated(
-        self, clusterer: HierarchicalMoMClustering, themes: Collection[str] = ()
-    ) -> HierarchicalMoMClustering:
-        """Remove the generated names, but for those that the user has now given to a cluster."""
-        tree, given = clusterer.tree_, set(map(spelling, themes))
-        is_own = [spelling(name or "") in given for name in clusterer.cluster_names_]
-        own = tree.leaves[is_own | (tree.ids >= self.tree_.next_id)]
-        generated = set(self._generated)
-        nodes = [node for node, name in enumerate(tree.names) if name in generated]
-        return _with_names(clusterer, dict.fromkeys(set(nodes) - set(own)))
-
-    def _take(
-        self, clusterer: HierarchicalMoMClustering, X: Any, kept: dict[frozenset[int], str]
-    ) -> Self:
-        """Take over a tree, and name its nameless nodes. X is what its labels describe, or None."""
-        tree, earlier = clusterer.tree_, frozenset().union(*kept)
-        given = [name for name in tree.names if name]
-        taken = set(map(spelling, given))
-        names = {
-            node: kept[ids]
-            for node, ids in enumerate(_ids_below(tree, earlier))
-            if not tree.names[node] and ids in kept and spelling(kept[ids]) not in taken
-        }
-        self.clusterer_ = _with_names(clusterer, names)
-        if nameless := [node for node, name in enumerate(self.tree_.names) if not name]:
-            rows, texts = (None, None) if X is None else self._reader.sample(X)
-            labels = None if rows is None else clusterer.labels_[rows]
-            used = [*given, *names.values()]
-            new = name_nodes(self, nameless, texts=texts, labels=labels, taken=used)
-            names |= dict(zip(nameless, new, strict=True))
-        self.clusterer_, self._generated = _with_names(clusterer, names), tuple(names.values())
-        return self
+    def _holding(self, coded: Coded) -> Self:
+        """Return a new estimator with this one's parameters. It shares only what never changes."""
+        edited = self._snapshot()
+        shared = edited.encoder, edited._coder, edited.labels_
+        edited.__dict__ = deepcopy(edited.__dict__, {id(part): part for part in shared})
+        edited._coder, edited.labels_ = coded
+        return edited
 
 
-def _with_names(
-    clusterer: HierarchicalMoMClustering, names: Mapping[int, str | None]
-) -> HierarchicalMoMClustering:
-    named = clusterer._snapshot()
-    named._model = replace(clusterer._model, tree=renamed(clusterer.tree_, names))
-    return named
-
-
-def _ids_below(tree: Tree, earlier: Collection[int] = ()) -> list[frozenset[int]]:
-    """Return the ids of each node's clusters, with the `earlier` ones that they have taken in."""
-    absorbed: dict[int, list[int]] = {present: [present] for present in tree.ids.tolist()}
-    for retired, heir in tree.heirs:
-        if retired in earlier and heir >= 0:
-            absorbed[heir].append(retired)
-    below = leaf_paths(tree).T.tocsr()
-    return [
-        frozenset(each for present in ids.tolist() for each in absorbed[present])
-        for ids in np.split(tree.ids[below.indices], below.indptr[1:-1])
-    ]
-
-
-def _keyword_examples(reader: Reader, keywords: list[str], themes: NDArray[Any]) -> Guidance:
-    """Return each keyword as a short example of its theme."""
-    positions, names = check_themes(themes, len(keywords), "keywords")
-    if (positions < 0).any():
-        raise ValueError("A theme in keywords is blank or -1. Give each theme a name.")
-    counts = read_rows(reader.count_keywords(keywords), slice(0, len(keywords)))
-    block = Block(counts, np.ones(len(keywords)))
-    if unmatched := [word for word, n in zip(keywords, block.lengths, strict=True) if not n]:
-        warn(
-            f"The keywords {unmatched} match no document. Check their spelling, and use the forms "
-            "that the texts do: without an encoder, a keyword matches only its own words.",
-        )
-    return Guidance(block, positions, np.ones(len(keywords), dtype=bool), tuple(names))
+class _Summary(str):
+    __repr__ = str.__str__

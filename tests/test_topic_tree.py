@@ -6,6 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from saving import ROUND_TRIPS
@@ -21,7 +22,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer, TopicTree, export_text
-from sklearn_hmom._vectorizers.reader import Reader
+from sklearn_hmom._coding.reader import Reader
+from sklearn_hmom._data.parts import pair
 
 THEMES = {
     "refund": "money back returned merchant credit purchase",
@@ -42,7 +44,7 @@ def write(n, subjects, seed=0):
 
 TEXTS, TOPICS = write(240, SUBJECTS[:4])
 LATER, LATER_TOPICS = write(150, SUBJECTS, seed=1)
-TREE = TopicTree().fit(TEXTS)
+TREE = TopicTree(other=None).fit(TEXTS)  # the tests of Other are in tests/coding
 
 
 class Encoder:
@@ -69,19 +71,19 @@ def name_of(tree, text):
 
 
 def assert_named(tree):
-    names = tree.tree_.names
-    assert all(names)
+    names = tree.cluster_names_
+    assert all([*names, *tree.cluster_categories_])
     assert len({name.lower() for name in names}) == len(names)
 
 
-def test_one_call_finds_the_themes_and_names_every_node():
+def test_one_call_finds_the_themes_and_names_them():
     assert adjusted_rand_score(TOPICS, TREE.labels_) == 1
     assert_named(TREE)
     assert all(subject in name_of(TREE, subject) for subject in SUBJECTS[:4])
     parts = make_pipeline(TextVectorizer(), HierarchicalMoMClustering("auto")).fit(TEXTS)
     assert_array_equal(TREE.labels_, parts[1].labels_)
     assert_allclose(TREE.transform(LATER), parts.transform(LATER))
-    assert TREE.score(LATER) == parts.score(LATER)
+    assert TREE.score(LATER) == pytest.approx(parts.score(LATER))
     assert TREE.outlier_scores(["battery drains", TEXTS[0]]).argmax() == 0
     assert TREE.decision_path(TEXTS[:2]).shape == (2, 7)
     assert TREE.landmarks_ is None
@@ -89,11 +91,21 @@ def test_one_call_finds_the_themes_and_names_every_node():
 
 @pytest.mark.parametrize(
     "form",
-    [iter, tuple, np.array, pd.Series, pl.Series, pd.DataFrame, lambda t: pl.DataFrame({"a": t})],
+    [
+        iter,
+        tuple,
+        np.array,
+        pd.Series,
+        pl.Series,
+        pa.array,
+        pd.DataFrame,
+        lambda t: pa.table({"a": t}),
+        lambda t: pl.DataFrame({"a": t}),
+    ],
 )
 def test_any_column_of_texts_gives_the_same_tree(form):
-    tree = TopicTree().fit(form(TEXTS))
-    assert tree.tree_.names == TREE.tree_.names
+    tree = clone(TREE).fit(form(TEXTS))
+    assert_array_equal(tree.cluster_names_, TREE.cluster_names_)
     assert_array_equal(tree.predict(form(TEXTS)), TREE.labels_)
 
 
@@ -117,10 +129,18 @@ def test_what_is_not_texts_is_refused_and_changes_nothing(X, message):
 
 def test_it_shows_its_themes():
     tree = TREE.rename({0: "<b>mine</b>"})
-    assert repr(tree).splitlines()[:3] == [
-        "TopicTree() with 4 themes",
+    tree = tree.group({"Pair": [0, 1], "Second": [2], "Third": [3]}).rename(
+        {1: "b", 2: "c", 3: "Third"}
+    )
+    assert repr(tree).splitlines() == [
+        "TopicTree(other=None) with 4 themes in 3 categories",
         "cluster      size  name",
-        "      0        60  <b>mine</b>",
+        "              120  Pair",
+        "      0        60    <b>mine</b>",
+        "      1        60    b",
+        "               60  Second",
+        "      2        60    c",
+        "      3        60  Third",
     ]
     assert "&lt;b&gt;mine" in tree._repr_mimebundle_()["text/html"]
     assert repr(TopicTree(3)) == "TopicTree(n_clusters=3)"
@@ -133,12 +153,13 @@ def test_a_merge_renews_only_generated_names_of_what_changed():
     assert merged.cluster_names_[0] not in (first, last)
     assert merged.cluster_names_[1:].tolist() == middle
     assert TREE.rename({last: "Mine"}).merge([first, "Mine"]).cluster_names_[0] == "Mine"
-    assert clone(merged).n_clusters == 3
+    assert clone(merged).n_clusters == "auto"
     assert_named(merged)
 
 
-def test_a_cut_keeps_the_names_of_the_nodes():
-    assert TREE.cut(2).tree_.names == TREE.tree_.names[:3]
+def test_a_cut_keeps_the_names_of_the_categories():
+    categories = set(TREE.cluster_categories_)
+    assert set(TREE.cut(len(categories)).cluster_names_) == categories
 
 
 def test_a_split_names_its_parts_and_keeps_the_users_name():
@@ -175,12 +196,12 @@ def test_a_move_learns_the_words_and_opens_a_cluster():
 
 def test_an_update_names_new_themes_and_leaves_copies_alone():
     tree = TREE.rename({0: "Mine"})
-    assert tree.vectorizer_.vocabulary_ is not TREE.vectorizer_.vocabulary_
     before = tree.cluster_names_.tolist()
     tree.partial_fit(iter(LATER), grow=True)
     assert tree.cluster_names_[:4].tolist() == before
     assert "battery" in tree.cluster_names_[tree.new_clusters_].item()
     assert (TREE.n_clusters_, len(TREE.labels_)) == (4, 240)
+    assert "battery" not in TREE.vectorizer_.vocabulary_
     assert len(tree.partial_fit([]).labels_) == 0
     assert_named(tree)
 
@@ -191,7 +212,7 @@ def test_an_interrupted_update_changes_no_part(monkeypatch):
 
     tree = TREE.rename({})
     before = pickle.dumps(tree)
-    monkeypatch.setattr("sklearn_hmom._topic_tree.name_nodes", interrupt)
+    monkeypatch.setattr("sklearn_hmom._coding.counting.name_nodes", interrupt)
     with pytest.raises(KeyboardInterrupt):
         tree.partial_fit(LATER, grow=True)
     assert pickle.dumps(tree) == before
@@ -224,7 +245,9 @@ def test_keywords_that_match_nothing_warn():
 
 
 def test_with_an_encoder_keywords_reach_their_synonyms():
-    tree = TopicTree(4, encoder=Encoder(), keywords={"Money": ["reimbursement"]}).fit(TEXTS)
+    tree = TopicTree(4, other=None, encoder=Encoder(), keywords={"Money": ["reimbursement"]}).fit(
+        TEXTS
+    )
     assert_array_equal(tree.cluster_names_[tree.labels_] == "Money", TOPICS == "refund")
 
 
@@ -241,7 +264,7 @@ def test_vectors_in_a_table_stand_in_for_the_encoder():
 
 
 def test_columns_stay_in_place_as_words_and_landmarks_are_learned():
-    tree = TopicTree(4, encoder=Encoder()).fit(TEXTS).move(TEXTS[:1], 3)
+    tree = TopicTree(4, other=None, encoder=Encoder()).fit(TEXTS).move(TEXTS[:1], 3)
     assert_array_equal(tree.labels_, [3])
     before = tree.predict(TEXTS)
     tree.partial_fit(LATER, grow=True)
@@ -263,7 +286,7 @@ def test_other_vectorizers_serve(vectorizer):
 def test_a_dask_series_gives_the_same_tree_and_lazy_answers(encoder):
     lazy, later = (dd.from_pandas(pd.Series(texts), npartitions=3) for texts in (TEXTS, LATER))
     tree, expected = (TopicTree(4, encoder=encoder).fit(X) for X in (lazy, TEXTS))
-    assert tree.tree_.names == expected.tree_.names
+    assert repr(tree) == repr(expected)
     assert_array_equal(tree.predict(lazy).compute(), expected.labels_)
     assert_array_equal(tree.partial_fit(later).labels_, expected.partial_fit(LATER).labels_)
 
@@ -271,7 +294,7 @@ def test_a_dask_series_gives_the_same_tree_and_lazy_answers(encoder):
 def test_pandas_output_has_the_index_and_the_names():
     given = pd.Series(TEXTS, index=np.arange(240)[::-1] * 2)
     with config_context(transform_output="pandas"):
-        frames = TREE.transform(given), TopicTree().fit_transform(given)
+        frames = TREE.transform(given), clone(TREE).fit_transform(given)
     for frame in frames:
         assert frame.index.equals(given.index)
         assert frame.columns.tolist() == TREE.cluster_names_.tolist()
@@ -285,7 +308,7 @@ def test_pipelines_and_grid_search():
     )
     grid = {"n_clusters": [2, 4], "vectorizer__min_df": [1, 2]}
     search = GridSearchCV(TopicTree(vectorizer=TextVectorizer()), grid, cv=2).fit(TEXTS)
-    assert search.best_estimator_.n_clusters_ == 4
+    assert search.best_estimator_.n_clusters == 4
 
 
 @pytest.mark.parametrize("way", ["pickle", "joblib", "deepcopy"])
@@ -317,7 +340,7 @@ def test_the_common_checks_that_need_no_numbers(check):
 
 def test_an_unfitted_tree_says_so():
     for call in (
-        (lambda t: t.labels_),
+        (lambda t: t.cluster_names_),
         (lambda t: t.predict(TEXTS)),
         (lambda t: t.merge([0, 1])),
         export_text,
@@ -328,7 +351,7 @@ def test_an_unfitted_tree_says_so():
 
 def test_finding_only_one_theme_warns_and_gives_the_remedy():
     with pytest.warns(ConvergenceWarning, match=r"only one theme.*TopicTree\(5\)"):
-        assert TopicTree().fit(TEXTS[:6]).n_clusters_ == 1
+        assert clone(TREE).fit(TEXTS[:6]).n_clusters_ == 1
 
 
 def test_a_theme_takes_the_subject_of_each_of_its_keywords():
@@ -339,6 +362,7 @@ def test_a_theme_takes_the_subject_of_each_of_its_keywords():
 
 @pytest.mark.parametrize(("most", "size"), [(255, 1), (256, 2), (70_000, 4)])
 def test_a_fit_holds_counts_in_the_smallest_type_that_loses_none(most, size):
-    _, counts = Reader.fit(["refund " * most + "card", "card"], CountVectorizer(), None)
+    parts = pair(["refund " * most + "card", "card"])
+    counts = Reader.fit(parts, CountVectorizer(), None, by_passage=False)[1].items[0].counts
     assert counts.toarray().tolist() == [[1, most], [1, 0]]
     assert counts.dtype.itemsize == size

@@ -10,6 +10,8 @@ from scipy import sparse
 from .._numeric.sparse import divide, row_sums, with_values
 from .._utils.typing import Bools, Floats, Ints, Sparse
 
+UNPLACED = -1
+
 
 @dataclass(frozen=True)
 class Block:
@@ -18,6 +20,7 @@ class Block:
     counts: Sparse
     weights: Floats
     start: int = 0
+    placed: Ints | None = None  # each row's cluster, where that is settled, and else UNPLACED
 
     @property
     def rows(self) -> slice:
@@ -26,11 +29,16 @@ class Block:
 
     def take(self, rows: Ints | Bools) -> "Block":
         """Return these rows, as a block that stands alone."""
-        return Block(self.counts[rows], self.weights[rows])
+        placed = None if self.placed is None else self.placed[rows]
+        return Block(self.counts[rows], self.weights[rows], 0, placed)
 
     def with_counts(self, counts: Sparse) -> "Block":
         """Return the same documents, counted in another way."""
-        return Block(counts, self.weights, self.start)
+        return Block(counts, self.weights, self.start, self.placed)
+
+    def placing(self, placed: Ints | None) -> "Block":
+        """Return the same documents, settled in other clusters or in none."""
+        return Block(self.counts, self.weights, self.start, placed)
 
     @cached_property
     def lengths(self) -> Floats:
@@ -45,6 +53,12 @@ class Block:
 def presence(counts: Sparse) -> Sparse:
     """Return 1 wherever a document uses a word."""
     return with_values(counts, np.ones(counts.nnz))
+
+
+def placed_rows(block: Block) -> list[Block]:
+    """Return the rows that are placed and have a positive weight, for `stack` to join."""
+    assert block.placed is not None
+    return [block.take((block.placed != UNPLACED) & (block.weights > 0))]
 
 
 def has_words(block: Block) -> bool:
@@ -62,4 +76,6 @@ def stack(blocks: Sequence[Block]) -> Block:
     if len(blocks) == 1:
         return blocks[0]
     counts = sparse.vstack([block.counts for block in blocks], format="csr")
-    return Block(counts, np.concatenate([block.weights for block in blocks]))
+    placed = [block.placed for block in blocks if block.placed is not None]
+    weights = np.concatenate([block.weights for block in blocks])
+    return Block(counts, weights, 0, np.concatenate(placed) if placed else None)

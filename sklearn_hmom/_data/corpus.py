@@ -9,7 +9,6 @@ import operator
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
@@ -22,10 +21,9 @@ from scipy import sparse
 from .._numeric.sharing import share_work
 from .._numeric.sparse import add_sparse, add_to_table, as_sparse, row_range
 from .._utils.progress import Report, stay_silent
-from .._utils.typing import Floats, MatrixLike
+from .._utils.typing import Floats, Ints, MatrixLike
 from .block import Block
 from .memory import allocate
-from .threads import thread_pool
 from .validation import read_rows
 
 Result = TypeVar("Result")
@@ -132,21 +130,23 @@ class Rows(NamedTuple):
 
     matrix: MatrixLike
     weights: Floats
+    placed: Ints | None
     rows: slice
 
     def read(self) -> Block:
         counts = read_rows(self.matrix, self.rows)
-        return Block(counts, self.weights[self.rows].copy(), self.rows.start)
+        placed = None if self.placed is None else self.placed[self.rows]
+        return Block(counts, self.weights[self.rows].copy(), self.rows.start, placed)
 
 
 @dataclass(frozen=True, kw_only=True)
 class LocalCorpus(Corpus):
     """A corpus in this process, read by the threads of the `thread_pool` around it."""
 
-    def holding(self, matrix: MatrixLike, weights: Floats) -> Self:
+    def holding(self, matrix: MatrixLike, weights: Floats, placed: Ints | None = None) -> Self:
         """Return a corpus with these settings over a dense or CSR matrix, without copying it."""
         bounds = _block_bounds(matrix, MAX_BLOCK_SCORES // self.width)
-        blocks = [Rows(matrix, weights, slice(*ends)) for ends in pairwise(bounds)]
+        blocks = [Rows(matrix, weights, placed, slice(*ends)) for ends in pairwise(bounds)]
         is_small = matrix.size <= MAX_CACHED_ENTRIES
         return replace(self, blocks=blocks, steps=((Rows.read, ()),), is_small=is_small)
 
@@ -184,7 +184,6 @@ def answer_rows(
     width: int,
     shape: tuple[int, ...],
     dtype: DTypeLike,
-    n_jobs: int | None = None,
 ) -> np.ndarray:
     """Return `answer`, which has `shape` and `dtype` per row, for all rows of a checked matrix."""
     remedy = "Pass X in batches of rows, or as a Dask array. `predict` needs only 8 bytes per row."
@@ -195,8 +194,7 @@ def answer_rows(
         result[rows] = answer(Block(counts, np.ones(counts.shape[0]), rows.start))
 
     parts = [slice(*ends) for ends in pairwise(_block_bounds(matrix, MAX_ANSWER_SCORES // width))]
-    with thread_pool(n_jobs) if len(parts) > 1 else nullcontext():
-        deque(share_work(fill, parts), maxlen=0)
+    deque(share_work(fill, parts), maxlen=0)
     return result
 
 

@@ -7,7 +7,9 @@ from numbers import Real
 from types import ModuleType
 from typing import Any
 
+import narwhals
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 
@@ -79,16 +81,47 @@ def text_column(X: Any) -> Iterable[Any]:
             f"Got a {type(X).__name__}, but expected texts. Pass a list or a column with one "
             "string per document."
         )
-    cells: Iterable[Any] = X
-    return cells
+    column: Iterable[Any] = X.to_pylist() if hasattr(X, "to_pylist") else X
+    return column
+
+
+def cells(column: Any) -> NDArray[np.object_]:
+    """Return the values of a column as Python objects, even if each is a list."""
+    if hasattr(column, "to_pylist"):  # Arrow
+        column = column.to_pylist()
+    elif hasattr(column, "iloc"):
+        return np.asarray(column.to_numpy(object))
+    elif hasattr(column, "to_list"):  # polars
+        column = column.to_list()
+    return np.fromiter(column.tolist() if hasattr(column, "tolist") else column, object)
+
+
+def joined_columns(parts: list[Any]) -> Any:
+    """Join consecutive slices of a column, keeping its type where a library has one."""
+    if isinstance(parts[0], list | tuple | range):
+        return [cell for part in parts for cell in part]
+    if hasattr(parts[0], "iloc"):
+        return sys.modules["pandas"].concat(parts)
+    if narwhals.dependencies.is_into_series(parts[0]):
+        columns = (narwhals.from_native(part, series_only=True).to_frame() for part in parts)
+        return next(narwhals.concat(columns).iter_columns()).to_native()
+    return parts[0].append(parts[1:]) if hasattr(parts[0], "append") else np.concatenate(parts)
+
+
+def table_columns(X: Any) -> dict[Any, Any] | None:
+    """Return the columns of a table in memory by their names, or None if X is no such table."""
+    if isinstance(X, list) or not narwhals.dependencies.is_into_dataframe(X):
+        return None
+    table = narwhals.from_native(X, eager_only=True)
+    return {column.name: column.to_native() for column in table.iter_columns()}
 
 
 def iterate_cells(column: Any) -> Iterable[Any]:
     """Iterate over a `text_column`. pandas yields Arrow strings far faster by slices."""
     step = 2**12
     if not hasattr(column, "iloc") or len(column) < 100:
-        cells: Iterable[Any] = column
-        return cells
+        whole: Iterable[Any] = column
+        return whole
     slices = (column.iloc[start : start + step] for start in range(0, len(column), step))
     return chain.from_iterable(part.to_numpy(object) for part in slices)
 

@@ -3,7 +3,7 @@
 import re
 import traceback
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple, cast
@@ -16,7 +16,7 @@ from sklearn.utils.validation import column_or_1d
 
 from .._utils.typing import Bools, Floats, Ints
 from .._utils.warning import warn
-from .frames import computed, is_missing
+from .frames import cells, computed, is_dask, is_missing
 from .validation import check_sample_weight
 
 NOT_KNOWN = -1  # in an indicator of several labels, beside 0 and 1
@@ -98,6 +98,18 @@ def check_themes(
     positions = np.full(n_rows, -1)
     positions[rows] = list(map({theme: at for at, theme in enumerate(themes)}.get, given))
     return positions, themes
+
+
+def is_partly_labeled(y: Any) -> bool:
+    """Tell whether `y` is a column with both themes and blanks."""
+    if is_dask(y) or not np.iterable(y) or len(getattr(y, "shape", [0])) != 1:
+        return False
+    values = cells(y)
+    if not all(isinstance(value, Hashable) for value in values[:1]):
+        return False
+    is_blank = matches(values, "") | matches(values, -1)
+    # Of two classes, one may well be -1.
+    return bool(is_blank.any() and not is_blank.all() and set(values) != {-1, 1})
 
 
 def check_keywords(keywords: Mapping[Any, Iterable[str]]) -> tuple[list[str], NDArray[Any]]:

@@ -158,7 +158,9 @@ def _check_range(lowest: float, highest: float) -> None:
         raise ValueError(f"X contains values above {MAX_VALUE:g}. Divide it by a constant.")
 
 
-def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+def check_sample_weight(
+    sample_weight: ArrayLike | None, n_rows: int, *, may_be_zero: bool = False
+) -> Floats:
     """Return one finite, non-negative weight per row, not all zero."""
     if sample_weight is None:
         return np.ones(n_rows)
@@ -175,7 +177,7 @@ def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
             "sample_weight holds negative, NaN or infinite values. "
             "Pass finite weights >= 0; a weight of 0 leaves a row out."
         )
-    if not weights.any():
+    if not (weights.any() or may_be_zero):
         raise ValueError("Every sample weight is zero. Give at least one row a positive weight.")
     return np.array(weights)
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from .._model.taxonomy import Taxonomy
 from .._model.topic_model import Scores
-from .._model.tree import renamed
 from .._moments.grow import Limits
 from .mixed import choose_n_topics, fit_mixed_flat, fit_mixed_tree
 from .options import Fit, Training
@@ -31,12 +31,10 @@ def fit_hierarchy(training: Training) -> Fit:
 
 def _named(fit: Fit, training: Training) -> Fit:
     """Give the themes' clusters their names."""
-    tree, guidance = fit.model.tree, training.guidance
-    if tree is None or guidance is None or fit.themes is None:
+    if training.guidance is None or fit.themes is None:
         return fit
-    pairs = zip(tree.leaves.tolist(), fit.themes.tolist(), strict=True)
-    names = {leaf: guidance.names[theme] for leaf, theme in pairs if theme >= 0}
-    return fit._replace(model=replace(fit.model, tree=renamed(tree, names)))
+    names = (training.guidance.names[theme] if theme >= 0 else None for theme in fit.themes)
+    return fit._replace(model=replace(fit.model, taxonomy=Taxonomy.of(names)))
 
 
 def fit_topics(training: Training, n_topics: int) -> Fit:

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.saving import TAG, Packed, migrates
+from .._utils.saving import TAG, Packed, migrates, pack, unpack
+from .taxonomy import Taxonomy, Theme
+from .tree import leaf_paths
 
 
 def clusterer_to_format_2(state: Packed) -> Packed:
@@ -94,3 +96,51 @@ def _with_own_emphasis(stage: Packed) -> Packed:
     if assigner[TAG] != "Emphasized":
         return stage
     return stage | {"assigner": assigner["inner"], "emphasis": assigner["emphasis"]}
+
+
+@migrates("TopicModel", 3)
+def _model_to_format_4(old: Packed) -> Packed:
+    """Move the ids and names out of the tree, into a `Taxonomy`."""
+    routing = old["assigner"] | {"n_clusters": old["topics"]["counts"]["shape"][0]}
+    if old["tree"] is None:  # with no numbers of rows to compare, its weights give the sizes
+        return old | {"assigner": routing, "is_weighted": old.get("usage") is not None}
+    shape = dict(old["tree"])
+    names, ids, next_id = shape.pop("names"), shape.pop("ids").tolist(), shape.pop("next_id")
+    new_ids, heirs = shape.pop("new_ids", ()), shape.pop("heirs", ())
+    tree = unpack(shape)
+    themes = tuple(
+        Theme(id_, names[leaf], bool(names[leaf]))
+        for id_, leaf in zip(ids, tree.leaves, strict=True)
+    )
+    taxonomy = Taxonomy(themes, next_id, new_ids=new_ids, heirs=heirs)
+    below = leaf_paths(tree).T.tocsr()
+    for node in tree.splits.tolist():
+        if names[node]:
+            taxonomy = taxonomy.with_group(below[[node]].indices, name=names[node], is_given=True)
+    return (
+        old
+        | {"assigner": routing, "tree": shape, "taxonomy": pack(taxonomy)}
+        | {
+            "is_weighted": old.get("usage") is not None
+            and _was_weighted(old, tree.n_node_samples[tree.leaves])
+        }
+    )
+
+
+def _was_weighted(old: Packed, n_rows: Any) -> bool:
+    """Tell from the sums whether sample weights were used, which format 3 did not record.
+
+    Without weights, every word is used by a whole number of documents, and a cluster's weight is
+    below its `n_rows` only in the few that took the empty rows.
+    """
+    weights, uses = old["statistics"]["sizes"], unpack(old["usage"]).counts.sum(axis=0)
+    most_agree = np.mean(abs(n_rows - weights) < 1) >= 0.5 or len(n_rows) == 1
+    n_missing = n_rows.sum() - round(weights.sum())
+    is_explained = n_missing == 0 or (n_missing > 0 and old.get("has_blanks", True))
+    return not (np.allclose(uses, uses.round(), rtol=1e-9, atol=0) and most_agree and is_explained)
+
+
+@migrates("Recent", 3)
+def _recent_to_format_4(old: Packed) -> Packed:
+    """The words of the candidates that format 3 kept waiting are in `usage` too."""
+    return {name: value for name, value in old.items() if name != "candidates"}

@@ -48,6 +48,10 @@ class Mixture:
         """log(1 + mass / smoothing), which every word takes off log(p / background)."""
         return np.log1p(self.masses / self.smoothing)
 
+    @cached_property
+    def _log_weights(self) -> Floats:
+        return np.log(np.maximum(self.weights, np.finfo(float).tiny))  # a cluster may be empty
+
     def distributions(self) -> Floats:
         """Return p as a dense array."""
         smoothed = self.counts.toarray() + np.outer(self.smoothing, self.background)
@@ -66,11 +70,11 @@ class Mixture:
 
     def scores(self, block: Block) -> Floats:
         """Return each document's log-likelihood gain over the background."""
-        gains: Floats = logsumexp(self.log_ratios(block) + np.log(self.weights), axis=1)
+        gains: Floats = logsumexp(self.log_ratios(block) + self._log_weights, axis=1)
         return gains
 
     def logits(self, block: Block) -> Floats:
-        return round_ties(self.log_ratios(block) + np.log(self.weights))
+        return round_ties(self.log_ratios(block) + self._log_weights)
 
     def probabilities(self, block: Block) -> Floats:
         posterior = self.logits(block)  # a softmax in place; SciPy's makes three copies
@@ -106,5 +110,6 @@ def estimate_mixture(statistics: Statistics) -> Mixture:
     """Smooth word counts by Witten and Bell's rule: one pseudo-count per distinct word seen."""
     counts, sizes = statistics.counts, statistics.sizes
     smoothing = row_sums(counts, np.minimum(counts.data, 1))
+    smoothing[smoothing == 0] = 1  # an empty cluster is all background
     totals = counts.sum(axis=0)
     return Mixture(counts, smoothing, divide(totals, totals.sum()), sizes / sizes.sum())

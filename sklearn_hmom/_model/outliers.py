@@ -26,7 +26,11 @@ class OutlierScorer:
         statistics: Statistics,
         usage: Statistics,
         word_weights: Floats | None,
+        *,
+        n_prior: int = PRIOR_WORDS,
+        small: float | None = None,
     ) -> None:
+        """A cluster of `small` documents counts for a third; by default, one of the mean size."""
         self.vocabulary = replace(vocabulary, has_counts=True)
         one_document = usage.one_document
         n_documents, n_users = usage.sizes.sum(), usage.counts.sum(axis=0)
@@ -35,15 +39,25 @@ class OutlierScorer:
         shared *= 1 if word_weights is None else word_weights
         # A word of one document is as good as unknown, so that fitted and new rows score alike.
         self.weights = np.where(n_users < 2 * one_document, self.unknown_weight, shared)
-        self.prior = PRIOR_WORDS * (self.weights @ n_users) / n_users.sum()
+        self.prior = n_prior * (self.weights @ n_users) / n_users.sum()
 
-        profiles = _profiles(statistics.counts, usage)
+        profiles = _profiles(statistics.counts, usage, small or usage.sizes.mean())
         self.profiles = WordTable(profiles)
         own = profiles.multiply(usage.counts) @ self.weights
         self.usual_fit = own.sum() / (self.weights @ n_users + self.prior * n_documents)
 
     def scores(self, block: Block) -> Floats:
         """Score documents that still have all their columns: unknown words count against them."""
+        return 1 / (1 + self.fits(self.evidence(block), 0))
+
+    def fits(self, evidence: Floats, n_unknown: Floats | float) -> Floats:
+        """Return 1 for the usual fit. `n_unknown` counts further words, which have no column."""
+        return divide(
+            evidence[:, 0], (evidence[:, 1] + self.unknown_weight * n_unknown) * self.usual_fit
+        )
+
+    def evidence(self, block: Block) -> Floats:
+        """Return for each document the typicality of its words, and their total weight."""
         X = block.counts
         # Relative to the row's mean, so that counts and tf-idf of any scale read alike.
         roots = np.sqrt(X.data * per_entry(X, divide(np.diff(X.indptr), block.lengths)))
@@ -53,10 +67,10 @@ class OutlierScorer:
         total = row_sums(known.counts, values) + self.unknown_weight * unknown + self.prior
         # The norm over clusters credits a document that lies between two.
         fits = np.linalg.norm(self.profiles.product(with_values(known.counts, values)), axis=1)
-        return 1 / (1 + divide(fits, total * self.usual_fit))
+        return np.column_stack([fits, total])
 
 
-def _profiles(counts: Sparse, usage: Statistics) -> Sparse:
+def _profiles(counts: Sparse, usage: Statistics, small: float) -> Sparse:
     """Return how typical each word is of each cluster."""
     users, sizes = usage.counts, usage.sizes
     # Documents are counted, except where nearly all use a word and only its repeats tell.
@@ -69,7 +83,7 @@ def _profiles(counts: Sparse, usage: Statistics) -> Sparse:
     typical = np.maximum(others - MIN_LIFT * expected, 0) + FAMILIARITY * others
     values = np.sqrt(divide(typical, per_entry(uses, sizes)))
     # Strays of a kind may have gathered in a small cluster, so those count for less.
-    support = (sizes / (sizes + sizes.mean())) ** 1.5
+    support = (sizes / (sizes + small)) ** 1.5
     # A cluster with many typical words is easier to fit, which this partly makes up for.
     scale = divide(support, row_sums(uses, values**2) ** 0.125)
     return with_values(uses, values * per_entry(uses, scale))

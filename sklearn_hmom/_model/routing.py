@@ -3,8 +3,8 @@
 A fit leaves one stage: an assigner, whose answers are the clusters. Centers are coupled through
 their background, so changing one would move documents everywhere. An edit therefore leaves the
 assigner as it is, and changes where its answers lead: a merge sends several to one cluster, a split
-sends one on to a further stage, and a drop sends one nowhere. Documents that the user has placed
-are pinned: they skip the first stage.
+sends one on to a further stage, and a drop sends one nowhere. A document that is pinned, or comes
+placed, asks no stage.
 """
 
 from collections.abc import Callable
@@ -16,14 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax, softmax
 
-from .._data.block import Block
+from .._data.block import UNPLACED, Block
 from .._data.sample import scramble
 from .._data.vocabulary import Vocabulary
-from .._numeric.sparse import descend, row_sums
+from .._numeric.sparse import descend, per_entry, row_sums
 from .._numeric.ties import TIE
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .centers import Emphasis
+from .lesson import Lesson
 from .mixture import Mixture
 from .tree import leaves_in_order
 
@@ -103,6 +104,7 @@ class Stage:
     assigner: Assigner
     targets: Ints
     emphasis: Emphasis | None = None  # the user's word weights, if the assigner has none of its own
+    lesson: Lesson | None = None
 
     def read(self, block: Block) -> Block:
         """Return documents over the model's words as the assigner takes them."""
@@ -114,10 +116,19 @@ class Stage:
         return block if self.emphasis is None else self.emphasis.apply(block)
 
     def answers(self, block: Block) -> Ints:
-        return self.assigner.labels(self.read(block))
+        if self.lesson is None:
+            return self.assigner.labels(self.read(block))
+        return np.asarray(self.logits(block).argmax(axis=1))
 
     def logits(self, block: Block) -> Floats:
-        return self.assigner.logits(self.read(block))
+        if self.lesson is None:
+            return self.assigner.logits(self.read(block))
+        return self.lesson.logits(block, self.assigner.probabilities(self.read(block)))
+
+    def probabilities(self, block: Block) -> Floats:
+        if self.lesson is None:
+            return self.assigner.probabilities(self.read(block))
+        return np.asarray(softmax(self.logits(block), axis=1))
 
     def shortfalls(self, block: Block) -> Floats:
         """Return each answer's logit minus that of the answer given, which alone has 0."""
@@ -161,14 +172,24 @@ class Pins:
         return Pins(later.columns, *map(np.concatenate, zip(*fields, strict=True)))._sorted()
 
     def find(self, block: Block) -> tuple[Ints, Ints]:
-        """Return the rows that are pinned, and their targets. Later pins are wider, and win."""
+        """Return the rows that are pinned, and their targets. Later pins are wider, and win.
+
+        A row matches if its entries up to some column hash to a pin of that width, and are most
+        of it. With more new words than old ones, it is another document.
+        """
         counts, found = block.counts, np.full(len(block.weights), -1)
-        by_entry, columns = _entry_hashes(counts, self.columns), self.columns.take(counts.indices)
-        for width in np.unique(self.widths):
-            start, stop = self.widths.searchsorted([width, width + 1])
-            hashes = row_sums(counts, by_entry * (columns < width))
-            pins = np.minimum(start + self.hashes[start:stop].searchsorted(hashes), stop - 1)
-            found = np.where(self.hashes[pins] == hashes, pins, found)
+        ends, columns = counts.indptr, self.columns.take(counts.indices)
+        running = np.append(np.uint64(0), _entry_hashes(counts, self.columns).cumsum())
+        rows = per_entry(counts, np.arange(len(found)))
+        prefixes = running[1:] - running[ends[rows]]
+        entries = np.flatnonzero(2 * np.arange(1, len(rows) + 1) > ends[rows] + ends[rows + 1])
+        entries = entries[np.isin(prefixes[entries], self.hashes)]
+        # The widest pin that has the hash, and does not cover the row's next entry.
+        by_hash = np.lexsort((self.widths, self.hashes))
+        pins = by_hash[self.hashes[by_hash].searchsorted(prefixes[entries], "right") - 1]
+        is_last = entries + 1 == ends[rows[entries] + 1]
+        is_match = is_last | (columns.take(entries + 1, mode="clip") >= self.widths[pins])
+        found[rows[entries[is_match]]] = pins[is_match]
         rows = np.flatnonzero(found >= 0)
         return rows, self.targets[found[rows]]
 
@@ -189,6 +210,7 @@ class Routing:
     """The stage of the fit, then one for each split. Targets name later stages only."""
 
     stages: tuple[Stage, ...]
+    n_clusters: int  # some may get only documents that are placed there
     pins: Pins | None = None
     blank: int | None = None  # the target of empty documents, if not the first stage's answer
 
@@ -197,7 +219,7 @@ class Routing:
         """Return the routing in which the assigner's answers are the clusters."""
         n_clusters, n_words = assigner.shape
         every_word = Vocabulary(np.arange(n_words), n_words, has_counts=True)
-        return cls((Stage(every_word, assigner, np.arange(n_clusters), emphasis),))
+        return cls((Stage(every_word, assigner, np.arange(n_clusters), emphasis),), n_clusters)
 
     @cached_property
     def _targets(self) -> Ints:
@@ -208,14 +230,14 @@ class Routing:
         """True if every answer of the first stage leads straight to a cluster."""
         return bool(self._targets.min() >= 0)
 
-    @cached_property
+    @property
     def shape(self) -> tuple[int, int]:
-        return int(self._targets.max()) + 1, self.stages[0].vocabulary.n_features
+        return self.n_clusters, self.stages[0].vocabulary.n_features
 
     @property
     def n_scores(self) -> int:
         """How many scores all stages together hold for each document."""
-        return len(self._targets)
+        return max(len(self._targets), self.n_clusters)
 
     def labels(self, block: Block) -> Ints:
         """Return each document's cluster."""
@@ -230,20 +252,27 @@ class Routing:
         return labels
 
     def probabilities(self, block: Block) -> Floats:
-        """Return each document's probability of every cluster. A pinned one is certain."""
+        """Return each document's probability of every cluster. A settled one is certain."""
         probabilities = self._path_probabilities(block)
-        if self.pins is not None:
-            rows, targets = self.pins.find(block)
-            if len(rows := rows[targets != DROPPED]):
-                probabilities[rows] = 0
-                probabilities[rows, self.labels(block.take(rows))] = 1
+        rows, targets = self.settled(block)
+        if len(rows := rows[targets != DROPPED]):
+            probabilities[rows] = 0
+            probabilities[rows, self.labels(block.take(rows))] = 1
         return probabilities
+
+    def settled(self, block: Block) -> tuple[Ints, Ints]:
+        """Return the rows that are pinned or placed, and their targets. A later entry wins."""
+        rows, targets = (np.arange(0),) * 2 if self.pins is None else self.pins.find(block)
+        if block.placed is None:
+            return rows, targets
+        placed = np.flatnonzero(block.placed != UNPLACED)
+        return np.append(rows, placed), np.append(targets, block.placed[placed])
 
     def _path_probabilities(self, block: Block) -> Floats:
         """Multiply the probabilities along each path, given that it ends in a cluster."""
         if self._is_direct:
             first = self.stages[0]
-            return _sum_columns(first.assigner.probabilities(first.read(block)), first.targets)
+            return _sum_columns(first.probabilities(block), first.targets, self.n_clusters)
         inflows = np.full((len(self.stages), len(block.weights)), -np.inf)  # log P(stage is asked)
         inflows[0] = 0
         ends = []
@@ -253,7 +282,8 @@ class Routing:
                 later = inflows[~stage.targets[answer]]
                 np.logaddexp(later, logs[:, answer], out=later)
             ends.append(logs[:, stage.targets >= 0])
-        return _sum_columns(softmax(np.hstack(ends), axis=1), self._targets[self._targets >= 0])
+        clusters = self._targets[self._targets >= 0]
+        return _sum_columns(softmax(np.hstack(ends), axis=1), clusters, self.n_clusters)
 
     def reaches(self, block: Block, number: int) -> Bools:
         """Find the documents whose first choices lead to a later stage."""
@@ -278,7 +308,17 @@ class Routing:
 
     def with_stage(self, number: int, stage: Stage) -> "Routing":
         """Return the routing with one stage replaced, or appended."""
-        return replace(self, stages=(*self.stages[:number], stage, *self.stages[number + 1 :]))
+        stages = (*self.stages[:number], stage, *self.stages[number + 1 :])
+        n_clusters = max(self.n_clusters, int(stage.targets.max()) + 1)
+        return replace(self, stages=stages, n_clusters=n_clusters)
+
+    def restarted(self, stage: Stage) -> "Routing":
+        """Return the routing in which one stage takes the place of all."""
+        firsts = [DROPPED, *(self.clusters_after(n)[0] for n in range(1, len(self.stages)))]
+        routing = self._retargeted(
+            lambda old: np.where(old >= 0, old, np.take(firsts, ~old, mode="clip"))
+        )
+        return replace(routing, stages=(stage,))
 
     def pinning(self, pins: Pins) -> "Routing":
         """Return the routing with further pins."""
@@ -286,33 +326,39 @@ class Routing:
 
     def widened(self, positions: Ints, columns: Ints) -> "Routing":
         """Read documents over the words of `columns`, where word w now stands at `positions[w]`."""
+
+        def shifted(old: Vocabulary) -> Vocabulary:
+            return replace(old, words=positions[old.words], n_features=len(columns))
+
         stages = []
         for stage in self.stages:
-            words = positions[stage.vocabulary.words]
-            vocabulary = replace(stage.vocabulary, words=words, n_features=len(columns))
-            stages.append(replace(stage, vocabulary=vocabulary))
+            lesson = stage.lesson and replace(
+                stage.lesson, vocabulary=shifted(stage.lesson.vocabulary)
+            )
+            stages.append(replace(stage, vocabulary=shifted(stage.vocabulary), lesson=lesson))
         pins = self.pins and replace(self.pins, columns=columns)
         return replace(self, stages=tuple(stages), pins=pins)
 
     def redirected(self, targets: Ints) -> "Routing":
         """Send what went to cluster c to `targets[c]`, and remove the stages that become idle."""
         routing = self._retargeted(lambda old: np.where(old >= 0, targets[np.maximum(old, 0)], old))
+        routing = replace(routing, n_clusters=int(targets.max()) + 1)
         for number in range(len(routing.stages) - 1, 0, -1):
             if not np.ptp(routing.stages[number].targets):
                 routing = routing._bypassing(number)
         return routing
 
     def divided(self, cluster: int, stage: Stage) -> "Routing":
-        """Send what went to the cluster through one more stage."""
+        """Send what went to the cluster through one more stage. Its pins stay with it."""
         number = len(self.stages)
         routing = self._retargeted(lambda old: np.where(old == cluster, ~number, old))
-        return routing.with_stage(number, stage)
+        return replace(routing, pins=self.pins).with_stage(number, stage)
 
     def _retargeted(self, change: Callable[[Ints], Ints]) -> "Routing":
         stages = (replace(stage, targets=change(stage.targets)) for stage in self.stages)
         pins = self.pins and replace(self.pins, targets=change(self.pins.targets))
         blank = None if self.blank is None else int(change(np.array([self.blank]))[0])
-        return Routing(tuple(stages), pins, blank)
+        return Routing(tuple(stages), self.n_clusters, pins, blank)
 
     def _bypassing(self, number: int) -> "Routing":
         """Remove a stage whose answers all have one target. Later stages move up."""
@@ -325,13 +371,12 @@ class Routing:
         return others._retargeted(change)
 
     def _entry_targets(self, block: Block) -> Ints:
-        """Return where the first stage, or a pin, sends each document."""
+        """Return where the first stage, a pin or its place sends each document."""
         targets: Ints = self.stages[0].targets[self.stages[0].answers(block)]
         if self.blank is not None:
             targets[np.diff(block.counts.indptr) == 0] = self.blank
-        if self.pins is not None:
-            rows, pinned = self.pins.find(block)
-            targets[rows] = pinned
+        rows, settled = self.settled(block)
+        targets[rows] = settled
         return targets
 
     def _first_choices(self, block: Block, n_stages: int) -> Ints:
@@ -364,7 +409,7 @@ class Routing:
             later = ~stage.targets[stage.targets < DROPPED]
             require(((number < later) & (later < len(self.stages))).all(), "an edit leads nowhere")
             require(stage.vocabulary.n_features == self.shape[1], "its edits differ in their words")
-        require(np.bincount(self._targets[self._targets >= 0]).all(), "a cluster cannot be reached")
+        require(0 <= self._targets.max() < self.n_clusters, "an answer leads to no cluster")
         if self.pins is not None:
             is_inside = (~len(self.stages) < self.pins.targets) & (
                 self.pins.targets < self.shape[0]
@@ -378,10 +423,12 @@ def _entry_hashes(counts: Sparse, columns: Ints) -> NDArray[np.uint64]:
     return scramble(columns.take(counts.indices).astype(np.uint64) << np.uint64(32) ^ values)
 
 
-def _sum_columns(values: Floats, groups: Ints) -> Floats:
+def _sum_columns(values: Floats, groups: Ints, n_groups: int) -> Floats:
     """Add up the columns of each group."""
-    if np.array_equal(groups, np.arange(len(groups))):
+    if np.array_equal(groups, np.arange(n_groups)):
         return values
     order = np.argsort(groups, kind="stable")
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
-    return np.add.reduceat(values[:, order], starts, axis=1)
+    sums = np.zeros((len(values), n_groups))
+    sums[:, groups[order[starts]]] = np.add.reduceat(values[:, order], starts, axis=1)
+    return sums

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .._numeric.sparse import divide, row_sums, sum_by_label, total_by_label, with_values
+from .._numeric.sparse import divide, per_entry, row_sums, sum_by_label, total_by_label, with_values
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
 
@@ -19,6 +19,10 @@ class Statistics:
     counts: Sparse  # (n_clusters, n_words)
     sizes: Floats  # the weight of the documents that have words
 
+    @classmethod
+    def empty(cls, n_clusters: int, n_words: int) -> "Statistics":
+        return cls(sparse.csr_array((n_clusters, n_words)), np.zeros(n_clusters))
+
     @cached_property
     def masses(self) -> Floats:
         """Each cluster's total count."""
@@ -27,7 +31,7 @@ class Statistics:
     @cached_property
     def one_document(self) -> float:
         """Where these count documents, what one adds: 1, unless most have a smaller weight."""
-        return min(float(np.median(self.counts.data)), 1)
+        return min(float(np.median(self.counts.data)), 1) if self.counts.nnz else 1
 
     def __add__(self, other: "Statistics") -> "Statistics":
         return Statistics(self.counts + other.counts, self.sizes + other.sizes)
@@ -36,6 +40,11 @@ class Statistics:
         if factor == 1:
             return self
         return Statistics(with_values(self.counts, self.counts.data * factor), self.sizes * factor)
+
+    def scaled(self, factors: Floats) -> "Statistics":
+        """Multiply each cluster by its factor."""
+        counts = with_values(self.counts, self.counts.data * per_entry(self.counts, factors))
+        return Statistics(counts, self.sizes * factors)
 
     def take(self, clusters: Ints) -> "Statistics":
         """Return these clusters only, in the order given."""
@@ -82,36 +91,27 @@ class Recent:
     """The evidence for new themes that lasts between batches: how many documents use each word."""
 
     usage: Statistics  # one row, for the latest documents that came with `grow`
-    candidates: Statistics  # groups of them that may prove to be new themes
     n_centers: int  # of the first stage when this began; any further ones were opened since
 
     @classmethod
     def empty(cls, n_centers: int, n_words: int) -> "Recent":
-        nothing = Statistics(sparse.csr_array((0, n_words)), np.zeros(0))
-        return cls(nothing.padded(1), nothing, n_centers)
+        return cls(Statistics.empty(1, n_words), n_centers)
 
     def __mul__(self, factor: float) -> "Recent":
-        return Recent(self.usage * factor, self.candidates * factor, self.n_centers)
+        return Recent(self.usage * factor, self.n_centers)
 
     def widened(self, positions: Ints, n_words: int) -> "Recent":
         """Return these over more words, with word w at `positions[w]`."""
-        usage, candidates = (
-            part.widened(positions, n_words) for part in (self.usage, self.candidates)
-        )
-        return Recent(usage, candidates, self.n_centers)
+        return Recent(self.usage.widened(positions, n_words), self.n_centers)
 
     def without(self, uses: Floats) -> "Recent":
-        """Forget this many uses of each word. Candidates lose the same share of it."""
+        """Forget this many uses of each word."""
         kept = np.maximum(1 - divide(uses, self.usage.counts.sum(axis=0)), 0)
-        usage, candidates = (
-            Statistics(scaled_by_word(part.counts, kept), part.sizes)
-            for part in (self.usage, self.candidates)
-        )
-        return Recent(usage, candidates, self.n_centers)
+        usage = Statistics(scaled_by_word(self.usage.counts, kept), self.usage.sizes)
+        return Recent(usage, self.n_centers)
 
     def check(self) -> None:
-        shape = 1, self.candidates.counts.shape[1]
-        require(self.usage.counts.shape == shape, "its recent documents differ in their words")
+        require(len(self.usage.sizes) == 1, "its recent documents are not one group")
 
 
 def scaled_by_word(counts: Sparse, factors: Floats) -> Sparse:

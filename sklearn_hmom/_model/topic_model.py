@@ -9,16 +9,18 @@ from .._data.block import Block
 from .._data.vocabulary import Vocabulary
 from .._numeric.sparse import divide, per_entry, total_by_label, with_values
 from .._utils.saving import require, stored
-from .._utils.typing import Bools, Floats, Ints
+from .._utils.typing import Floats, Ints
 from .admixture import Admixture
 from .centers import Centers
 from .mixture import Mixture
 from .outliers import OutlierScorer
 from .routing import Routing
 from .statistics import Recent, Statistics
-from .tree import Tree, joined, measured, prune, with_heirs
+from .taxonomy import Group, Taxonomy
+from .tree import Tree, common_node
 
 Scores = tuple[tuple[int, float], ...]
+_UNNAMED = Taxonomy.of([])  # stands for that of a new fit: ids from 0, and no names
 
 
 @stored("TopicModel")
@@ -38,10 +40,48 @@ class TopicModel:
     has_blanks: bool = True  # False if none of the documents that it has counted was empty
     auto_scores: Scores = ()  # how "auto" judged the numbers of clusters that it tried
     recent: Recent | None = None  # None until an update looks for new themes
+    is_weighted: bool = False  # whether any document has had a sample weight other than 1
+    taxonomy: Taxonomy = _UNNAMED
+
+    def __post_init__(self) -> None:
+        if self.taxonomy is _UNNAMED:
+            object.__setattr__(self, "taxonomy", Taxonomy.of([None] * self.n_clusters))
 
     @property
     def n_clusters(self) -> int:
         return len(self.topics.weights)
+
+    @property
+    def hierarchy(self) -> Tree:
+        """`tree`, in a model that is known to have one."""
+        assert self.tree is not None
+        return self.tree
+
+    @property
+    def n_rows(self) -> Ints:
+        """Each cluster's number of documents, without their weights."""
+        tree = self.hierarchy  # which may still lack the latest clusters
+        n_missing = self.n_clusters - len(tree.leaves)
+        return np.asarray(np.pad(tree.n_node_samples[tree.leaves], (0, n_missing)))
+
+    @property
+    def n_blank(self) -> Ints:
+        """How many of each cluster's rows are empty, as far as its sums tell."""
+        n_missing = self.n_rows - self.statistics.sizes.round().astype(np.intp)
+        return np.where(self.has_blanks and not self.is_weighted, n_missing.clip(0), 0)
+
+    @property
+    def node_names(self) -> list[str | None]:
+        """Each node's name. A category of one theme shares its leaf, which has the theme's."""
+        names: list[str | None] = [None] * len(self.hierarchy.parent)
+        for group in sorted(self.taxonomy.groups, key=lambda group: group.is_category):
+            names[self.node_of(group)] = group.name
+        for leaf, name in zip(self.hierarchy.leaves.tolist(), self.taxonomy.names, strict=True):
+            names[leaf] = name
+        return names
+
+    def node_of(self, group: Group) -> int:
+        return common_node(self.hierarchy, self.taxonomy.clusters_in(group))
 
     @property
     def admixture(self) -> Admixture | None:
@@ -82,24 +122,6 @@ class TopicModel:
         """Return each document's log-likelihood gain over a single topic."""
         return (self.admixture or self.topics).scores(block)
 
-    def cut(self, kept_splits: Bools) -> tuple["TopicModel", Ints]:
-        """Keep some of `tree.splits`; return that model, and each cluster's number in it."""
-        assert self.tree is not None
-        tree, groups = prune(self.tree, kept_splits)
-        return replace(self._grouped(groups), tree=tree), groups
-
-    def merge(self, clusters: Ints) -> tuple["TopicModel", Ints]:
-        """Join sorted clusters where the largest stands; return that model, and the new numbers."""
-        assert self.tree is not None
-        groups = np.arange(self.n_clusters)
-        groups[clusters] = clusters[0]
-        groups = np.unique(groups, return_inverse=True)[1]
-        model = self._grouped(groups)
-        tree = joined(self.tree, clusters, int(clusters[self.topics.weights[clusters].argmax()]))
-        n_rows = total_by_label(groups, self.tree.n_node_samples[self.tree.leaves] * 1.0)
-        tree = measured(tree, n_rows.astype(np.intp), model.topics.counts)
-        return replace(model, tree=with_heirs(tree, self.tree, groups)), groups
-
     def widened(self, columns: Ints, n_features: int) -> "TopicModel":
         """Return the model for an X of this width, with these columns among its words."""
         known = self.vocabulary
@@ -119,14 +141,20 @@ class TopicModel:
             recent=self.recent and self.recent.widened(positions, n_words),
         )
 
+    def opened_since(self, earlier: "TopicModel") -> "TopicModel":
+        """Mark as new the clusters that an update has appended."""
+        new_ids = tuple(self.taxonomy.ids[earlier.n_clusters :].tolist())
+        return replace(self, taxonomy=replace(self.taxonomy, new_ids=new_ids))
+
     def with_blanks_in_largest(self) -> "TopicModel":
         """Send empty documents to the largest cluster, unless some are counted in another."""
-        if self.has_blanks:
+        if self.has_blanks or self.taxonomy.other is not None:
             return self
         largest = int(self.topics.weights.round(12).argmax())
         return replace(self, assigner=replace(self.assigner, blank=largest))
 
-    def _grouped(self, groups: Ints) -> "TopicModel":
+    def grouped(self, groups: Ints) -> "TopicModel":
+        """Make the clusters of each group one, in all but the tree and the taxonomy."""
         return replace(
             self,
             statistics=self.statistics.grouped(groups),
@@ -147,3 +175,4 @@ class TopicModel:
         require(is_weighted, "its words and word weights differ in number")
         require(set(shapes) == {shape}, "its parts differ in their clusters or words")
         require(self.tree is None or len(self.tree.leaves) == shape[0], "its tree has other leaves")
+        require(len(self.taxonomy.themes) == shape[0], "its ids are too few")

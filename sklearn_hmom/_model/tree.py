@@ -1,6 +1,5 @@
 """The fitted tree as flat arrays: building it, reading it, and changing its shape."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,14 +23,7 @@ class Tree:
     depth: Ints
     n_node_samples: Ints
     gain: Floats
-    names: tuple[str | None, ...]
-    # By cluster:
-    leaves: Ints  # its node
-    ids: Ints  # its permanent id
-    next_id: int  # above every id that was ever given out
-    new_ids: tuple[int, ...] = ()  # of the clusters that the last update opened
-    # Pairs of a retired id and the present id of the cluster that took it in; -1 if it was dropped.
-    heirs: tuple[tuple[int, int], ...] = ()
+    leaves: Ints  # by cluster, its node
 
     @property
     def splits(self) -> Ints:
@@ -41,11 +33,8 @@ class Tree:
 
     def check(self) -> None:
         by_node = self.children_left, self.children_right, self.parent, self.depth
-        lengths = {len(self.names), *map(len, (*by_node, self.n_node_samples, self.gain))}
+        lengths = set(map(len, (*by_node, self.n_node_samples, self.gain)))
         require(lengths == {2 * len(self.leaves) - 1}, "its tree has too few or too many nodes")
-        require(len(self.ids) == len(self.leaves), "its clusters and ids differ in number")
-        is_unique = len(np.unique(self.ids)) == len(self.ids) and self.ids.max() < self.next_id
-        require(is_unique, "an id is used twice")
         is_ordered = (self.parent < np.arange(len(self.parent))).all()
         parent, _ = _parents_and_depths(self.children_left, self.children_right)
         is_leaf = np.array_equal(np.sort(self.leaves), np.flatnonzero(self.children_left < 0))
@@ -72,11 +61,9 @@ def build_tree(split_nodes: Ints, leaf_sizes: Ints, leaf_counts: Sparse) -> Tree
 
 
 def bare_tree(left: Ints, right: Ints, leaves: Ints) -> Tree:
-    """Return the tree with these children and leaves, and no sizes, gains or names."""
+    """Return the tree with these children and leaves, and no sizes or gains."""
     parent, depth = _parents_and_depths(left, right)
-    sizes, gain, names = np.zeros_like(depth), np.zeros(len(left)), (None,) * len(left)
-    ids = np.arange(len(leaves))
-    return Tree(left, right, parent, depth, sizes, gain, names, leaves, ids, len(ids))
+    return Tree(left, right, parent, depth, np.zeros_like(depth), np.zeros(len(left)), leaves)
 
 
 def measured(tree: Tree, leaf_sizes: Ints, leaf_counts: Sparse) -> Tree:
@@ -132,10 +119,19 @@ def leaf_paths(tree: Tree) -> Sparse:
     return sparse.csr_array((np.ones(len(where[0]), dtype=np.intp), where), shape=shape)
 
 
+def common_node(tree: Tree, clusters: list[int]) -> int:
+    """Return the lowest node above all these clusters. A parent has a lower number."""
+    nodes = set(tree.leaves[clusters].tolist())
+    while len(nodes) > 1:
+        nodes.remove(lowest := max(nodes))
+        nodes.add(int(tree.parent[lowest]))
+    return int(nodes.pop())
+
+
 def prune(tree: Tree, kept_splits: Bools) -> tuple[Tree, Ints]:
     """Keep some of `tree.splits`, with their ancestors; return the tree and each leaf's cluster.
 
-    A joined cluster takes the place in the order, and the id, of its lowest-numbered member.
+    A joined cluster takes the place in the order of its lowest-numbered member.
     """
     is_inner = np.zeros(len(tree.parent), dtype=bool)
     is_inner[tree.splits[kept_splits]] = True
@@ -153,12 +149,8 @@ def prune(tree: Tree, kept_splits: Bools) -> tuple[Tree, Ints]:
         bare_tree(left, right, kept.searchsorted(end_of[first_members])),
         n_node_samples=tree.n_node_samples[kept],
         gain=np.where(is_inner, tree.gain, 0)[kept],
-        names=tuple(tree.names[node] for node in kept),
-        ids=tree.ids[first_members],
-        next_id=tree.next_id,
-        new_ids=tree.new_ids,
     )
-    return with_heirs(pruned, tree, groups), groups
+    return pruned, groups
 
 
 def linkage(tree: Tree) -> Floats:
@@ -178,54 +170,86 @@ class Draft:
     """A tree that can be changed. Nodes keep their numbers until `finish`."""
 
     def __init__(self, tree: Tree) -> None:
-        self.source, self.root = tree, 0
+        self.root = 0
         self.splits: list[int] = tree.splits.tolist()
         self.children = {
             node: [int(tree.children_left[node]), int(tree.children_right[node])]
             for node in self.splits
         }
         self.parent: list[int] = tree.parent.tolist()
-        self.names = list(tree.names)
         self.leaves: list[int] = tree.leaves.tolist()
-        self.ids: list[int] = tree.ids.tolist()
-        self.next_id = tree.next_id
 
     def remove(self, cluster: int) -> None:
         """Take out a cluster. Its sibling moves up, and later clusters get lower numbers."""
         leaf = self.leaves.pop(cluster)
-        del self.ids[cluster]
         parent = self.parent[leaf]
         (sibling,) = set(self.children.pop(parent)) - {leaf}
         self.splits.remove(parent)
         self._put(sibling, instead_of=parent)
-        if sibling in self.children:
-            self.names[sibling] = self.names[sibling] or self.names[parent]
 
     def graft(self, cluster: int, subtree: Tree, numbers: Ints) -> None:
         """Hang a subtree in the cluster's place. Its leaves become the clusters `numbers`."""
         leaf, offset = self.leaves[cluster], len(self.parent)
         self.parent += (subtree.parent + offset).tolist()
-        self.names += subtree.names
         self._put(offset, instead_of=leaf)
         for node in subtree.splits.tolist():
             pair = subtree.children_left[node], subtree.children_right[node]
             self.children[offset + node] = [offset + int(child) for child in pair]
             self.splits.append(offset + node)
         heir, *others = (subtree.leaves[np.argsort(numbers)] + offset).tolist()
-        self.leaves[cluster], self.names[heir] = heir, self.names[leaf]
-        for node in others:
-            self._append_cluster(node)
+        self.leaves[cluster] = heir
+        self.leaves += others
+
+    def join(self, clusters: list[int], host: int) -> None:
+        """Make sorted clusters one, which stands where `host` stood and has the lowest number."""
+        lowest = clusters[0]
+        self.leaves[lowest], self.leaves[host] = self.leaves[host], self.leaves[lowest]
+        for cluster in clusters[:0:-1]:
+            self.remove(cluster)
+
+    def arrange(self, categories: Ints, sizes: Floats, outermost: int | None) -> None:
+        """Give each category a node, below all splits between categories.
+
+        Clusters of one category join as they did, and categories as their largest clusters did.
+        The category of the cluster `outermost` comes off first.
+        """
+        merges = [(node, self.children[node]) for node in reversed(self.splits)]
+        self.splits, self.children = [], {}
+
+        def fork(pair: list[int]) -> int:
+            self.children[len(self.parent)] = pair
+            self.splits.insert(0, len(self.parent))
+            self.parent.append(-1)
+            return self.splits[0]
+
+        def joined(below: dict[int, dict[int, int]]) -> dict[int, int]:
+            """Replay the merges within each set. `below[node][set]` is a subtree's root."""
+            for node, children in merges:
+                left, right = (below.pop(child, {}) for child in children)
+                both = {key: fork([left[key], right[key]]) for key in left if key in right}
+                below[node] = left | right | both
+            return below.get(self.root, {})
+
+        labels = categories.tolist()
+        roots = joined(
+            {leaf: {label: leaf} for leaf, label in zip(self.leaves, labels, strict=True)}
+        )
+        last = [] if outermost is None else [roots.pop(labels[outermost])]
+        largest = {
+            labels[cluster]: cluster for cluster in np.argsort(sizes, kind="stable").tolist()
+        }
+        top = joined({self.leaves[largest[label]]: {0: root} for label, root in roots.items()})[0]
+        self.root = fork([top, *last]) if last else top
 
     def add_beside(self, node: int) -> None:
         """Append a cluster as the sibling of a node."""
         fork, leaf = len(self.parent), len(self.parent) + 1
         self.parent += [-1, fork]
-        self.names += [None, None]
         self._put(fork, instead_of=node)
         self.children[fork], self.parent[node] = [node, leaf], fork
         is_inner = node in self.children
         self.splits.insert(self.splits.index(node) if is_inner else len(self.splits), fork)
-        self._append_cluster(leaf)
+        self.leaves.append(leaf)
 
     def finish(self) -> Tree:
         """Number the nodes in the order of splitting. Sizes and gains are still to be measured."""
@@ -234,14 +258,7 @@ class Draft:
         number[nodes] = np.arange(len(nodes))
         left = np.full(len(nodes), -1, dtype=np.intp)
         left[number[self.splits]] = np.arange(1, len(nodes), 2)
-        return replace(
-            bare_tree(left, left + (left >= 0), number[self.leaves]),
-            names=tuple(self.names[node] for node in nodes),
-            ids=np.array(self.ids),
-            next_id=self.next_id,
-            new_ids=self.source.new_ids,
-            heirs=self.source.heirs,
-        )
+        return bare_tree(left, left + (left >= 0), number[self.leaves])
 
     def _put(self, node: int, *, instead_of: int) -> None:
         parent = self.parent[node] = self.parent[instead_of]
@@ -249,35 +266,3 @@ class Draft:
             self.root = node
         else:
             self.children[parent][self.children[parent].index(instead_of)] = node
-
-    def _append_cluster(self, leaf: int) -> None:
-        self.leaves.append(leaf)
-        self.ids.append(self.next_id)
-        self.next_id += 1
-
-
-def joined(tree: Tree, clusters: Ints, host: int) -> Tree:
-    """Make sorted clusters one, which stands where `host` stood and has the lowest number."""
-    paths = leaf_paths(tree)
-    is_their_node = paths[clusters].sum(axis=0) == len(clusters)
-    is_their_node &= paths.sum(axis=0) == len(clusters)
-    names = [tree.names[node] for node in (*np.flatnonzero(is_their_node), *tree.leaves[clusters])]
-
-    draft, lowest = Draft(tree), int(clusters[0])
-    draft.leaves[lowest], draft.leaves[host] = draft.leaves[host], draft.leaves[lowest]
-    for cluster in clusters[:0:-1].tolist():
-        draft.remove(cluster)
-    draft.names[draft.leaves[lowest]] = next(filter(None, names), None)
-    return draft.finish()
-
-
-def renamed(tree: Tree, names: Mapping[int, str | None]) -> Tree:
-    """Give these nodes these names."""
-    return replace(tree, names=tuple(names.get(node, old) for node, old in enumerate(tree.names)))
-
-
-def with_heirs(tree: Tree, old: Tree, places: Ints) -> Tree:
-    """Record the ids that were retired when cluster c of `old` became `places[c]`, or -1."""
-    heir_of = dict(zip(old.ids.tolist(), np.append(tree.ids, -1)[places].tolist(), strict=True))
-    earlier = [(retired, heir_of.get(heir, -1)) for retired, heir in old.heirs]
-    return replace(tree, heirs=(*earlier, *(pair for pair in heir_of.items() if np.ptp(pair))))

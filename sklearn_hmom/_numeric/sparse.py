@@ -92,6 +92,14 @@ def sorted_by_label(labels: Ints) -> Ints:
     return np.argsort(labels.astype(np.min_scalar_type(labels.max(initial=0))), kind="stable")
 
 
+def rank_in_group(groups: Ints) -> Ints:
+    """Return how many earlier elements have the same value."""
+    order = np.argsort(groups, kind="stable")
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
+    return ranks
+
+
 def sum_by_label(matrix: MatrixLike, labels: Ints, weights: Floats, n_labels: int) -> Any:
     """Return the weighted sum of the rows that have each label; sparse if `matrix` is."""
     members = sparse.csc_array(

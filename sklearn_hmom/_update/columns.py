@@ -18,7 +18,11 @@ RATIO = 4.0  # between the rates of a column that means something else
 
 def check_columns_in_place(model: TopicModel, batch: Corpus, n_features: int) -> None:
     """Raise if the new columns were inserted among the old ones, and warn if all have moved."""
+    if n_features <= model.vocabulary.n_features:
+        return
     uses, n_rows = batch.sum(_column_uses)
+    if not n_rows:
+        return
     usage, known = model.document_counts, model.vocabulary
     old = total_by_label(known.words, usage.counts.sum(axis=0), known.n_features)
     old, new, n_added = old / usage.sizes.sum(), uses / n_rows, n_features - known.n_features

@@ -6,145 +6,204 @@
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from .._data.block import Block, presence, stack
-from .._data.corpus import Corpus, LocalCorpus
+from .._data.block import UNPLACED, Block, placed_rows, presence, stack
+from .._data.corpus import Corpus
 from .._data.vocabulary import Vocabulary
-from .._fit.guidance import Guidance
 from .._fit.options import Fit, FitOptions
 from .._model.centers import Centers
-from .._model.mixture import estimate_mixture
 from .._model.routing import Pins, Routing, Stage
 from .._model.statistics import Statistics
 from .._model.topic_model import TopicModel
-from .._model.tree import measured, renamed
-from .._numeric.sparse import divide, per_entry, row_sums, total_by_label, with_values
-from .._refine.assign import assign, center_sums
-from .._utils.typing import Bools, Floats, Ints, Sparse
+from .._numeric.sparse import (
+    divide,
+    per_entry,
+    rank_in_group,
+    row_sums,
+    total_by_label,
+)
+from .._refine.assign import center_sums
+from .._utils.typing import Bools, Floats, Ints
 from .._utils.warning import warn
-from .columns import check_columns_in_place
-from .edit import labeling
-from .themes import with_new_leaves
+from .recount import labeling, sums_of, transferred
+from .shape import with_empty_clusters, with_new_leaves
 from .update import best_answers, centers_of, update
 
 # A moved document stands for up to this many like it, which leave one center and join the other.
 MOVE_WEIGHT = 10.0
 LEAST_KEPT = 0.5  # of a word's count in the center that they leave, since its other users may stay
-TRACE = 1e-6  # the share of its counts that remains to a cluster whose documents have all left
+TRACE = 1e-6  # the share of its counts that remains to a center whose documents have all left
 
 
-def move_documents(
-    model: TopicModel, moved: Guidance, corpus: Corpus, n_features: int, options: FitOptions
+def steered(model: TopicModel, moved: Block, is_counted: Bools, options: FitOptions) -> TopicModel:
+    """Add placed documents to the centers on their way. A cluster that has none gets one.
+
+    Those that the model has counted are also taken from the centers that they had joined.
+    """
+    assert moved.placed is not None
+    routing, weights = model.assigner, _first_weights(model, moved, options)
+    places = np.full(len(moved.placed), ~0)  # the stage that each document has reached
+    for number, stage in enumerate(model.assigner.stages):
+        rows = np.flatnonzero(places == ~number)
+        if not len(rows):
+            continue
+        stage, block, clusters = _reading(stage, weights), moved.take(rows), moved.placed[rows]
+        leads = model.assigner.leads_to(number).T[clusters]
+        opened = np.unique(clusters[~leads.any(axis=1)])
+        answers = best_answers(stage, block, leads)
+        answers = np.where(
+            leads.any(axis=1), answers, len(stage.targets) + opened.searchsorted(clusters)
+        )
+        centers = _taught(stage, block, answers, is_counted[rows], len(opened))
+        stage = replace(stage, assigner=centers, targets=np.append(stage.targets, opened))
+        routing, places[rows] = routing.with_stage(number, stage), stage.targets[answers]
+
+    first, recent = routing.stages[0], model.recent
+    if (by_word := centers_of(first).word_weights) is not None:
+        by_word = total_by_label(first.vocabulary.words, by_word, routing.shape[1])
+    if recent is not None:  # they are no longer evidence of a new theme
+        recent = recent.without((moved.weights * is_counted) @ presence(moved.counts))
+    return replace(model, assigner=routing, word_weights=by_word, recent=recent)
+
+
+def move_rows(
+    model: TopicModel, corpus: Corpus, n_features: int, options: FitOptions, names: list[str]
 ) -> Fit:
-    """Move documents of the corpus to the clusters `moved.themes`. Its others may follow them."""
-    model, moved = _widened(model, moved, n_features, corpus)
-    corpus = corpus.map(model.vocabulary.encode)
-    if not len(moved.themes):
-        return labeling(model, corpus)
-    pins = Pins.of(moved.block, moved.themes, model.vocabulary)
-    is_counted = _are_counted(model, moved.block)
-    routing = _steered(model, moved, is_counted, options).pinning(pins)
-    if model.recent is not None:  # they are no longer evidence of a new theme
-        uses = (moved.block.weights * is_counted) @ presence(moved.block.counts)
-        model = replace(model, recent=model.recent.without(uses))
-    changed = stack(corpus.sum(_changed_rows, model.assigner, routing, pins))
-    is_counted = _are_counted(model, changed)
-    joining = changed.take(is_counted | _are_pinned(changed, pins))
-    model = _recounted(model, routing, changed.take(is_counted), joining, moved.names)
-    return labeling(model, corpus)
+    """Pin the placed rows of counts, in clusters that may be new. Other rows may follow them."""
+    old, moved = _with_room(model, corpus, names, n_features)
+    corpus = corpus.map(Block.placing, None)
+    is_settled = np.zeros(len(moved.weights), dtype=bool)
+    if old.assigner.pins is not None:
+        is_settled[old.assigner.pins.find(moved)[0]] = True
+        is_settled &= old.assigner.labels(moved.placing(None)) == moved.placed
+    if is_settled.all():
+        return labeling(old, corpus)
+    moved = moved.take(~is_settled)
+    is_counted = are_counted(old, moved.placing(old.assigner.labels(moved.placing(None))))
+    model, pins = _pinning(steered(old, moved, is_counted, options), moved)
+
+    encoded = corpus.map(old.vocabulary.encode)
+    leaving = stack(encoded.sum(_changed_rows, old.assigner, model.assigner))
+    joining = leaving.placing(None)
+    joining = joining.placing(model.assigner.labels(joining))
+    is_counted = are_counted(old, leaving)
+    # A document that was never counted lends its cluster its words, but not its size.
+    is_lending = is_counted | _are_pinned(joining, pins)
+    leaving, n_rows = leaving.take(is_counted), old.n_rows
+    n_rows += _sizes(joining.take(is_counted), len(n_rows)) - _sizes(leaving, len(n_rows))
+    rows = (sums_of(block, model.n_clusters) for block in (leaving, joining.take(is_lending)))
+    return labeling(with_new_leaves(transferred(model, *rows), n_rows), corpus)
 
 
 def update_with_examples(
     model: TopicModel,
-    examples: Guidance,
     batch: Corpus,
     n_features: int,
     options: FitOptions,
     *,
+    names: list[str],
     grow: bool,
 ) -> Fit:
-    """Add a batch's examples to the clusters `examples.themes`, and then update with the rest."""
-    model, examples = _widened(model, examples, n_features, batch)
-    if not len(examples.themes):
+    """Pin and add a batch's placed rows, in clusters that may be new, and update with the rest."""
+    model, examples = _with_room(model, batch, names, n_features)
+    batch, known = batch.map(Block.placing, None), model.vocabulary
+    if not len(examples.weights):
         return update(model, batch, n_features, options, grow=grow)
-    known, none = model.vocabulary, np.zeros(len(examples.themes), dtype=bool)
-    pins = Pins.of(examples.block, examples.themes, known)
-    routing = _steered(model, examples, none, options).pinning(pins)
-    joining = stack(batch.map(known.encode).sum(_changed_rows, routing, routing, pins))
-    model = _recounted(model, routing, examples.block.take(none), joining, examples.names)
+    model = steered(model, examples, np.zeros(len(examples.weights), dtype=bool), options)
+    model, pins = _pinning(model, examples)
+    joining = stack(batch.map(known.encode).sum(_pinned_rows, pins))
+    n_rows = model.n_rows + _sizes(joining, model.n_clusters)
+    rows = (sums_of(block, model.n_clusters) for block in (joining.take(np.arange(0)), joining))
+    model = with_new_leaves(transferred(model, *rows), n_rows)
     rest = batch.map(_unpinned_rows, known, pins)
-    model = update(model, rest, n_features, options, grow=grow).model
-    return labeling(model, batch.map(model.vocabulary.encode))
+    return labeling(update(model, rest, n_features, options, grow=grow).model, batch)
 
 
-def _widened(
-    model: TopicModel, moved: Guidance, n_features: int, corpus: Corpus
-) -> tuple[TopicModel, Guidance]:
-    """Add the documents' words to the model. Return those that have any, with their last theme."""
-    if n_features > model.vocabulary.n_features and len(moved.block.counts.data):
-        check_columns_in_place(model, corpus, n_features)
-    model = model.widened(moved.block.counts.indices, n_features)
-    vocabulary = model.vocabulary
-    if n_blank := np.count_nonzero(moved.block.lengths == 0):
+def _with_room(
+    model: TopicModel, corpus: Corpus, names: list[str], n_features: int
+) -> tuple[TopicModel, Block]:
+    """Add the new clusters and the placed rows' words. Return those rows, in their last place."""
+    moved = stack(corpus.sum(placed_rows))
+    model = model.widened(moved.counts.indices, n_features)
+    warn_of_blank_examples(int(np.sum(moved.lengths == 0)))
+    moved = model.vocabulary.encode(moved.take(moved.lengths > 0))
+    assert moved.placed is not None
+    if len(moved.placed):
+        moved = moved.placing(Pins.of(moved, moved.placed, model.vocabulary).find(moved)[1])
+    check_filled(names, model.n_clusters, moved.placed)
+    return with_empty_clusters(model, list(names)), moved
+
+
+def warn_of_blank_examples(n_blank: int) -> None:
+    if n_blank:
         warn(
             f"{n_blank} of the documents that were given a cluster have no words, so they cannot "
             "be told from other empty ones and stay with those. Leave them out.",
         )
-    moved = moved.take(moved.block.lengths > 0)
-    block = vocabulary.encode(moved.block)
-    themes = (
-        Pins.of(block, moved.themes, vocabulary).find(block)[1]
-        if len(block.weights)
-        else moved.themes
-    )
-    for cluster, name in enumerate(moved.names, model.n_clusters):
-        if cluster not in themes:
+
+
+def check_filled(names: list[str], n_old: int, clusters: Any) -> None:
+    """Require a document for each new cluster."""
+    for cluster, name in enumerate(names, n_old):
+        if cluster not in clusters:
             raise ValueError(
                 f"The new cluster {name!r} would be empty: its documents have no words, or later "
                 "copies of them are given another cluster. Give it other documents."
             )
-    return model, moved._replace(block=block, themes=themes)
 
 
-def _are_counted(model: TopicModel, block: Block) -> Bools:
-    """Guess which documents the model has counted: those whose cluster has all their words."""
-    if not len(block.weights):
+def _pinning(model: TopicModel, moved: Block) -> tuple[TopicModel, Pins]:
+    assert moved.placed is not None
+    pins = Pins.of(moved, moved.placed, model.vocabulary)
+    return replace(model, assigner=model.assigner.pinning(pins)), pins
+
+
+def are_counted(model: TopicModel, block: Block) -> Bools:
+    """Guess which rows the model counts where they are placed: those whose words it has there.
+
+    No cluster has more of them than it has rows.
+    """
+    assert block.placed is not None
+    if not len(block.placed):
         return np.zeros(0, dtype=bool)
-    clusters = per_entry(block.counts, model.assigner.labels(block))
-    is_new = model.statistics.counts[clusters, block.counts.indices] == 0
-    return np.asarray(row_sums(block.counts, is_new * 1.0) == 0)
+    is_new = (
+        model.statistics.counts[per_entry(block.counts, block.placed), block.counts.indices] == 0
+    )
+    clusters = np.where(row_sums(block.counts, is_new * 1.0) == 0, block.placed, UNPLACED)
+    room = np.append(model.n_rows, 0)
+    return np.asarray(rank_in_group(clusters) < room[clusters])
 
 
-def _steered(model: TopicModel, moved: Guidance, is_counted: Bools, options: FitOptions) -> Routing:
-    """Return the routing with the documents added to the centers on their way."""
-    routing, n_old = model.assigner, model.n_clusters
-    weights = _first_weights(model, moved.block, options)
-    places = np.full(len(moved.themes), ~0)  # the stage that each document has reached
-    for number, stage in enumerate(model.assigner.stages):
-        rows = np.flatnonzero(places == ~number if number else places)
-        if not len(rows):
-            continue
-        stage, block, clusters = (
-            _reading(stage, weights),
-            moved.block.take(rows),
-            moved.themes[rows],
-        )
-        is_old = clusters < n_old
-        leads = model.assigner.leads_to(number).T[np.where(is_old, clusters, 0)]
-        answers = best_answers(stage, block, leads)
-        answers = np.where(is_old, answers, len(stage.targets) + clusters - n_old)
-        opened = n_old + np.arange(0 if number else len(moved.names))
-        centers = _taught(stage, block, answers, is_counted[rows], len(opened))
-        stage = replace(stage, assigner=centers, targets=np.append(stage.targets, opened))
-        routing, places[rows] = routing.with_stage(number, stage), stage.targets[answers]
-    return routing
+def _sizes(block: Block, n_clusters: int) -> Ints:
+    assert block.placed is not None
+    return np.bincount(block.placed, minlength=n_clusters)
+
+
+def _are_pinned(block: Block, pins: Pins) -> Bools:
+    return np.isin(np.arange(len(block.weights)), pins.find(block)[0])
+
+
+def _changed_rows(block: Block, old: Routing, new: Routing) -> list[Block]:
+    """Return the rows that count and change cluster, placed in their old one."""
+    before = old.labels(block)
+    is_changed = (before != new.labels(block)) & (block.weights * block.lengths > 0)
+    return [block.placing(before).take(is_changed)]
+
+
+def _pinned_rows(block: Block, pins: Pins) -> list[Block]:
+    rows, clusters = pins.find(block)
+    return placed_rows(block.take(rows).placing(clusters))
+
+
+def _unpinned_rows(block: Block, vocabulary: Vocabulary, pins: Pins) -> Block:
+    return block.take(~_are_pinned(vocabulary.encode(block), pins))
 
 
 def _first_weights(model: TopicModel, block: Block, options: FitOptions) -> Floats:
-    """Return a weight for each word that these documents make the second use of, and else 0."""
+    """Return a weight for each word that now occurs in two documents, and else 0."""
     before = model.document_counts.counts.sum(axis=0) / model.document_counts.one_document
     now = np.bincount(block.counts.indices, minlength=len(before))
     given = options.over(model.vocabulary).word_weights
@@ -193,72 +252,3 @@ def _taught(stage: Stage, block: Block, answers: Ints, is_counted: Bools, n_open
     counts = (counts - sums(given, n_alike(given)).counts).maximum(LEAST_KEPT * counts)
     sizes = np.maximum(old.sizes - gone.sizes + added.sizes, TRACE * usual_sizes)
     return replace(centers, statistics=Statistics(counts + added.counts, sizes))
-
-
-def _are_pinned(block: Block, pins: Pins) -> Bools:
-    return np.isin(np.arange(len(block.weights)), pins.find(block)[0])
-
-
-def _changed_rows(block: Block, old: Routing, new: Routing, pins: Pins) -> list[Block]:
-    """Return the rows that count and have just been pinned, or have followed those."""
-    is_changed = _are_pinned(block, pins) | (old.labels(block) != new.labels(block))
-    return [block.take(is_changed & (block.weights * block.lengths > 0))]
-
-
-def _unpinned_rows(block: Block, vocabulary: Vocabulary, pins: Pins) -> Block:
-    return block.take(~_are_pinned(vocabulary.encode(block), pins))
-
-
-def _recounted(
-    model: TopicModel, routing: Routing, leaving: Block, joining: Block, names: tuple[str, ...]
-) -> TopicModel:
-    """Return the model with a new routing. `leaving` is counted by the old, `joining` by this."""
-    assert model.tree is not None
-    n_clusters, usage = routing.shape[0], model.document_counts
-    came = assign(LocalCorpus(blocks=[joining]), routing.labels, n_clusters)
-    sources = model.assigner.labels(leaving) if len(leaving.weights) else came.labels[:0]
-    members = sparse.csr_array(
-        (leaving.weights, (sources, np.arange(len(sources)))), (model.n_clusters, len(sources))
-    )
-    # A cluster loses the share of a word's count that it loses of the word's documents.
-    lost = (members @ presence(leaving.counts)).multiply(
-        with_values(usage.counts, 1 / usage.counts.data)
-    )
-    size_kept = 1 - members.sum(axis=1) / usage.sizes
-
-    def recounted(old: Statistics, added: Statistics, trace: float = TRACE) -> Statistics:
-        counts = _positive(old.counts - old.counts.multiply(lost), TRACE * old.counts)
-        sizes = old.sizes * size_kept
-        is_empty = (size_kept < TRACE) | (np.diff(counts.indptr) == 0)
-        counts = counts + sparse.diags_array(trace * is_empty) @ old.counts
-        sizes = np.where(is_empty, TRACE * old.sizes, sizes)
-        return Statistics(counts.sorted_indices(), sizes).padded(n_clusters) + added
-
-    of_topics = Statistics(model.topics.counts, model.topics.weights * usage.sizes.sum())
-    topics = estimate_mixture(recounted(of_topics, came.statistics))
-    moved = replace(
-        model,
-        statistics=recounted(model.statistics, came.statistics),
-        usage=model.usage and recounted(model.usage, came.usage, trace=0.0),
-        topics=topics,
-        assigner=routing,
-    )
-    first = routing.stages[0]
-    if (weights := centers_of(first).word_weights) is not None:
-        weights = total_by_label(first.vocabulary.words, weights, routing.shape[1])
-        moved = replace(moved, word_weights=weights)
-    tree = model.tree
-    n_rows = np.pad(tree.n_node_samples[tree.leaves], (0, len(names)))
-    n_rows = (n_rows - np.bincount(sources, minlength=n_clusters)).clip(0)
-    n_rows += np.bincount(came.labels, minlength=n_clusters)
-    if names:
-        tree = with_new_leaves(tree, moved.document_counts, moved.word_weights)
-        tree = renamed(
-            tree, dict(zip(tree.leaves[model.n_clusters :].tolist(), names, strict=True))
-        )
-    return replace(moved, tree=measured(tree, n_rows, topics.counts))
-
-
-def _positive(counts: Sparse, floor: Sparse) -> Sparse:
-    """Drop the counts that are not above the floor, such as what rounding leaves of 0."""
-    return counts.multiply(counts > floor)

@@ -3,9 +3,9 @@
 Any corpus has more themes than clusters, so a center that is offered will always fill. The search
 therefore offers many, as hidden candidates, and opens those that have become more common:
 
-1. The candidates of earlier batches compete with the centers for the batch's documents.
-2. Each word that is surprisingly common seeds a further candidate. Similar candidates are merged.
-3. A candidate opens if its words have risen by more than chance allows. Others wait in `Recent`.
+1. Each word that is surprisingly common in `Recent` and the batch seeds a candidate.
+2. Candidates compete with the centers for the batch's documents, and similar ones are merged.
+3. A candidate opens if its words have risen by more than chance allows.
 
 All counts are of documents that use a word, in the unit of the batch's weights.
 """
@@ -20,8 +20,7 @@ from scipy.special import betainc
 from .._data.block import Block, presence
 from .._model.centers import Centers
 from .._model.statistics import Recent, Statistics, scaled_by_word
-from .._model.tree import Draft, Tree, leaf_paths
-from .._numeric.sparse import divide, per_entry, row_sums, with_values
+from .._numeric.sparse import divide, per_entry, row_sums
 from .._refine.reassign import reassign_batch
 from .._refine.weights import usage_of
 from .._utils.typing import Bools, Floats, Ints, Sparse
@@ -38,7 +37,6 @@ UNRELATED = 0.1  # below this likeness, two themes never share a cluster, howeve
 MIN_TESTS = 1000  # so that a p-value of over 0.001 never opens a theme
 MIN_RISE = 2.0  # a new theme is at least this many times as common as it was
 # The memory:
-MAX_CANDIDATES = 32
 MAX_RECENT = 0.5  # of all documents; the test has most power when both sides are equal
 
 
@@ -74,8 +72,8 @@ class Baseline:
         nats: Floats = -np.log(np.maximum(tails, np.finfo(float).tiny))
         return nats
 
-    def test(self, candidates: Statistics, word_weights: Floats) -> tuple[Floats, Bools]:
-        """Return the nats of evidence that each candidate has risen, and whether it is new."""
+    def have_risen(self, candidates: Statistics, word_weights: Floats) -> Bools:
+        """Find the candidates whose words have become more common than chance allows."""
         counts, total = candidates.counts, self.seen.sum()
         seen, expected = self.seen.take(counts.indices), self.expected.take(counts.indices)
         # The uses that a candidate would have at the rate of the other recent documents. Earlier
@@ -97,7 +95,7 @@ class Baseline:
         evidence = self.surprise(n_documents, n_documents * former) * (inside > 0)
         # Bonferroni's bound, since any word that two documents use could have been the seed.
         needed = np.log(max(int(np.count_nonzero(self.seen >= 2)), MIN_TESTS))
-        return evidence, (evidence > needed) & (MIN_RISE * former < 1)
+        return np.asarray((evidence > needed) & (MIN_RISE * former < 1))
 
 
 class Likeness:
@@ -166,8 +164,8 @@ class ThemeSearch:
 
     def run(self, answers: Ints, targets: Ints, min_size: float) -> Themes:
         """Search from each document's present center. `targets` has each center's cluster."""
-        earlier = self.recent.candidates  # by candidate, its documents in earlier batches
-        labels, is_tried = self._reassigned(answers, earlier), np.zeros(len(self.now), dtype=bool)
+        earlier = Statistics.empty(0, len(self.now))  # each candidate's uses in earlier batches
+        labels, is_tried = answers, np.zeros(len(self.now), dtype=bool)
         for _ in range(N_ROUNDS):
             seeds = self._seeds(labels, earlier, is_tried)
             if not len(seeds):
@@ -176,24 +174,25 @@ class ThemeSearch:
             labels, earlier = self._seeded(labels, earlier, seeds)
             labels, earlier = self._merged(self._reassigned(labels, earlier), earlier)
             labels = self._reassigned(labels, earlier)
-            if not self.baseline.test(self._with_batch(labels, earlier), self.word_weights)[
-                1
-            ].any():
+            if not self.baseline.have_risen(
+                self._with_batch(labels, earlier), self.word_weights
+            ).any():
                 break  # no theme has crowded out the seeds of another
 
         candidates = self._with_batch(labels, earlier)
-        evidence, is_new = self.baseline.test(candidates, self.word_weights)
+        is_new = self.baseline.have_risen(candidates, self.word_weights)
         is_new &= (candidates.sizes >= min_size) & (candidates.sizes > earlier.sizes)
-        opened, waiting = np.flatnonzero(is_new), np.flatnonzero(~is_new & (evidence > 0))
-        waiting = waiting[np.argsort(-evidence[waiting], kind="stable")[:MAX_CANDIDATES]]
+        opened = np.flatnonzero(is_new)
         numbers = np.append(np.arange(self.n_centers), np.where(is_new, 0, -1))
         numbers[self.n_centers + opened] = self.n_centers + np.arange(len(opened))
-        themes = candidates.take(opened)
+        themes, seeds = candidates.take(opened), earlier.counts[opened]
+        # A document that uses several seeds has been counted under each, so take the commonest.
+        n_earlier = seeds.max(axis=1).toarray().ravel() if len(opened) else np.zeros(0)
         return Themes(
             np.where(numbers[labels] < 0, answers, numbers[labels]),
             self._clusters(themes, targets),
-            earlier.take(opened),
-            self._remembered(themes, candidates.take(waiting)),
+            Statistics(seeds, n_earlier),
+            self._remembered(themes),
         )
 
     def _with_batch(self, labels: Ints, earlier: Statistics) -> Statistics:
@@ -202,8 +201,6 @@ class ThemeSearch:
         return earlier + usage.take(np.arange(self.n_centers, len(usage.sizes)))
 
     def _reassigned(self, labels: Ints, earlier: Statistics) -> Ints:
-        if not len(earlier.sizes):
-            return labels
         statistics = carved(self.centers.statistics, earlier, self.usage)
         centers = replace(self.centers, statistics=statistics)
         return reassign_batch(self.block, labels, centers, 1, self.is_free, N_PASSES)
@@ -253,14 +250,14 @@ class ThemeSearch:
         groups = likeness.groups(typical, len(young))[len(young) :]
         return np.append(young, len(sizes) + np.arange(len(themes.sizes)))[groups]
 
-    def _remembered(self, opened: Statistics, waiting: Statistics) -> Recent:
+    def _remembered(self, opened: Statistics) -> Recent:
         """Return the recent documents with the batch. Those of the opened themes are now known."""
         counts = np.maximum(self.baseline.seen - opened.counts.sum(axis=0), 0)
         n_added = self.evidence.weights.sum()
         size = np.maximum(self.recent.usage.sizes + n_added - opened.sizes.sum(), 0)
         most = MAX_RECENT * (self.usage.sizes.sum() + n_added)
         usage = Statistics(sparse.csr_array(counts[None]), size)
-        return Recent(usage, waiting, self.recent.n_centers) * float(most / max(size[0], most))
+        return Recent(usage, self.recent.n_centers) * float(most / max(size[0], most))
 
 
 def carved(statistics: Statistics, parts: Statistics, usage: Statistics) -> Statistics:
@@ -280,42 +277,3 @@ def carved(statistics: Statistics, parts: Statistics, usage: Statistics) -> Stat
     lost = np.minimum(divide(lost, lost.sum()) * parts.sizes.sum(), statistics.sizes / 2)
     sizes = parts.sizes * lost.sum() / parts.sizes.sum()
     return Statistics(left, statistics.sizes - lost).stacked(Statistics(taken, sizes))
-
-
-def with_new_leaves(tree: Tree, usage: Statistics, word_weights: Floats | None) -> Tree:
-    """Give a leaf to each cluster of `usage` that comes after the tree's own."""
-    n_old = len(tree.leaves)
-    cosines = similarities(usage.counts, word_weights, usage.one_document)
-    for cluster in range(n_old, len(cosines)):
-        draft = Draft(tree)
-        draft.add_beside(_sibling(tree, cosines[: cluster + 1, :cluster]))
-        tree = draft.finish()
-    return tree
-
-
-def similarities(counts: Sparse, word_weights: Floats | None, one_document: float) -> Floats:
-    """Return the cosines between rows of document counts, each word over the root of its total.
-
-    No document is compared with itself in a row's norm. That removes the noise which makes small
-    clusters look unlike everything.
-    """
-    factors = divide(1.0, np.sqrt(counts.sum(axis=0) + one_document))
-    factors = (factors if word_weights is None else factors * word_weights).take(counts.indices)
-    profiles = with_values(counts, counts.data * factors)
-    others = np.maximum(counts.data - one_document, 0) * factors
-    norms = np.sqrt(row_sums(counts, profiles.data * others))
-    return divide((profiles @ profiles.T).toarray(), np.outer(norms, norms))
-
-
-def _sibling(tree: Tree, cosines: Floats) -> int:
-    """Climb from the leaf most like the last row, while a node is more like its own sibling."""
-    below = leaf_paths(tree).T.tocsr()
-    node = int(tree.leaves[cosines[-1].argmax()])
-    while node > 0:
-        parent = int(tree.parent[node])
-        sibling = tree.children_left[parent] + tree.children_right[parent] - node
-        own, other = below[[node]].indices, below[[sibling]].indices
-        if cosines[-1, own].mean() >= cosines[np.ix_(own, other)].mean():
-            break
-        node = parent
-    return node

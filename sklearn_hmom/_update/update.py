@@ -20,19 +20,18 @@ from .._data.vocabulary import Vocabulary
 from .._fit.options import Fit, FitOptions, Training
 from .._fit.search import learned_weights
 from .._model.centers import Centers
-from .._model.mixture import estimate_mixture
 from .._model.routing import DROPPED, Routing, Stage
 from .._model.statistics import Recent, Statistics, scaled_by_word
 from .._model.topic_model import TopicModel
-from .._model.tree import measured
-from .._numeric.sparse import divide, per_entry, total_by_label, with_values
+from .._numeric.sparse import divide, total_by_label
 from .._refine.assign import assign, center_sums, sum_into_centers
 from .._refine.nuisances import nuisance_weights
 from .._refine.reassign import reassign_batch
 from .._refine.weights import usage_of
 from .._utils.typing import Bools, Floats, Ints
-from .columns import check_columns_in_place
-from .themes import Themes, ThemeSearch, carved, with_new_leaves
+from .recount import recounted
+from .shape import with_new_leaves
+from .themes import Themes, ThemeSearch, carved
 
 # Each update multiplies the old counts by max(n_old / (n_old + n_batch), LEAST_KEPT), since poorer
 # centers assigned them. The floor keeps old assignments stable.
@@ -43,20 +42,28 @@ LOOSENED = 0.2
 # A new center starts at as little as this weight, or it would draw in the borders of its neighbors.
 # One of a few documents draws in nothing, and needs their full weight to hold its theme.
 NEW_CENTER = 0.5
+REPLACED = 0.02  # the share of a center that outlasts a refit, so that it cannot become empty
 
 
 def update(
-    model: TopicModel, corpus: Corpus, n_features: int, options: FitOptions, *, grow: bool
+    model: TopicModel,
+    corpus: Corpus,
+    n_features: int,
+    options: FitOptions,
+    *,
+    grow: bool,
+    replaces: bool = False,
 ) -> Fit:
-    """Return the model with the batch added. With `grow`, new themes get clusters."""
+    """Return the model with the batch added. With `grow`, new themes get clusters.
+
+    If the batch `replaces` earlier documents, each center forgets as many as it gets.
+    """
     corpus.report("reading", 0)
     model = replace(model, has_blanks=model.has_blanks or bool(corpus.sum(has_blanks)))
     if not corpus.sum(has_words):
         model = replace(model, vocabulary=replace(model.vocabulary, n_features=n_features))
         return Fit(model, corpus.map(model.vocabulary.encode).per_row(model.assigner.labels))
     survey = survey_corpus(corpus)
-    if n_features > model.vocabulary.n_features:
-        check_columns_in_place(model, corpus, n_features)
     model = model.widened(survey.vocabulary.words, n_features)
     vocabulary, options = model.vocabulary, options.over(model.vocabulary)
     corpus = corpus.map(vocabulary.encode).cache_if_small()
@@ -72,7 +79,9 @@ def update(
             if not visitors.sum(has_words):
                 continue
             survey = survey_corpus(visitors)
-        step = StageUpdate(routing, number, usage, options, recent if grow and not number else None)
+        step = StageUpdate(
+            routing, number, usage, options, recent if grow and not number else None, replaces
+        )
         batch = Training(visitors, survey._replace(vocabulary=vocabulary), options)
         routing, found = step.run(batch)
         themes = themes or found
@@ -88,6 +97,7 @@ class StageUpdate:
     usage: Statistics  # of the earlier documents, in all clusters
     options: FitOptions
     recent: Recent | None  # None to look for no new themes
+    replaces: bool
 
     def run(self, batch: Training) -> tuple[Routing, Themes | None]:
         """Return the routing after the stage has taken in the documents that reach it."""
@@ -101,8 +111,8 @@ class StageUpdate:
         shares = added.sizes / earlier.statistics.sizes[:n_centers].mean()
         factors = np.maximum(1 - shares, NEW_CENTER)
         factors[:n_centers] = 1
-        counts = with_values(added.counts, added.counts.data * per_entry(added.counts, factors))
-        centers = replace(earlier, statistics=earlier.statistics + replace(added, counts=counts))
+        added = replace(added.scaled(factors), sizes=added.sizes)
+        centers = replace(earlier, statistics=earlier.statistics + added)
         return self._routing_with(centers, themes), themes
 
     def _assign_sample(self, sample: Sample) -> tuple[Centers, Statistics, Themes | None]:
@@ -122,7 +132,13 @@ class StageUpdate:
             statistics = carved(centers.statistics, themes.earlier, self.usage)
             centers = replace(centers, statistics=statistics)
         n_passes = self.options.settings.n_passes
-        if unit * block.weights.sum() > LOOSENED * centers.statistics.sizes.sum():
+        if self.routing.stages[self.number].lesson is not None:  # it knows better than the centers
+            movable[:] = False
+        if self.replaces:
+            sizes = unit * total_by_label(labels, block.weights, centers.shape[0])
+            kept = np.maximum(1 - sizes / centers.statistics.sizes, REPLACED)
+            centers = replace(centers, statistics=centers.statistics.scaled(kept))
+        elif unit * block.weights.sum() > LOOSENED * centers.statistics.sizes.sum():
             labels = reassign_batch(block, labels, centers, unit / LOOSENED, movable, n_passes)
         labels = reassign_batch(block, labels, centers, unit, movable, n_passes)
         counts, sizes = center_sums(centers.read(block), labels, centers.shape[0])
@@ -182,7 +198,13 @@ class StageUpdate:
             centers = replace(centers, statistics=statistics, emphasis=emphasis)
         if themes is not None:
             targets = np.append(targets, themes.clusters)
-        stage = Stage(Vocabulary(words, n_words, has_counts=True), centers, targets)
+        vocabulary = Vocabulary(words, n_words, has_counts=True)
+        stage = replace(
+            self.routing.stages[self.number],
+            vocabulary=vocabulary,
+            assigner=centers,
+            targets=targets,
+        )
         return self.routing.with_stage(self.number, stage)
 
     def _of_stage(self, usage: Statistics) -> Statistics:
@@ -199,7 +221,9 @@ class StageUpdate:
         """Return the earlier centers, faded, and rescaled to the new word weights."""
         centers, statistics = self._centers, self._centers.statistics
         n_earlier = statistics.sizes.sum()
-        kept = max(n_earlier / (n_earlier + unit * block.weights.sum()), LEAST_KEPT)
+        kept = max(
+            n_earlier / (n_earlier + unit * block.weights.sum()), LEAST_KEPT, 1.0 * self.replaces
+        )
         factors, emphasis = np.full(centers.shape[1], kept), centers.emphasis
         if emphasis is not None:
             weights = self._word_weights(emphasis.weights, block, unit, suggested)
@@ -238,51 +262,40 @@ def _visitors(block: Block, routing: Routing, number: int) -> Block:
 
 def _with_batch(model: TopicModel, routing: Routing, batch: Corpus, themes: Themes | None) -> Fit:
     """Assign the batch by the new routing, and add it to the topics and the tree."""
-    assert model.tree is not None
-    n_old, usage, tree = model.n_clusters, model.document_counts, model.tree
+    n_old, usage = model.n_clusters, model.document_counts
     earlier, clusters = usage.take(np.arange(0)), np.arange(n_old)
     if themes is not None:
         earlier, clusters = themes.earlier, np.append(clusters, themes.clusters)
     while True:  # a new cluster that is left without documents is dropped
-        found = assign(batch, routing.labels, routing.shape[0])
+        found = assign(batch, routing.labels, routing.n_clusters)
         is_kept = found.statistics.sizes > 0
         is_kept[:n_old] = is_kept[clusters[n_old:][earlier.masses > 0]] = True
         if is_kept.all():
             break
         numbers = is_kept.cumsum() - 1
-        routing, clusters = (
-            routing.redirected(np.where(is_kept, numbers, DROPPED)),
-            numbers[clusters],
-        )
+        routing = routing.redirected(np.where(is_kept, numbers, DROPPED))
+        clusters = numbers[clusters]
 
     def regrouped(old: Statistics) -> Statistics:
         """Hand the themes their documents of earlier batches."""
         return carved(old, earlier, usage).grouped(clusters) if len(earlier.sizes) else old
 
-    before = regrouped(model.statistics)
-    statistics = for_topics = before + found.statistics
-    if model.is_em_corrected:
-        sizes = model.topics.weights * model.statistics.sizes.sum()
-        for_topics = regrouped(Statistics(model.topics.counts, sizes)) + found.statistics
+    n_new = routing.n_clusters - n_old
     updated = replace(
-        model,
-        statistics=statistics,
-        topics=estimate_mixture(for_topics),
+        recounted(model, found, lambda old, added: regrouped(old) + added),
         assigner=routing,
         word_weights=centers_of(routing.stages[0]).word_weights,
-        usage=model.usage and regrouped(usage) + found.usage,
         recent=model.recent if themes is None else themes.recent,
+        taxonomy=model.taxonomy.with_themes([None] * n_new),
     )
-    n_rows = np.pad(tree.n_node_samples[tree.leaves], (0, updated.n_clusters - n_old))
+    n_rows = np.pad(model.n_rows, (0, n_new))
     if earlier.sizes.any():
-        moved = before.sizes - model.statistics.padded(updated.n_clusters).sizes
-        n_rows = _rows_after(n_rows, moved / before.sizes.sum())
+        sizes = regrouped(model.statistics).sizes
+        n_rows = _rows_after(
+            n_rows, (sizes - np.pad(model.statistics.sizes, (0, n_new))) / sizes.sum()
+        )
     n_rows += np.bincount(found.labels, minlength=updated.n_clusters)
-    if updated.n_clusters > n_old:
-        tree = with_new_leaves(tree, updated.document_counts, updated.word_weights)
-    tree = measured(tree, n_rows, updated.topics.counts)
-    tree = replace(tree, new_ids=tuple(tree.ids[n_old:].tolist()))
-    return Fit(replace(updated, tree=tree).with_blanks_in_largest(), found.labels)
+    return Fit(with_new_leaves(updated, n_rows).with_blanks_in_largest(), found.labels)
 
 
 def _rows_after(n_rows: Ints, moved: Floats) -> Ints:

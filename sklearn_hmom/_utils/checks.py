@@ -106,6 +106,11 @@ def check_cluster(given: Any, names: Sequence[str | None], kind: str = "cluster"
             f"There is no {kind} {shown!r}. Pass a {kind} number from 0 to {len(names) - 1}, or "
             "a name."
         )
+    if (named := find_name(str(int(given)), names, kind)) not in (None, given):
+        raise ValueError(
+            f"{int(given)} could be the {kind} of that number, or {kind} {named}, which has that "
+            f"name. Pass names as strings: {str(int(given))!r} or {names[int(given)]!r}."
+        )
     return int(given)
 
 

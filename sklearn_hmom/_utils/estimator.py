@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
@@ -13,6 +14,8 @@ from .saving import migrated, pack, unpack
 # Raise this once per release in which stored attributes or records change. An estimator converts
 # its older attributes in `_migrate`, and a record has a function marked `@migrates`.
 FORMAT_VERSION = 4
+
+_TAKING_OVER = Lock()
 
 
 class Estimator(BaseEstimator):
@@ -42,9 +45,15 @@ class Estimator(BaseEstimator):
     @contextmanager
     def _replaced_by_draft(self) -> Iterator[Self]:
         """Provide a shallow copy to fit, and take over its attributes in one step if that works."""
-        draft = self._snapshot()
+        start, draft = self.__dict__, self._snapshot()
         yield draft
-        self.__dict__ = draft.__dict__
+        with _TAKING_OVER:
+            if self.__dict__ is not start:
+                raise RuntimeError(
+                    f"Another thread changed this {type(self).__name__} during the call, so this "
+                    "call has changed nothing. Repeat it, and let one thread at a time update."
+                )
+            self.__dict__ = draft.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: pack(value) for name, value in super().__getstate__().items()}

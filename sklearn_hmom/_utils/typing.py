@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+Keys: TypeAlias = NDArray[np.uint64]  # hashes that stand for texts
 Seed: TypeAlias = int | np.random.RandomState | None
 
 # SciPy ships no annotations; these say what is meant.

@@ -1,6 +1,7 @@
 """Landmarks at two scales, and the counts of those nearest to a vector."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -76,6 +77,31 @@ class Atlas:
         counts.data *= np.repeat(vectors.any(axis=1), np.diff(counts.indptr))
         counts.eliminate_zeros()
         return counts
+
+    def remoteness(self, vectors: Floats) -> tuple[Floats, Ints]:
+        """Return each vector's distance from the fine landmarks, from 0 to 1, and its nearest one.
+
+        It is d² / (d² + height²), with d² the mean over the three that follow the nearest: a
+        training vector has drawn that one toward itself. Counts do not keep this distance.
+        """
+        places = self._places
+        vectors = (unit(vectors) if self.by_direction else vectors) - self.center
+        squares = (vectors**2).sum(axis=1)[:, None] + (places**2).sum(axis=1)
+        squares -= 2 * vectors.astype(np.float32) @ places.T
+        n_near = min(4, len(places))
+        near = np.sort(np.partition(squares, n_near - 1, axis=1)[:, :n_near], axis=1)
+        means = near[:, n_near > 1 :].mean(axis=1).clip(0)
+        return (means / (means + self.fine.height**2)).round(4), squares.argmin(axis=1)
+
+    @cached_property
+    def _places(self) -> Floats:
+        """The fine landmarks as vectors, less `center`."""
+        fine, points = self.fine, np.concatenate([self.fine.landmarks, *self.added])
+        coordinates = points[:, :-1] / points[:, -1:].clip(1) * fine.height / fine.scales
+        vectors = coordinates @ self.axes[:, : len(fine.scales)].T + self.center
+        return np.asarray(
+            (unit(vectors) if self.by_direction else vectors) - self.center, np.float32
+        )
 
     def check(self) -> None:
         fits = len(self.center) == len(self.axes) and all(

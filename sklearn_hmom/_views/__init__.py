@@ -1,12 +1,13 @@
 """Ways to read a fitted model: words, documents, trends, text, plots and a web page."""
 
 from .display import TopicTreeDisplay, TopicTrendsDisplay
+from .document_tables import document_info, passage_info
 from .documents import typical_documents
 from .matching import match_topics
 from .names import suggest_names
 from .outline import export_text
 from .page import export_html
-from .tables import document_info, topic_info
+from .tables import export_codebook, topic_info
 from .trends import topic_trends
 from .words import top_words
 
@@ -14,9 +15,11 @@ __all__ = [
     "TopicTreeDisplay",
     "TopicTrendsDisplay",
     "document_info",
+    "export_codebook",
     "export_html",
     "export_text",
     "match_topics",
+    "passage_info",
     "suggest_names",
     "top_words",
     "topic_info",

@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-from .groups import read_groups
 from .outline import Entry, build_outline
-from .source import count, find_source
+from .source import find_source
 from .trends import Trends, theme_trends
-from .words import theme_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -173,9 +171,9 @@ class TopicTrendsDisplay:
             The display, already plotted.
         """
         _require_matplotlib("TopicTrendsDisplay")
-        source, groups = find_source(model, leaf_names, feature_names), read_groups(by, freq, X)
-        trends = theme_trends(source, count(source.steps, X), groups)
-        return cls(trends, theme_labels(source)).plot(ax)
+        source = find_source(model, leaf_names, feature_names)
+        level = source.level()
+        return cls(theme_trends(source, X, by, freq, level), source.labels_of(level)).plot(ax)
 
     def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw the trends again.

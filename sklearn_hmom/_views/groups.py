@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data.frames import import_pandas, pandas_index
+from .._data.frames import import_pandas
 from .._utils.typing import Ints
 from .._utils.warning import warn
 
@@ -34,10 +34,10 @@ class Groups:
     are_periods: bool
 
 
-def read_groups(by: Any, freq: Any, X: Any) -> Groups:
+def read_groups(by: Any, freq: Any) -> Groups:
     """Group by period if `by` holds dates or `freq` is given, and otherwise by value."""
     pd = import_pandas("by=")
-    column = _as_series(by, X)
+    column = _as_series(by)
     if column.isna().all():
         raise ValueError("by holds no value. Pass a date or a segment for each document.")
     is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
@@ -60,41 +60,14 @@ def read_groups(by: Any, freq: Any, X: Any) -> Groups:
     return groups
 
 
-def _as_series(by: Any, X: Any) -> Any:
-    """Return `by` as a pandas Series, after checking that it lists the rows of X."""
+def _as_series(by: Any) -> Any:
+    """Return `by` as a pandas Series."""
     pd = import_pandas("by=")
-    by = by.compute() if hasattr(by, "dask") else by
-    if isinstance(by, str | bytes | dict | set) or not np.iterable(by) or _n_axes(by) != 1:
-        raise ValueError(
-            f"by is a {type(by).__name__}, not a column. Pass a date or a segment for each "
-            'document, as in df["date"].'
-        )
-    own, wanted = pandas_index(by), pandas_index(X)
-    if own is not None and wanted is not None:
-        check_length(len(own), len(wanted))
-        if not own.equals(wanted):
-            raise ValueError(
-                "by and X have different indexes, so their rows may not be the same documents. "
-                "Take both from one table, or pass by.loc[X.index]; to pair them by position, "
-                "pass by.array."
-            )
     if hasattr(by, "to_pandas"):  # that method of polars would need pyarrow
         zone = getattr(getattr(by, "dtype", None), "time_zone", None)
         column = pd.Series(np.asarray(by))
         return column.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else column
     return pd.Series(by)
-
-
-def _n_axes(values: Any) -> int:
-    return len(getattr(values, "shape", [0]))
-
-
-def check_length(n_entries: int, n_rows: int) -> None:
-    if n_entries != n_rows:
-        raise ValueError(
-            f"by has {n_entries:,} entries, but X has {n_rows:,} rows. Pass a date or a segment "
-            "for each document, in the order of X."
-        )
 
 
 def _segments(column: Any) -> Groups:

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 
+from .._describe.words import shorten
 from .outline import Entry
-from .words import shorten
 
 ROW = 23.0
 MARGIN = 10.0

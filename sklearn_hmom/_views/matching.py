@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._data.frames import import_pandas, reusable
+from .._data.frames import import_pandas
+from .._data.parts import Part, pair
 from .._utils.typing import Bools, Floats, Ints
-from .source import Source, count, find_source
+from .source import Source, find_source
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -64,20 +65,26 @@ def match_topics(old: Any, new: Any, X: Any) -> "DataFrame":
     2    2    1   merged
     """
     pd = import_pandas("match_topics")
-    before, after, X = find_source(old), find_source(new), reusable(X)
+    before, after = find_source(old), find_source(new)
     _check_same_input(before, after)
-    shape = len(before.theme_names), len(after.theme_names)
-    old_counts, new_counts = count(before.steps, X), count(after.steps, X)
-    was, now = before.likeliest_themes(old_counts), after.likeliest_themes(new_counts)
+    shape = len(before.level().names), len(after.level().names)
+    was, now, drops = map(
+        np.concatenate, zip(*pair(X).map(_compare, before, after).collect(), strict=True)
+    )
     cells = np.ravel_multi_index((was, now), shape)
     shared = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-    drops = before.outlier_scores(old_counts) - after.outlier_scores(new_counts)
     is_novel = _is_novel(now, shape[1], drops)
-    olds, news, counts, relations = zip(*_relations(shared, is_novel), strict=True)
+    is_novel |= before.other is not None and 2 * shared[before.other] > shared.sum(axis=0)
+    if after.other is not None:
+        is_novel[after.other] = False
+    found = list(_relations(shared, is_novel))
+    empty = [(before.other, None, 0, "gone"), (None, after.other, 0, "new")]  # Other is neither
+    olds, news, counts, relations = zip(*(row for row in found if row not in empty), strict=True)
 
     def names(source: Source, themes: tuple[int | None, ...]) -> Any:
-        found = [None if theme is None else source.theme_names[theme] for theme in themes]
-        return pd.Series(found, dtype=object)
+        level = source.level()
+        by_number = dict(zip(level.numbers.tolist(), level.names, strict=True))
+        return pd.Series(list(map(by_number.get, themes)), dtype=object)
 
     table = {
         "old": pd.array(olds, dtype="Int64"),
@@ -90,9 +97,24 @@ def match_topics(old: Any, new: Any, X: Any) -> "DataFrame":
     return pd.DataFrame(table)
 
 
+def _compare(part: Part, old: Source, new: Source) -> tuple[Ints, Ints, Floats]:
+    """Return each document's theme in both models, and by how much its outlier score drops."""
+    themes, scores = [], []
+    for source in old, new:
+        rows = source.read(part)
+        codes = source.rules.code(rows)
+        by_words = source.rules.outlier_scores(rows.having(remoteness=None))
+        scores.append(source.rules.by_document(rows, codes, by_words))
+        if source.classifier is None:
+            themes.append(source.rules.labels(rows, codes))
+        else:
+            themes.append(source.class_probabilities(rows).argmax(axis=1))
+    return themes[0], themes[1], scores[0] - scores[1]
+
+
 def _check_same_input(old: Source, new: Source) -> None:
     widths = old.model.vocabulary.n_features, new.model.vocabulary.n_features
-    if not old.steps and not new.steps and widths[0] != widths[1]:
+    if not (old.steps or old.coder or new.steps or new.coder) and widths[0] != widths[1]:
         raise ValueError(
             f"The old model takes {widths[0]} columns and the new one {widths[1]}, so no counts "
             "suit both. Pass each in a Pipeline with its own vectorizer, and X as texts."

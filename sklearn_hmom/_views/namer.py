@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from .._data.frames import is_missing
+from .._describe.nodes import Nodes
+from .._describe.words import key_words, row_of, shorten
 from .._utils.checks import spelling
 from .._utils.warning import warn
 from .._vectorizers.visible import masked, visible_text
 from .._vectorizers.words import NGRAM_CHARACTER
 from .documents import excerpt
-from .source import Nodes, Source
-from .words import key_words, row_of, shorten
+from .source import Source
 
 N_WORDS, N_EXAMPLES, N_NEIGHBORS = 10, 5, 5
 EXAMPLE_LETTERS = 300
@@ -63,7 +64,7 @@ def ask_namer(
     answers: dict[int, str] = {}
     faults: dict[int, str] = {}
     n_failures = 0
-    for node, words in zip(order, key_words(source, np.array(order), N_WORDS), strict=True):
+    for node, words in zip(order, key_words(source.subject, np.array(order), N_WORDS), strict=True):
         if n_failures == MAX_FAILURES:
             faults[node] = f"was not asked, after {MAX_FAILURES} exceptions in a row"
             continue

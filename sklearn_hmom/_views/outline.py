@@ -1,27 +1,27 @@
 """The tree in reading order, which the plot and the page share, and the tree as text."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from .._describe.listing import printable
+from .._describe.nodes import Nodes
+from .._describe.words import best_words, is_said_by, key_words, shorten
+from .._model.mentions import Mentions
 from .._utils.checks import check_integer
-from .source import Nodes, Source, find_source
-from .words import best_words, is_said_by, key_words, shorten
+from .source import Source, find_source
 
 SPARE_WORDS = 5  # ranked beyond those shown, to replace the ones in a name
 MAX_NAME_LETTERS = 200
-# Control characters, line separators, overrides of writing direction, and lone surrogates.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
 class Entry:
     """One node. Its words and name fit on a line."""
 
-    node: int
+    node: int  # in `Source.outline`
     title: str
     parent: int  # position in the outline; -1 at the root
     depth: int
@@ -42,20 +42,26 @@ class Entry:
         return self.is_tip and self.cluster is None
 
 
-def build_outline(source: Source, *, n_words: int, max_depth: int | None) -> list[Entry]:
-    """List the nodes down to `max_depth`, each before its children, from left to right."""
+def build_outline(
+    source: Source, *, n_words: int, max_depth: int | None, mentions: Mentions | None = None
+) -> list[Entry]:
+    """List the nodes down to `max_depth`, each before its children, from left to right.
+
+    Sizes count the `mentions`, or else the training documents.
+    """
     check_integer("n_words", n_words, 1)
     check_integer("max_depth", max_depth, 0, also=(None,))
-    tree = source.nodes
+    tree = source.outline(mentions)
+    subject = replace(source.subject, nodes=tree)
     depths = _depths_in_order(tree, max_depth)
     positions = {node: position for position, node in enumerate(depths)}
     # A name stands alone, and so do the words beside it.
-    named = [node for node in depths if source.names[node]]
-    unnamed = [node for node in depths if not source.names[node]]
+    named = [node for node in depths if tree.names[node]]
+    unnamed = [node for node in depths if not tree.names[node]]
     best: dict[int, list[str]] = {}
     for nodes, rank, n in (unnamed, best_words, n_words), (named, key_words, n_words + SPARE_WORDS):
-        best |= zip(nodes, rank(source, np.array(nodes), n) if nodes else [], strict=True)
-    rows = [(node, source.names[node] or "", best[node]) for node in depths]
+        best |= zip(nodes, rank(subject, np.array(nodes), n) if nodes else [], strict=True)
+    rows = [(node, tree.names[node] or "", best[node]) for node in depths]
     return [
         Entry(
             node=node,
@@ -78,11 +84,6 @@ def build_outline(source: Source, *, n_words: int, max_depth: int | None) -> lis
 
 def shown_words(words: list[str]) -> list[str]:
     return [printable(shorten(word)) for word in words]
-
-
-def printable(text: str) -> str:
-    """Write as escapes the characters that would break a line or command a terminal."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def _depths_in_order(tree: Nodes, max_depth: int | None) -> dict[int, int]:

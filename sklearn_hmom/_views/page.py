@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -9,16 +10,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._data.frames import pandas_index, reusable
+from .._data.frames import cells
+from .._describe.examples import describe_classes
+from .._describe.listing import printable
+from .._describe.words import key_words_of, shorten
 from .._labels.classifier import TopicClassifier
-from .._utils.typing import Ints
-from .documents import best_rows, describe_classes, excerpt, indicator
+from .documents import excerpt
 from .groups import read_groups
 from .layout import branch_colors
-from .outline import MAX_NAME_LETTERS, Entry, build_outline, printable, shown_words
-from .source import Source, count, find_source, find_texts, one_per
+from .outline import MAX_NAME_LETTERS, Entry, build_outline, shown_words
+from .source import Source, find_source
 from .trends import Trends
-from .words import key_words_of, shorten, theme_labels
 
 DOCUMENTS_PER_NODE = 3
 EXCERPT_LETTERS = 600
@@ -87,40 +89,49 @@ def export_html(
     (True, True)
     """
     _check_companions(X, by, freq, documents)
-    source, X = find_source(model, leaf_names, feature_names), reusable(X)
-    groups = None if by is None else read_groups(by, freq, X)
-    outline = build_outline(source, n_words=n_words, max_depth=None)
+    source = find_source(model, leaf_names, feature_names)
+    counted = None if X is None else source.code(X, quotes=True, by=by, documents=documents)
+    mentions, level = counted and counted.clusters, source.level()
+    tree = source.outline(mentions)
+    outline = build_outline(source, n_words=n_words, max_depth=None, mentions=mentions)
     nodes = [_node(*pair) for pair in zip(outline, branch_colors(outline), strict=True)]
     if source.classifier is None:
         by_node = {entry.node: node for entry, node in zip(outline, nodes, strict=True)}
-        themes, classes = [by_node[leaf] for leaf in source.nodes.leaves], []
+        themes, classes = [by_node[leaf] for leaf in tree.leaves[level.numbers]], []
     else:
         themes = classes = _classes(source, source.classifier, n_words)
-    _set(themes, "label", [_line(label) for label in theme_labels(source)])
+    _set(themes, "label", [_line(label) for label in source.labels_of(level)])
     content: dict[str, Any] = {"nodes": nodes, "classes": classes, "excerpts": {}}
-    if X is None:
+    if counted is None:
         return _render(content)
 
-    counts, shown = count(source.steps, X), _shown_texts(source, X, documents)
-    numbers = np.array([entry.node for entry in outline])
-    rows, clusters = best_rows(source, numbers, counts, DOCUMENTS_PER_NODE)
-    texts = one_per("row", len(clusters), "documents", shown, "the texts that X counts")
-    assigned = source.predict_themes(counts) if classes else clusters
-    _set(nodes, "rows", rows)
+    rows, below = counted.quotable, tree.members[[entry.node for entry in outline]]
+    texts = rows.texts if documents is None else cells(counted.columns["documents"])[counted.quoted]
+    if texts is None:
+        raise ValueError(
+            "X holds no texts, so the page has nothing to show for its rows. Pass documents= too, "
+            "with a text or title for each row of X."
+        )
+    _set(nodes, "rows", source.typical(rows, below, DOCUMENTS_PER_NODE))
     if classes:
-        members = indicator(assigned, len(classes))
-        described = describe_classes(source, counts, members, n_words, DOCUMENTS_PER_NODE)
+        members, counts = counted.mentions.tags[counted.quoted].T.tocsr(), rows.block().counts
+        counts = counts[:, source.model.vocabulary.words].sorted_indices()
+        described = describe_classes(source.subject, counts, members, n_words, DOCUMENTS_PER_NODE)
+        _set(classes, "size", counted.mentions.sizes(with_blanks=False).tolist())
         for item, (words, typical) in zip(classes, described, strict=True):
             item |= {"words": shown_words(words) or item["words"], "rows": typical}
-    quoted = (row for item in nodes + classes for row in item["rows"])
-    content["excerpts"] = {row: excerpt(texts[row], EXCERPT_LETTERS) for row in quoted}
+    for item in nodes + classes:
+        for row in item["rows"]:
+            quote = excerpt(texts[row], EXCERPT_LETTERS, is_chosen=documents is not None)
+            content["excerpts"][int(counted.quoted[row])] = quote
+        item["rows"] = counted.quoted[item["rows"]].tolist()
 
-    if groups is not None:
-        below, n_clusters = source.nodes.members[numbers], len(source.nodes.leaves)
-        node_trends = Trends.of(groups, clusters, n_clusters).summed(below)
-        theme_trends = Trends.of(groups, assigned, len(themes))
-        _add_trends(nodes, node_trends, below @ np.bincount(clusters, minlength=n_clusters))
-        _add_trends(themes, theme_trends, indicator(assigned, len(themes)).sum(axis=1))
+    if by is not None:
+        groups = read_groups(counted.columns["by"], freq)
+        theme_trends = Trends.of(groups, counted.mentions.of_groups(level.members))
+        node_trends = Trends.of(groups, counted.clusters.of_groups(below))
+        _add_trends(nodes, replace(node_trends, n_themes=len(tree.leaves)))
+        _add_trends(themes, theme_trends)
         content["groups"] = {
             "titles": [_line(title) for title in groups.titles],
             "totals": theme_trends.totals.ravel().tolist(),
@@ -159,7 +170,7 @@ def _node(entry: Entry, color: str) -> Item:
 def _classes(source: Source, classifier: TopicClassifier, n_words: int) -> list[Item]:
     """Describe each class, for lack of documents, by the leaves that it is the likeliest in."""
     is_likeliest = classifier.classes_.astype(object)[:, None] == classifier.topic_labels_
-    words = key_words_of(source, sparse.csr_array(is_likeliest.astype(np.intp)), n_words)
+    words = key_words_of(source.subject, sparse.csr_array(is_likeliest.astype(np.intp)), n_words)
     sizes = (classifier.class_shares_ * source.nodes.sizes[0]).round().tolist()
     return [
         {
@@ -178,8 +189,7 @@ def _line(name: str) -> str:
     return printable(shorten(name, MAX_NAME_LETTERS))
 
 
-def _add_trends(items: list[Item], trends: Trends, sizes: Ints) -> None:
-    _set(items, "size", sizes.tolist())
+def _add_trends(items: list[Item], trends: Trends) -> None:
     _set(items, "counts", trends.counts.T.tolist())
     _set(items, "changes", [[] for _ in items])
     for rank, (group, item) in enumerate(trends.flagged()):
@@ -198,25 +208,6 @@ def _render(content: dict[str, Any]) -> str:
     template = Template(_read("page.html"))
     script = "".join(map(_read, ["parts.js", "search.js", "trends.js", "page.js"]))
     return template.substitute(style=_read("page.css"), script=script, data=data)
-
-
-def _shown_texts(source: Source, X: Any, documents: Any) -> Any:
-    shown = find_texts(source.steps, X) if documents is None else _aligned(documents, X)
-    if shown is None:
-        raise ValueError(
-            "X holds no texts, so the page has nothing to show for its rows. Pass documents= too, "
-            "with a text or title for each row of X."
-        )
-    return shown
-
-
-def _aligned(documents: Any, X: Any) -> Any:
-    """Put a Series in the order of X, if both have the same index in different orders."""
-    own, wanted = pandas_index(documents), pandas_index(X)
-    if own is None or wanted is None or not (own.is_unique and wanted.is_unique):
-        return documents
-    is_reordered = len(own) == len(wanted) and wanted.isin(own).all()
-    return documents.loc[wanted] if is_reordered else documents
 
 
 def _read(name: str) -> str:

@@ -1,16 +1,10 @@
 """Read what a user passes to a view: the model, the steps before it, names and documents.
 
-The views reach an estimator only through this module. One that has a method `_as_steps()` is opened
-like a Pipeline of the steps that it returns, `[reader, clusterer]`. The reader has:
-
-- `transform(X)`, from raw input to counts, and `get_feature_names_out(input_features=None)`;
-- `texts(X)`, the text of each row as a list, which is never called on Dask input;
-- `vectorizer`, the fitted vectorizer of those texts.
+The views reach an estimator only through this module.
 """
 
-from collections.abc import Iterator, Mapping, Set
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from numbers import Integral
@@ -18,160 +12,165 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.compose import ColumnTransformer
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.pipeline import FeatureUnion
 from sklearn.utils.validation import check_is_fitted
 
 from .._clusterer import Clusterer
-from .._data.corpus import Corpus
-from .._data.frames import is_missing, pandas_index, text_column
+from .._coding.coder import Coder, Rules
+from .._coding.reading import Reading, corpus_of
+from .._data.frames import cells, computed, is_missing, pandas_index, text_column
+from .._data.parts import Part, Parts, pair
+from .._data.validation import MIN_ROWS, check_sample_weight
+from .._describe.examples import best_rows
+from .._describe.nodes import Nodes, Subject, nodes_of, outline_of
+from .._describe.words import LABEL_WORDS, key_words_of
 from .._labels.classifier import TopicClassifier
+from .._model.mentions import Mentions, tags_of
 from .._model.topic_model import TopicModel
-from .._model.tree import leaf_paths
-from .._utils.checks import check_cluster
-from .._utils.typing import Floats, Ints, MatrixLike, Sparse
+from .._numeric.sparse import total_by_label
+from .._topic_tree import TopicTree
+from .._update.naming import find_category
+from .._utils.checks import check_cluster, check_option, find_name
+from .._utils.typing import Floats, Ints, Sparse
 from .._utils.warning import warn
-
-AFTER_STEP = "__"  # scikit-learn's separator between a step's name and a column's
-
-
-@dataclass(frozen=True)
-class Nodes:
-    """A tree as arrays by node. The root is node 0, and a parent precedes its children.
-
-    A flat model is a root with every topic as its child.
-    """
-
-    parent: Ints
-    sizes: Ints | Floats  # numbers of documents, or sums of sample weights
-    names: tuple[str | None, ...]
-    leaves: Ints  # each cluster's node
-    ids: Ints  # each cluster's permanent id
-    members: Sparse  # (n_nodes, n_clusters) indicator of the clusters below each node
-    is_flat: bool
-
-    @cached_property
-    def clusters(self) -> dict[int, int]:
-        """The cluster of each leaf."""
-        return {node: cluster for cluster, node in enumerate(self.leaves.tolist())}
-
-    @cached_property
-    def children(self) -> list[list[int]]:
-        """The children of each node."""
-        children: list[list[int]] = [[] for _ in self.parent]
-        for node, parent in enumerate(self.parent[1:].tolist(), start=1):
-            children[parent].append(node)
-        return children
-
-    @cached_property
-    def n_clusters(self) -> Ints:
-        """The number of clusters at or below each node."""
-        return np.diff(np.asarray(self.members.indptr))
-
-    def title(self, node: int) -> str:
-        return f"cluster {self.clusters[node]}" if node in self.clusters else f"node {node}"
-
-
-def nodes_of(model: TopicModel, labels: Ints) -> Nodes:
-    """Return the model's tree, or a root above its flat topics, which `labels` count."""
-    if (tree := model.tree) is not None:
-        members = leaf_paths(tree).T.tocsr()
-        sizes = members @ _weighted_sizes(model, tree.n_node_samples[tree.leaves])
-        return Nodes(tree.parent, sizes, tree.names, tree.leaves, tree.ids, members, is_flat=False)
-    n = model.n_clusters
-    members = sparse.csr_array(np.vstack([np.ones(n), np.eye(n)]).astype(np.intp))
-    sizes = members @ _weighted_sizes(model, np.bincount(labels, minlength=n))
-    parent, topics = np.array([-1] + [0] * n), np.arange(n)
-    return Nodes(parent, sizes, (None,) * (n + 1), topics + 1, topics, members, is_flat=True)
-
-
-def _weighted_sizes(model: TopicModel, n_rows: Ints) -> Ints | Floats:
-    """Return each cluster's total sample weight, or `n_rows` if all weights were 1.
-
-    A model records the weight of the rows that have words. Without weights that is a whole number
-    for every word, and is below `n_rows` only in the few clusters that took the empty rows.
-    """
-    if model.usage is None:  # saved in format 1, which kept no weights
-        return n_rows
-    weights = model.statistics.sizes
-    has_whole_weights = _are_whole(model.usage.counts.sum(axis=0))
-    most_agree = np.mean(abs(n_rows - weights) < 1) >= 0.5 or len(n_rows) == 1
-    n_missing = n_rows.sum() - round(weights.sum())
-    if (
-        has_whole_weights
-        and most_agree
-        and (n_missing == 0 or (n_missing > 0 and model.has_blanks))
-    ):
-        return n_rows
-    return weights.round().astype(np.intp) if _are_whole(weights) else weights
-
-
-def _are_whole(values: Floats) -> bool:
-    return bool(np.allclose(values, values.round(), rtol=1e-9, atol=0))
+from .._vectorizers.steps import counts_characters, flatten, names_after, parts, vectorizers
+from .counted import Counted, Level, combined
 
 
 @dataclass(frozen=True)
 class Source:
-    """A fitted clusterer, the steps that prepare its input, and the classifier that owns it."""
+    """A fitted model, and the steps that prepare its input."""
 
-    _clusterer: Clusterer
+    rules: Rules  # for a TopicTree, its Coder
     steps: list[Any]
-    classifier: TopicClassifier | None
+    _clusterer: Clusterer | None  # None for a TopicTree
+    classifier: TopicClassifier | None  # that owns the clusterer
     _leaf_names: Any
     _feature_names: Any
 
     @property
+    def coder(self) -> Coder | None:
+        return self.rules if isinstance(self.rules, Coder) else None
+
+    @cached_property
     def model(self) -> TopicModel:
-        return self._clusterer._model
+        """The model, with the names passed to the view, else the stored ones, else the classes."""
+        taxonomy = self.rules.model.taxonomy
+        names = taxonomy.names
+        if self.classifier is not None:
+            pairs = zip(names, self.classifier.topic_labels_, strict=True)
+            names = [name or (None if label is None else str(label)) for name, label in pairs]
+        for cluster, name in names_by_cluster(self._leaf_names, names).items():
+            names[cluster] = name or None
+        if names == taxonomy.names:
+            return self.rules.model
+        themes = (
+            replace(each, name=name) for each, name in zip(taxonomy.themes, names, strict=True)
+        )
+        return replace(self.rules.model, taxonomy=replace(taxonomy, themes=tuple(themes)))
+
+    @property
+    def other(self) -> int | None:
+        """The cluster for what fits no theme."""
+        return self.rules.model.taxonomy.other
+
+    @property
+    def by_passage(self) -> bool:
+        """Whether a document is counted under every theme that it mentions."""
+        return self.coder is not None and self.coder.reader.by_passage
+
+    @cached_property
+    def training(self) -> Mentions:
+        """The clusters of the training documents. A row may stand for many."""
+        if self.coder is not None:
+            return self.coder.counted
+        model, n = self.rules.model, self.rules.model.n_clusters
+        blanks = np.zeros(n) if model.tree is None else model.n_blank
+        if model.is_weighted:
+            sizes = model.statistics.sizes
+        elif model.tree is None and self._clusterer is not None:
+            sizes = np.bincount(self._clusterer.labels_, minlength=n) * 1.0
+        else:
+            sizes = model.n_rows - blanks * 1.0
+        tags = tags_of(np.arange(2 * n), np.arange(2 * n) % n, n)
+        return Mentions(tags, np.append(sizes, blanks), np.arange(2 * n) >= n)
+
+    def sizes(self, members: Sparse, mentions: Mentions | None = None) -> Ints | Floats:
+        """Return the size of each set of clusters: in some documents, or else in training."""
+        return (mentions or self.training).of_groups(members).sizes(self.other is not None)
 
     @cached_property
     def nodes(self) -> Nodes:
-        return nodes_of(self.model, self._clusterer.labels_)
+        """The nodes of `tree_`."""
+        return nodes_of(self.model, self.sizes)
 
-    @cached_property
-    def names(self) -> list[str | None]:
-        """Each node's name: the one passed to the view, else the stored one, else its class."""
-        names, leaves = list(self.nodes.names), self.nodes.leaves
-        if self.classifier is not None:
-            for leaf, label in zip(leaves, self.classifier.topic_labels_, strict=True):
-                names[leaf] = names[leaf] or (None if label is None else str(label))
-        present = [names[leaf] for leaf in leaves]
-        for cluster, name in names_by_cluster(self._leaf_names, present).items():
-            names[leaves[cluster]] = name or None
-        return names
-
-    @cached_property
-    def theme_names(self) -> list[Any]:
-        """The names of what the model predicts: its clusters, or a classifier's classes."""
-        if self.classifier is not None:
-            return list(self.classifier.classes_.tolist())
-        return [self.names[leaf] for leaf in self.nodes.leaves]
+    def outline(self, mentions: Mentions | None = None) -> Nodes:
+        """Return the nodes to show, sized by some documents or else by the training ones."""
+        return outline_of(self.model, lambda members: self.sizes(members, mentions))
 
     @property
-    def theme_ids(self) -> Ints:
-        return self.nodes.ids if self.classifier is None else np.arange(len(self.theme_names))
+    def names(self) -> list[str | None]:
+        """The name of each of `nodes`."""
+        return list(self.nodes.names)
 
-    def likeliest_themes(self, counts: MatrixLike) -> Ints:
-        """Return each row's position in `theme_names`."""
-        if self.classifier is None:
-            return self.predict(counts)
-        return np.asarray(self.classifier.predict_proba(counts).argmax(axis=1))
+    @cached_property
+    def subject(self) -> Subject:
+        """What words are chosen from, by `nodes`. It leaves out those of one document."""
+        names, model = self._column_names, self.model
+        if self.coder is not None:
+            subject = replace(self.coder.subject(self.nodes), model=model)
+            return subject if self._feature_names is None else replace(subject, names=names)
+        is_shown, usage = None, model.usage
+        if (
+            names is not None
+            and usage is not None
+            and usage.sizes.sum() >= MIN_ROWS
+            and not model.admixture
+        ):
+            n_users = total_by_label(model.vocabulary.words, usage.counts.sum(axis=0), len(names))
+            is_shown = n_users > usage.one_document
+        return Subject(model, self.nodes, names, is_shown, counts_characters(self.steps))
 
-    def predict_themes(self, counts: MatrixLike) -> Ints:
-        """Return the likeliest themes, or for several labels an indicator of those that apply."""
-        if self.classifier is not None and self.classifier._is_multilabel:
-            return self.classifier.predict(counts)
-        return self.likeliest_themes(counts)
+    @cached_property
+    def _column_names(self) -> Any:
+        n_features = self.rules.model.vocabulary.n_features
+        if self._feature_names is not None:
+            return names_by_column(self._feature_names, n_features)
+        if self.coder is not None or (names := names_after(self.steps)) is None:
+            return getattr(self._clusterer, "feature_names_in_", None)
+        if len(names) != n_features:
+            _check_appended(self.steps, names, n_features)
+        return names
+
+    def level(self, level: str = "theme") -> Level:
+        """Return the rows of a table of themes or categories. A classifier's are its classes."""
+        check_option("level", level, ("theme", "category"))
+        taxonomy = self.model.taxonomy
+        if level == "category" and not taxonomy.categories:
+            raise ValueError(
+                'level="category" needs a TopicTree, since only that has categories. For groups '
+                "of another tree's clusters, pass its cut(n)."
+            )
+        if self.classifier is not None:
+            return Level.of_classes(self.classifier.classes_.tolist())
+        return (Level.of_themes if level == "theme" else Level.of_categories)(taxonomy)
+
+    def labels_of(self, level: Level) -> list[str]:
+        """Call each row by its name, else by its first key words, else by its number."""
+        if None not in level.names:
+            return list(map(str, level.names))
+        words = key_words_of(self.subject, level.members, LABEL_WORDS)
+        rows = zip(level.names, words, level.numbers, strict=True)
+        return [name or ", ".join(best) or f"cluster {number}" for name, best, number in rows]
 
     def select(self, nodes: Any) -> Ints:
         """Return the nodes that a user gave by number or by name. None stands for the leaves."""
-        tree = self.nodes
+        tree, is_flat = self.nodes, self.model.tree is None
         if nodes is None:
             return tree.leaves
-        choices = tree.leaves if tree.is_flat else np.arange(len(tree.parent))
+        choices = tree.leaves if is_flat else np.arange(len(tree.parent))
         remedy = (
-            f"Pass a list of {'topic' if tree.is_flat else 'node'} numbers from 0 to "
+            f"Pass a list of {'topic' if is_flat else 'node'} numbers from 0 to "
             f"{len(choices) - 1} or of names, or None for every cluster."
         )
         if isinstance(nodes, str) or not np.iterable(nodes):
@@ -179,65 +178,94 @@ class Source:
         selected = []
         for node in nodes:
             if isinstance(node, str):
-                selected.append(check_cluster(node, self.names, "node"))
+                selected.append(self._node_called(node))
             elif _is_below(node, len(choices)):
                 selected.append(choices[node])
             else:
                 raise ValueError(f"nodes has the entry {node!r}, which is not valid. {remedy}")
         return np.array(selected, dtype=np.intp)
 
-    def column_names(self, words: Ints) -> list[str]:
-        """Name the columns at these positions in the vocabulary; "x17" where there is no name."""
-        names, columns = self._all_column_names, self.model.vocabulary.words[words].tolist()
-        return [
-            f"x{column}" if names is None or names[column] is None else str(names[column])
-            for column in columns
-        ]
+    def _node_called(self, name: str) -> int:
+        if (cluster := find_name(name, self.model.taxonomy.names)) is not None:
+            return int(self.nodes.leaves[cluster])
+        category = find_category(self.model.taxonomy, name)
+        return self.model.node_of(category) if category else check_cluster(name, self.names, "node")
 
-    @property
-    def has_column_names(self) -> bool:
-        return self._all_column_names is not None
+    def read(self, part: Part, by_passage: bool | None = None) -> Reading:
+        """Pass some input through the steps, and return its counted rows."""
+        counts = count(self.steps, part.X)
+        if self.coder is not None:
+            return self.coder.reader.read(Part(counts, part.columns), by_passage)
+        assert self._clusterer is not None
+        if getattr(counts, "shape", [1])[0]:  # a partition may be empty
+            counts = self._clusterer._check_input(counts, reset=False)
+        weights = check_sample_weight(
+            part.columns.get("sample_weight"), counts.shape[0], may_be_zero=True
+        )
+        texts = find_texts(self.steps, part.X)
+        return Reading(
+            weights, None if texts is None else cells(texts), counts=sparse.csr_array(counts)
+        )
 
-    @cached_property
-    def _all_column_names(self) -> Any:
-        n_features = self.model.vocabulary.n_features
-        if self._feature_names is not None:
-            return names_by_column(self._feature_names, n_features)
-        if (names := names_after(self.steps)) is None:
-            return getattr(self._clusterer, "feature_names_in_", None)
-        if len(names) != n_features:
-            _check_appended(self.steps, names, n_features)
-        return names
+    def class_probabilities(self, rows: Reading) -> Floats:
+        assert self.classifier is not None
+        return self.classifier.predict_proba(rows.counts)
 
-    def check(self, counts: MatrixLike) -> MatrixLike:
-        return self._clusterer._check_input(counts, reset=False)
+    def code(self, X: Any, *, quotes: bool = False, **columns: Any) -> Counted:
+        """Give the documents their themes, and pair them with some columns.
 
-    @contextmanager
-    def open(self, counts: MatrixLike, width: int = 1) -> Iterator[Corpus]:
-        """Open the counts as a corpus over the model's words. `width` is the scores per row."""
-        checked = self.check(counts)
-        width = max(width, self.model.n_scores)
-        with self._clusterer._open(checked, None, width) as corpus:
-            yield corpus.map(self.model.vocabulary.encode)
+        With `quotes`, keep the rows to quote from: all in memory, and on Dask some of each cluster.
+        """
+        pieces = pair(X, **columns)
+        counted = pieces.map(_code_part, self, quotes)
+        return counted.reduce(lambda some: combined(some, is_sampled=pieces.is_lazy))
 
-    def predict(self, counts: MatrixLike) -> Ints:
-        with self.open(counts) as corpus:
-            return corpus.per_row(self.model.assigner.labels)
+    def typical(self, rows: Reading, members: Sparse, n: int) -> list[list[int]]:
+        """Return the n rows that best show each set of clusters, from `Counted.quotable`."""
+        vocabulary = self.rules.model.vocabulary
+        corpus = corpus_of(Parts([rows]), vocabulary.n_features, members.shape[0])
+        return best_rows(self.subject, members, corpus.map(vocabulary.encode), n)
 
-    def outlier_scores(self, counts: MatrixLike) -> Floats:
-        return np.asarray(self._clusterer.outlier_scores(counts))
+
+def _code_part(part: Part, source: Source, quotes: bool) -> Counted:
+    rows, rules, classifier = source.read(part), source.rules, source.classifier
+    codes = rules.code(rows)
+    clusters = mentions = rules.mentions(rows, codes)
+    labels = rules.labels(rows, codes)
+    if classifier is not None and len(rows):
+        labels = source.class_probabilities(rows).argmax(axis=1)
+        tags = tags_of(np.arange(len(labels)), labels, len(classifier.classes_))
+        if classifier._is_multilabel:
+            tags = sparse.csr_array(classifier.predict(rows.counts))
+        # A document of unknown words is a real one of the unknown class.
+        mentions = Mentions(
+            tags, mentions.weights, mentions.is_blank & (classifier.unknown is None)
+        )
+    is_quotable = (rows.weights > 0) & ~codes.is_blank & quotes
+    if rows.owners is not None:  # a passage in Other does not put its document there
+        is_quotable &= clusters.tags[rows.owners, codes.clusters] > 0
+    keys = rows.document_keys[rows.firsts] if "by" in part.columns or "y" in part.columns else None
+    quotable = rows.having(placed=codes.clusters, owners=None).take(is_quotable)
+    return Counted(
+        mentions, clusters, labels, keys, part.columns, quotable, rows.documents[is_quotable]
+    )
 
 
 def find_source(model: Any, leaf_names: Any = None, feature_names: Any = None) -> Source:
     """Return the first topic model in `model`, which must be fitted."""
     before: list[Any] = []
     for step in flatten(model):
-        if isinstance(step, Clusterer):
+        if isinstance(step, TopicTree | Clusterer | TopicClassifier):
             check_is_fitted(step)
-            return Source(step, before, None, leaf_names, feature_names)
-        if isinstance(step, TopicClassifier):
-            check_is_fitted(step)
-            return Source(step.clusterer_, before, step, leaf_names, feature_names)
+            if isinstance(step, TopicTree):
+                return Source(step._coder, before, None, None, leaf_names, feature_names)
+            classifier = step if isinstance(step, TopicClassifier) else None
+            if classifier is not None:  # `read` checks the names of columns, and then drops them
+                (classifier := classifier._snapshot()).__dict__.pop("feature_names_in_", None)
+            clusterer = (step if classifier is None else classifier.clusterer_)._snapshot()
+            return Source(
+                Rules(clusterer._model), before, clusterer, classifier, leaf_names, feature_names
+            )
         before.append(step)
     raise TypeError(
         f"Found no topic model in this {type(model).__name__}. Pass a fitted TopicTree, "
@@ -278,44 +306,6 @@ def _is_below(number: Any, limit: int) -> bool:
     return is_integer and 0 <= int(number) < limit
 
 
-def flatten(model: Any) -> Iterator[Any]:
-    """Yield the estimators in the order that data meets them, opening nested pipelines."""
-    pending = [model]
-    while pending:
-        step = pending.pop()
-        if isinstance(step, FrozenEstimator):
-            pending.append(step.estimator)
-        elif isinstance(step, Pipeline):
-            pending += [inner for _, inner in reversed(step.steps)]
-        elif hasattr(step, "_as_steps"):
-            pending += reversed(step._as_steps())
-        elif not isinstance(step, str | None):  # "passthrough" or "drop"
-            yield step
-
-
-def parts(step: Any) -> list[tuple[str, list[Any]]]:
-    """Return the name and steps of each part of a union; for any other step, nothing."""
-    if not isinstance(step, ColumnTransformer | FeatureUnion):
-        return []
-    listed = step.transformer_list if isinstance(step, FeatureUnion) else step.transformers_
-    return [(name, list(flatten(part))) for name, part, *_ in listed if part != "drop"]
-
-
-def vectorizers(steps: list[Any]) -> Iterator[Any]:
-    """Yield the steps that take text, however deep they lie."""
-    for step in steps:
-        if hasattr(step, "build_analyzer") or getattr(step, "encoder", None) is not None:
-            yield step
-        if _is_reader(step):
-            yield step.vectorizer
-        for _, inner in parts(step):
-            yield from vectorizers(inner)
-
-
-def _is_reader(step: Any) -> bool:
-    return hasattr(step, "texts") and hasattr(step, "vectorizer")
-
-
 def count(steps: list[Any], X: Any) -> Any:
     """Transform X by each step in turn, which gives the counts that the model takes."""
     if _starts_from_text(steps):
@@ -349,10 +339,8 @@ def _starts_from_text(steps: list[Any]) -> bool:
 
 def find_texts(steps: list[Any], X: Any) -> list[Any] | None:
     """Return the text of each row of X, or None if X holds none."""
-    if sparse.issparse(X) or hasattr(X, "dask"):
+    if sparse.issparse(X):
         return None
-    if steps and _is_reader(steps[0]):
-        return list(steps[0].texts(X))
     if not _is_table(X) and len(getattr(X, "shape", [0])) == 1:
         return list(X) if _is_text(X) else None
     if not steps:
@@ -393,40 +381,13 @@ def _n_letters(cells: Any) -> int:
     return sum(len(cell) for cell in cells if isinstance(cell, str | bytes))
 
 
-def names_after(steps: list[Any], names: Any = None) -> Any:
-    """Return the names of the columns that the steps give, or None if they have none."""
-    for step in steps:
-        try:
-            names = step.get_feature_names_out(names)
-        except (AttributeError, ValueError):
-            # A step that cleans or hashes text has no names, but a later one may.
-            names = _names_beside_hashes(step)
-    return names
-
-
-def _names_beside_hashes(step: Any) -> list[str | None] | None:
-    """Name the columns of a union in which some part hashes, with None for the hashed ones."""
-    joined: list[str | None] = []
-    for prefix, steps in parts(step):
-        names = names_after(steps)
-        widths = [part.n_features for part in steps if hasattr(part, "n_features")]
-        if names is not None:
-            joined += [name and f"{prefix}{AFTER_STEP}{name}" for name in names]
-        elif widths:
-            joined += [None] * getattr(steps[-1], "n_features_in_", widths[0])
-        else:
-            return None
-    return joined or None
-
-
 def one_per(unit: str, length: int, name: str, values: Any, example: str) -> list[Any]:
     """Return `values` as a list, which must have an entry for each of `length` units."""
     remedy = f"Pass one entry per {unit}, in order, such as {example}."
     unordered = isinstance(values, str | bytes | Mapping | Set)
     if unordered or not np.iterable(values) or len(getattr(values, "shape", [0])) != 1:
         raise ValueError(f"{name} is a {type(values).__name__}, not a flat sequence. {remedy}")
-    # Iterating over a Dask array would run its graph once per entry.
-    entries = list(values.compute() if hasattr(values, "compute") else values)
+    entries = list(computed(values))
     if len(entries) != length:
         raise ValueError(
             f"{name} has {len(entries)} entries, but there are {length} {unit}s. {remedy}"

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex
 
+from .._describe.listing import printable
+from .._describe.words import shorten
 from .drawing import MAX_SIDE, POINTS_PER_INCH, font_families, paper_and_ink
 from .layout import MAX_NAME_LETTERS, MAX_TIP_LETTERS
-from .outline import printable
 from .trends import Trends
-from .words import shorten
 
 COLORS = {0: "#a9b1bd", 1: "#d9601a", -1: "#2f74c0"}  # by change; safe for color-blind readers
 ARROWS = {1: "\N{BLACK UP-POINTING TRIANGLE}", -1: "\N{BLACK DOWN-POINTING TRIANGLE}"}

@@ -1,17 +1,20 @@
 """Count the clusters by period or segment, and find the changes that chance cannot explain."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.stats import hypergeom
 
 from .._data.frames import import_pandas
-from .._utils.typing import Bools, Floats, Ints, MatrixLike, Sparse
-from .groups import MISSING, Groups, check_length, read_groups
-from .source import Source, count, find_source
+from .._model.mentions import Mentions
+from .._utils.typing import Bools, Floats, Ints
+from .counted import Level
+from .groups import MISSING, Groups, read_groups
+from .source import Source, find_source
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,21 +34,15 @@ class Trends:
     n_themes: int  # that the test allows for
 
     @classmethod
-    def of(cls, groups: Groups, assigned: Ints, n_themes: int) -> Self:
-        """Count `assigned`, which is a theme for each document, or an indicator of themes."""
-        check_length(len(groups.codes), len(assigned))
-        codes, n_groups = groups.codes - MISSING, len(groups.values) + 1  # missing ones come first
-        if assigned.ndim == 1:
-            cells = codes * n_themes + assigned
-        else:
-            rows, themes = np.nonzero(assigned)
-            cells = codes[rows] * n_themes + themes
-        counts = np.bincount(cells, minlength=n_groups * n_themes).reshape(n_groups, n_themes)
-        return cls(groups, counts[1:], np.bincount(codes, minlength=n_groups)[1:, None], n_themes)
-
-    def summed(self, members: Sparse) -> Self:
-        """Return the trends of sets of themes, each tested as strictly as a single theme."""
-        return replace(self, counts=(members @ self.counts.T).T)
+    def of(cls, groups: Groups, mentions: Mentions) -> Self:
+        """Count the documents of each group that mention each theme."""
+        rows = np.flatnonzero(groups.codes != MISSING)
+        by_group = sparse.csr_array(
+            (np.ones_like(rows), (groups.codes[rows], rows)),
+            (len(groups.values), len(groups.codes)),
+        )
+        counts = (by_group @ mentions.tags).toarray()
+        return cls(groups, counts, by_group.sum(axis=1)[:, None], counts.shape[1])
 
     @cached_property
     def shares(self) -> Floats:
@@ -119,8 +116,11 @@ def _upper_tail(found: Ints, n_all: Ints, all_found: Ints, size: Ints) -> Floats
     return tails
 
 
-def theme_trends(source: Source, counts: MatrixLike, groups: Groups) -> Trends:
-    return Trends.of(groups, source.predict_themes(counts), len(source.theme_names))
+def theme_trends(source: Source, X: Any, by: Any, freq: Any, level: Level) -> Trends:
+    counted = source.code(X, by=by)
+    return Trends.of(
+        read_groups(counted.columns["by"], freq), counted.mentions.of_groups(level.members)
+    )
 
 
 def topic_trends(
@@ -176,18 +176,12 @@ def topic_trends(
     2 2024-06-01        0     10   down
     3 2024-06-01        1     25     up
     """
-    pd = import_pandas("topic_trends")
-    source, groups = find_source(model, leaf_names), read_groups(by, freq, X)
-    trends = theme_trends(source, count(source.steps, X), groups)
+    pd, source = import_pandas("topic_trends"), find_source(model, leaf_names)
+    level = source.level()
+    trends = theme_trends(source, X, by, freq, level)
     n_groups, n_themes = trends.counts.shape
-    themes = np.tile(np.arange(n_themes), n_groups)
-    table = {
-        "group": groups.values.repeat(n_themes),
-        "cluster": themes,
-        "id": source.theme_ids[themes],
-        "name": pd.Series(np.array(source.theme_names, dtype=object)[themes], dtype=object),
-        "count": trends.counts.ravel(),
-        "share": trends.shares.ravel(),
-        "change": np.array(["", "up", "down"])[trends.changes.ravel()],
-    }
-    return pd.DataFrame(table)
+    table = pd.DataFrame(level.columns(pd)).iloc[np.tile(np.arange(n_themes), n_groups)]
+    table = table.reset_index(drop=True)
+    table.insert(0, "group", trends.groups.values.repeat(n_themes))
+    change = np.array(["", "up", "down"])[trends.changes.ravel()]
+    return table.assign(count=trends.counts.ravel(), share=trends.shares.ravel(), change=change)

@@ -116,8 +116,7 @@ def test_edits_that_move_documents_are_refused(model):
         for edit in fitted.split, fitted.drop:
             with pytest.raises(ValueError, match="does not apply to mixed topics"):
                 edit(0, X)
-        with pytest.raises(ValueError, match="does not apply to mixed topics"):
-            copy.deepcopy(fitted).partial_fit(X)
+        assert not hasattr(fitted, "partial_fit")
 
 
 @with_and_without_em

@@ -127,7 +127,10 @@ def test_topic_trees_and_routers_still_give_their_answers(version):
     saved = load(f"format-{version}-taxonomy")
     assert len(saved) >= 9
     for model, asked, expected in saved.values():
-        assert_same_answers(taxonomy_answers(model, asked), expected)
+        if version == 3:  # its outlier scores ignored unknown words, and the distance of vectors
+            expected.pop("outlier_scores", None)
+        for loaded in model, pickle.loads(pickle.dumps(model)):
+            assert_same_answers(taxonomy_answers(loaded, asked), expected)
 
 
 @every_format
@@ -138,7 +141,8 @@ def test_saved_trees_take_moves_and_reports(version, name):
     rows = document_info(model, X, n_words=2)
     assert_array_equal(rows["cluster"], labels)
     sizes = np.bincount(labels, minlength=model.n_clusters_)
-    assert_array_equal(topic_info(model, X, counts="X")["size"], sizes)
+    table = topic_info(model, X)
+    assert_array_equal(table["size"] + table["blank"], sizes)
     trends = topic_trends(model, X, np.arange(len(X)) % 2)
     assert_array_equal(trends.groupby("cluster")["count"].sum(), sizes)
 

@@ -48,7 +48,10 @@ def answers(model, X):
         name: getattr(model, name) for name in names if name != "tree_" and hasattr(model, name)
     }
     if hasattr(model, "tree_"):
+        taxonomy = model._model.taxonomy
         found |= {**vars(model.tree_), "linkage": model.to_linkage()}
+        found |= {name: getattr(taxonomy, name) for name in ("ids", "next_id", "new_ids", "heirs")}
+        found["names"] = model._model.node_names
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 

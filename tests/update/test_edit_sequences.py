@@ -79,8 +79,8 @@ class Edits(RuleBasedStateMachine):
     @rule(pick=picks)
     def rename(self, pick):
         cluster = pick % self.model.n_clusters_
-        self.become(self.model.rename({cluster: f"name{pick}x"}))
-        self.names[self.model.cluster_ids_[cluster]] = f"name{pick}x"
+        self.become(self.model.rename({cluster: f"name{self.model.cluster_ids_[cluster]}x"}))
+        self.names[self.model.cluster_ids_[cluster]] = f"name{self.model.cluster_ids_[cluster]}x"
 
     @rule(pick=picks)
     def cut(self, pick):
@@ -102,11 +102,9 @@ class Edits(RuleBasedStateMachine):
     @precondition(lambda self: self.model.refine)
     @rule(pick=picks, start=st.integers(0, 59), size=st.sampled_from([1, 9]), opens=st.booleans())
     def move(self, pick, start, size, opens):
-        name = f"new{self.model.tree_.next_id}x"
+        name = f"new{self.model._model.taxonomy.next_id}x"
         rows, to = X[start : start + size], name if opens else pick % self.model.n_clusters_
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".* opens a new cluster")
-            self.model = self.model.move(rows, to)
+        self.model = self.model.move(rows, to)
         assert_array_equal(self.model.predict(rows), self.model.n_clusters_ - 1 if opens else to)
 
     @rule()

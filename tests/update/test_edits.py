@@ -41,7 +41,7 @@ def ids_of(model, documents=UNSEEN):
 def family(model, node):
     """The ids of the clusters under a node."""
     tree, found = model.tree_, set()
-    for leaf, cluster_id in zip(tree.leaves, tree.ids, strict=True):
+    for leaf, cluster_id in zip(tree.leaves, model.cluster_ids_, strict=True):
         while leaf > node:
             leaf = tree.parent[leaf]
         found |= {int(cluster_id)} if leaf == node else set()
@@ -192,7 +192,7 @@ def test_a_node_keeps_its_own_name_when_it_takes_its_parents_place():
     (inner,) = model.tree_.splits[1:]
     (outsider,) = set(range(3)) - family(model, inner)
     named = model.rename(nodes={0: "Science", inner: "Biology"})
-    assert named.drop(outsider, X).tree_.names[0] == "Biology"
+    assert named.drop(outsider, X)._model.node_names[0] == "Biology"
 
 
 def test_a_split_costs_only_the_documents_that_reach_it(eight, monkeypatch):
@@ -268,7 +268,9 @@ def test_mixed_topics_merge_and_say_what_else_can_be_edited():
         (lambda m: m.drop(True, X), "no cluster True"),
         (lambda m: m.merge([0, "Refunds"]), "no cluster 'Refunds'"),
         (lambda m: m.rename({0: "Refunds"}).drop("refund", X), "closest names are 'Refunds'"),
-        (lambda m: m.rename({0: "a", 2: "a"}).split("a", X), r"\[0, 2\] are all called 'a'"),
+        (lambda m: m.rename({0: "a"}).rename({2: "A"}), "Two themes would be called 'A'"),
+        (lambda m: m.rename({0: "2"}).drop(2, X), "2 could be the cluster of that number"),
+        (lambda m: m.merge([[0, 1], [2, 3]], name="a"), "One name cannot serve several"),
         (lambda m: m.merge([[0, 1], [1, 2]]), "Cluster 1 is in two groups"),
         (lambda m: m.merge([[0, 1], 2]), "at least two different"),
         (lambda m: m.merge([1, 1]), "at least two different.*Pass a list"),

@@ -84,7 +84,7 @@ def test_new_words_of_moved_documents_draw_others():
     model = MODEL.move(new, "fresh")
     only_the_new_word = np.eye(201)[-1:]
     assert_array_equal(model.predict(only_the_new_word), [6])
-    assert_array_equal(sizes(model), [*sizes(MODEL), 3])  # training never counted them
+    assert_array_equal(sizes(model), [*sizes(MODEL), 0])  # training never counted them
     assert MODEL.n_features_in_ == 200
 
 
@@ -112,12 +112,12 @@ def test_the_last_of_two_moves_holds():
     assert_array_equal(sizes(back), sizes(MODEL))
 
 
-def test_names_match_in_any_case_and_a_near_miss_warns():
+def test_names_match_in_any_case_and_a_near_miss_is_refused():
     named = MODEL.rename({2: "Refunds"})
     model = named.move(X[ROWS], [" refunds", "Other", "Other "])
     assert model.cluster_names_[model.labels_].tolist() == ["Refunds", "Other", "Other"]
     assert model.cluster_ids_[-1] == 6
-    with pytest.warns(UserWarning, match="though there is one called 'Refunds'"):
+    with pytest.raises(ValueError, match="but is nearly 'Refunds'"):
         named.move(X[ROWS], "Refnds")
 
 

@@ -64,11 +64,11 @@ def test_names_ids_and_edits_are_kept():
     model = model.split(np.bincount(model.labels_).argmax(), X[IS_EARLY], n_clusters=3)
     was_kept = model.predict(X) != 1
     model = model.drop(1, X[IS_EARLY]).merge([0, 1]).rename({2: "kept"}, nodes={0: "all"})
-    before, tree = model.predict(X), model.tree_
+    before, tree, old = model.predict(X), model.tree_, model._model
     assert_array_equal(model.partial_fit(X[~IS_EARLY], grow=True).labels_, model.predict(X)[600:])
     assert np.mean((model.predict(X) == before)[was_kept]) > 0.95
-    assert model.tree_.names == tree.names
-    assert_array_equal(model.cluster_ids_, tree.ids)
+    assert model._model.node_names == old.node_names
+    assert_array_equal(model.cluster_ids_, old.taxonomy.ids)
     assert_array_equal(model.tree_.parent, tree.parent)
 
 
@@ -307,7 +307,7 @@ def test_a_failed_or_interrupted_update_changes_nothing(model):
         model.partial_fit(wider, grow="yes")
     with pytest.raises(ValueError, match="pass X to `partial_fit` first"):
         model.predict(wider)
-    interrupt = patch("sklearn_hmom._update.update.measured", side_effect=KeyboardInterrupt)
+    interrupt = patch("sklearn_hmom._update.update.with_new_leaves", side_effect=KeyboardInterrupt)
     with interrupt, pytest.raises(KeyboardInterrupt):
         model.partial_fit(wider, grow=True)
     assert pickle.dumps(model) == saved
@@ -326,8 +326,9 @@ def test_a_setting_that_cannot_be_updated_names_the_one_that_can(setting):
     fitted = HierarchicalMoMClustering(2, **setting).fit(EARLY).set_params(refine=True, alpha0=0)
     for model in (HierarchicalMoMClustering(**setting), fitted):
         assert not hasattr(model, "partial_fit")
-        with pytest.raises(ValueError, match="Fit with alpha0=0 and refine=True"):
+        with pytest.raises(AttributeError) as caught:
             model.partial_fit(USUAL)
+        assert "Fit with alpha0=0 and refine=True" in str(caught.value.__cause__)
 
 
 def test_an_update_keeps_the_topics_that_em_corrected():

@@ -1,6 +1,5 @@
 """Models whose trees are known exactly, so that the views' output can be too."""
 
-import copy
 from dataclasses import replace
 
 import numpy as np
@@ -44,11 +43,14 @@ def plant():
 
 @pytest.fixture(scope="session")
 def with_tree():
-    """Return a copy of a model whose tree has other fields, as edits leave it."""
+    """Return a copy of a model with these names by node, and other ids, as edits leave it."""
 
-    def make(model, **fields):
-        edited = copy.copy(model)
-        edited._model = replace(model._model, tree=replace(model.tree_, **fields))
+    def make(model, names, ids=None):
+        edited = model.rename(nodes=dict(enumerate(names)))
+        taxonomy = edited._model.taxonomy
+        for cluster, id_ in enumerate([] if ids is None else ids):
+            taxonomy = taxonomy.changing(cluster, id=id_)
+        edited._model = replace(edited._model, taxonomy=taxonomy)
         return edited
 
     return make

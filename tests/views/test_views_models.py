@@ -72,12 +72,12 @@ def test_every_view_reads_a_topic_tree(texts, make, encoder):
     assert rows["name"].tolist() == ["Sport"] * 12 + ["Space"] * 8
     assert set(rows["words"].iloc[12:]) <= SPACE
     assert rows.index[0] == (40 if isinstance(X, pd.Series | pd.DataFrame) else 0)
-    assert topic_trends(tree, X, REGIONS).groupby("name")["count"].sum().tolist() == [8, 12]
+    assert topic_trends(tree, X, REGIONS).groupby("name")["count"].sum().tolist() == [0, 8, 12]
     assert match_topics(tree, tree.merge([0, 1]), X)["relation"].tolist() == ["merged"] * 2
     assert set(data_of(export_html(tree, X, by=REGIONS))["excerpts"].values()) <= set(texts)
     assert "Space" in [text.get_text() for text in TopicTreeDisplay.from_estimator(tree).ax_.texts]
     ax = TopicTrendsDisplay.from_estimator(tree, X, REGIONS).ax_
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["Sport", "Space"]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["Sport", "Space", "Other"]
     plt.close("all")
 
 

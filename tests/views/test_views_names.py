@@ -9,8 +9,9 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import make_pipeline
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering, TextVectorizer, suggest_names
-from sklearn_hmom._views import phrases
-from sklearn_hmom._views.names import name_nodes
+from sklearn_hmom._describe import names as naming
+from sklearn_hmom._describe import phrases
+from sklearn_hmom._views.source import find_source
 
 OPENERS = ["Hello, ", "Sorry, ", "", "Urgent: ", "Again: "]
 CLOSERS = [".", "? Thanks", "! Regards", ", sadly"]
@@ -25,6 +26,12 @@ TICKETS = {
         "I must cancel",
     ],
 }
+
+
+def name_nodes(model, nodes, *, texts=None, labels=None, taken=()):
+    labels = model.predict(texts) if texts is not None and labels is None else labels
+    subject = find_source(model).subject
+    return naming.name_nodes(subject, nodes, texts=texts, labels=labels, taken=taken)
 
 
 def written(themes, openers=OPENERS, closers=CLOSERS):

@@ -41,14 +41,15 @@ def test_dask_arrays_need_no_row_count(news):
     lazy, titles = da.concatenate(chunks, allow_unknown_chunksizes=True), ["a", "b", "c"]
     expected = export_html(news, X, documents=titles)
     assert export_html(news, lazy, documents=da.from_array(np.array(titles))) == expected
-    with pytest.raises(ValueError, match="2 entries, but there are 3 rows"):
+    with pytest.raises(ValueError, match="2 entries, but X has 3 rows"):
         export_html(news, lazy, documents=titles[:2])
 
 
-def test_documents_follow_the_index_that_they_share_with_x(texts):
+def test_documents_on_another_index_are_refused(texts):
     pipe = make_pipeline(CountVectorizer(), HierarchicalMoMClustering(2)).fit(texts)
     column = pd.Series(texts)
-    assert export_html(pipe, column, documents=column[::-1]) == export_html(pipe, texts)
+    with pytest.raises(ValueError, match=r"pass documents\.loc\[X\.index\]"):
+        export_html(pipe, column, documents=column[::-1])
 
 
 def test_user_text_adds_no_markup(news):
@@ -73,7 +74,7 @@ def test_user_text_adds_no_markup(news):
         ({"X": X, "documents": list("abc"), "by": ["a"]}, "by has 1 entries, but X has 3 rows"),
         ({"X": X}, "Pass documents= too"),
         ({"X": X.tolist()}, "Pass documents= too"),
-        ({"X": X, "documents": ["a", "b"]}, "2 entries, but there are 3 rows"),
+        ({"X": X, "documents": ["a", "b"]}, "2 entries, but X has 3 rows"),
         ({"X": ["a", "b"]}, "needs word counts"),
     ],
 )

@@ -24,7 +24,6 @@ from sklearn_hmom import (
     document_info,
     export_html,
     export_text,
-    suggest_names,
     top_words,
     topic_info,
     typical_documents,
@@ -181,44 +180,3 @@ def test_names_stand_for_clusters_and_nodes(news, words):
         top_words(named, nodes=["Hokey"])
     with pytest.raises(ValueError, match="Pass a list"):
         top_words(named, nodes="Space")
-
-
-class Reader:
-    """Counts the column "body" of a table, and puts two landmarks among the words."""
-
-    def __init__(self, texts):
-        self.vectorizer = TextVectorizer().fit(texts)
-
-    def texts(self, X):
-        return list(X["body"])
-
-    def transform(self, X):
-        words = self.vectorizer.transform(self.texts(X)).toarray()
-        return np.insert(words, [3, 3], np.array(list(X["vector"])), axis=1)
-
-    def get_feature_names_out(self, input_features=None):
-        landmarks = ["landmarkvectorizer0", "landmarkvectorizer1"]
-        return np.insert(self.vectorizer.get_feature_names_out(), 3, landmarks)
-
-
-class Owner:
-    def __init__(self, X):
-        reader = Reader(X["body"])
-        self.steps = [reader, tree().fit(reader.transform(X))]
-
-    def _as_steps(self):
-        return self.steps
-
-
-def test_an_estimator_can_give_its_own_steps(texts):
-    vectors = list(9 * np.eye(2)[[0] * 12 + [1] * 8])
-    table = pd.DataFrame({"note": "long " * 99, "body": texts, "vector": vectors}, range(5, 25))
-    owner = Owner(table)
-    for model in owner, make_pipeline("passthrough", owner):
-        assert topics_of(model) == TOPICS
-        clusters = topic_info(model, table)
-        assert clusters["document"].tolist() == [texts[row] for row in clusters["row"]]
-        rows = document_info(model, table, n_words=3)
-        assert rows.index.equals(table.index)
-        assert [sorted(words.split(", ")) for words in rows["words"].iloc[[0, -1]]] == TOPICS
-        assert "landmark" not in export_html(model, table) + str(suggest_names(model, table))

@@ -24,6 +24,7 @@ from sklearn_hmom.datasets import make_nested_topics
 def test_a_row_per_cluster(news, words, with_tree):
     named = with_tree(news, names=(None, None, "Space", None, None), ids=np.array([0, 4, 7]))
     assert topic_info(named, n_words=2, feature_names=words).to_dict("list") == {
+        "blank": [0, 0, 0],
         "cluster": [0, 1, 2],
         "id": [0, 4, 7],
         "name": [None, None, "Space"],
@@ -113,9 +114,11 @@ def test_sizes_follow_sample_weight(texts, model, weights, sizes):
     assert all(f"({size})" in export_text(model) for size in [*sizes, sum(sizes)])
 
 
-def test_without_weights_empty_documents_count(texts):
+def test_a_model_without_other_counts_empty_documents_apart(texts):
     pipe = make_pipeline(TextVectorizer(), HierarchicalMoMClustering(2)).fit([*texts, "", None])
-    assert topic_info(pipe)["size"].tolist() == np.bincount(pipe[1].labels_).tolist() == [14, 8]
+    assert np.bincount(pipe[1].labels_).tolist() == [14, 8]
+    for table in topic_info(pipe), topic_info(pipe, [*texts, "", None]):
+        assert table[["size", "share", "blank"]].values.tolist() == [[12, 0.6, 2], [8, 0.4, 0]]
 
 
 def test_sizes_can_describe_x_and_examples_can_be_several(news):

@@ -1,0 +1,1 @@
+"""From texts to themes: reading them, the record that codes them, and how it learns."""

@@ -1,0 +1,1 @@
+"""Words, phrases, names and examples, from a model and texts. Nothing here knows an estimator."""
