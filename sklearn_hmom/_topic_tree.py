@@ -311,7 +311,7 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
         return self._answer(pair(X), self._fitted()._coder.predict, dtype=np.intp)
 
     def tag(self, X: Any) -> Sparse:
-        """Return every theme that each document mentions in one of its sentences.
+        """Return every theme that each document mentions in a sentence or a clause.
 
         Parameters
         ----------

@@ -20,8 +20,10 @@ from .._utils.typing import Bools, Floats, Ints, Sparse
 from .._vectorizers.steps import counts_characters
 from .ledger import Ledger
 from .reader import SHARED, Reader
-from .reading import Reading
+from .reading import Reading, clauses_of, joined
 from .scope import Scope
+
+SURE = 0.5  # a clause has a theme of its own if that is likelier than all others together
 
 
 class Codes(NamedTuple):
@@ -32,6 +34,9 @@ class Codes(NamedTuple):
     is_reviewed: Bools
     is_blank: Bools  # with Other, if it has no word at all; without, if it has no known word
     nearness: Floats  # below 1 for a stranger
+
+    def take(self, rows: Ints | Bools) -> "Codes":
+        return Codes._make(each[rows] for each in self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +94,10 @@ class Rules:
         masses /= np.bincount(rows.owners, masses)[rows.owners]
         means = sum_by_label(values.reshape(len(rows), -1), rows.owners, masses, len(rows.firsts))
         return np.asarray(means.reshape(-1, *values.shape[1:]))
+
+    def with_clauses(self, rows: Reading, codes: Codes) -> tuple[Reading, Codes]:
+        """Return the rows that give documents their themes. Here, those are the rows themselves."""
+        return rows, codes
 
     def mentions(self, rows: Reading, codes: Codes) -> Mentions:
         other = self.model.taxonomy.other
@@ -169,6 +178,34 @@ class Coder(Rules):
             self, scope=self.scope.extended(rows, clusters, self.model.taxonomy, weights)
         )
 
+    def clauses(self, sentences: Reading, codes: Codes) -> tuple[Reading, Codes]:
+        """Return the clauses that clearly have another theme than their sentence, their owner.
+
+        The first stage judges how clearly, so that no merge or split changes that.
+        """
+        other = self.model.taxonomy.other
+        at = np.flatnonzero(codes.clusters != other)
+        rows = self.reader.counted(clauses_of(sentences.take(at)), needs_vectors=False)
+        rows, owners = rows.having(owners=None), at[rows.documents]
+        own, first = self.code(rows), self.model.assigner.stages[0]
+        sureness = self._per_row(rows, lambda block: first.probabilities(block).max(axis=1))
+        is_kept = own.is_reviewed | ((sureness > SURE) & ~own.is_blank)
+        is_kept &= (own.clusters != codes.clusters[owners]) & (own.clusters != other)
+        return rows.having(owners=owners).take(is_kept), own.take(is_kept)
+
+    def with_clauses(self, rows: Reading, codes: Codes) -> tuple[Reading, Codes]:
+        """If the rows are sentences, put after each its `clauses`."""
+        if rows.owners is None:
+            return rows, codes
+        clauses, own = self.clauses(rows, codes)
+        at = clauses.documents
+        starts, keys = clauses.starts + rows.starts[at], rows.document_keys[at]
+        clauses = clauses.having(starts=starts, owner_keys=keys)
+        both = joined([each.having(owners=None, placed=None) for each in (rows, clauses)])
+        both = both.having(owners=np.append(rows.owners, rows.owners[at]))
+        order = np.argsort(np.append(np.arange(len(rows)), at), kind="stable")
+        return both.take(order), Codes._make(map(np.append, codes, own)).take(order)
+
     def predict(self, part: Part) -> Ints:
         rows = self.reader.read(part)
         return self.labels(rows, self.code(rows))
@@ -197,7 +234,8 @@ class Coder(Rules):
     def tag(self, part: Part) -> Sparse:
         """Return the themes of each document's passages, and in a tree of documents its own too."""
         rows = self.reader.read(part, by_passage=True)
-        documents, clusters = rows.documents, self.code(rows).clusters
+        rows, codes = self.with_clauses(rows, self.code(rows))
+        documents, clusters = rows.documents, codes.clusters
         if not self.reader.by_passage:
             own = self.predict(part)
             is_sent = self.model.taxonomy.reviewed(rows.document_keys) == self.model.taxonomy.other

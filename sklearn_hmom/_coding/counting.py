@@ -16,7 +16,7 @@ from .._update.shape import with_new_leaves
 from .._utils.checks import find_name
 from .._utils.typing import Ints
 from .coder import Coder, Codes, Rules
-from .ledger import Ledger
+from .ledger import Clauses, Ledger
 from .reading import Reading
 
 MAX_SAMPLED = 50_000  # distinct rows, from which names take their phrases and the scope its words
@@ -34,7 +34,8 @@ class Coded(NamedTuple):
 
 def count(coder: Coder, readings: Parts[Reading], homes: Homes | None) -> tuple[Coded, Ledger]:
     """Code X, and carry each row's words from its home to its cluster. Also return X's ledger."""
-    rules = Rules(coder.model, coder.scope)
+    # Dask's workers need the vectorizer only for clauses.
+    rules = coder if coder.reader.by_passage else Rules(coder.model, coder.scope)
     labels, ledger, left, came = readings.sum(_count_part, rules, homes)
     if homes is not None and came[0].sizes.any():
         coder = replace(coder, model=transferred(coder.model, Sums(*left), Sums(*came)))
@@ -51,7 +52,12 @@ def _count_part(
     before, after = before[is_changed], codes.clusters[is_changed]
     left = sums_of(block.placing(before).take(before != UNPLACED), model.n_clusters)
     came = sums_of(block.placing(after), model.n_clusters)
-    return [rules.labels(rows, codes)], Ledger.of(rows, codes.clusters, codes.is_blank), left, came
+    ledger = Ledger.of(rows, codes.clusters, codes.is_blank)
+    if isinstance(rules, Coder):
+        counted = rows.weights > 0
+        clauses, own = rules.clauses(rows.take(counted), codes.take(counted))
+        ledger = replace(ledger, clauses=Clauses(clauses.documents, clauses.keys, own.clusters))
+    return [rules.labels(rows, codes)], ledger, left, came
 
 
 def finished(coded: Coded, ledger: Ledger, sample: Reading | None = None) -> Coded:

@@ -42,7 +42,7 @@ def split(
     model = split_cluster(coder.model, cluster, _placed(coder, readings, options, report), options)
     added = model.n_rows.copy()
     added[: coder.model.n_clusters] *= np.arange(coder.model.n_clusters) == cluster
-    return _shared_out(coder, model, cluster, coder.ledger, added, readings)
+    return _shared_out(coder, model, cluster, np.arange(coder.model.n_clusters), added, readings)
 
 
 def drop(
@@ -51,7 +51,7 @@ def drop(
     readings = coder.reader.read_for_passes(parts)
     model, places = drop_cluster(coder.model, cluster, _placed(coder, readings, options, report))
     added = model.n_rows - np.delete(coder.model.n_rows, cluster)
-    return _shared_out(coder, model, cluster, coder.ledger.renumbered(places), added, readings)
+    return _shared_out(coder, model, cluster, places, added, readings)
 
 
 def _placed(coder: Coder, readings: Parts[Reading], options: FitOptions, report: Report) -> Corpus:
@@ -67,13 +67,13 @@ def _shared_out(
     old: Coder,
     model: TopicModel,
     cluster: int,
-    ledger: Ledger,
+    places: Ints,
     added: Ints,
     readings: Parts[Reading],
 ) -> Coded:
     """Move a cluster's entries to where X has them, or else as `added` says that its rows went."""
     coded, seen = count(replace(old, model=model), readings, None)
-    ledger = ledger.shared_out(old.ledger.clusters == cluster, seen, added)
+    ledger = old.ledger.shared_out(cluster, places, seen, added)
     return finished(coded, ledger, sample_of(readings, MAX_SAMPLED))
 
 

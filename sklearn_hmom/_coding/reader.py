@@ -63,8 +63,13 @@ class Reader:
     def read(self, part: Part, by_passage: bool | None = None) -> Reading:
         """Count some input: by the reader's own unit, unless another is asked for."""
         if by_passage is None or by_passage == self.by_passage:
-            return self._counted(self._uncounted(part))
-        return self._counted(uncounted(part, by_passage), needs_vectors=False)
+            return self.counted(self._uncounted(part))
+        return self.counted(uncounted(part, by_passage), needs_vectors=False)
+
+    def counted(self, rows: Reading, *, needs_vectors: bool = True) -> Reading:
+        """Add the counts. Without `needs_vectors`, rows that have none get only their words."""
+        vectors = self._vectors(rows, is_needed=needs_vectors)
+        return self._with_landmarks(self._with_counts(rows), vectors)
 
     def read_for_passes(self, parts: Parts[Part]) -> Parts[Reading]:
         """Like `read`, but Dask keeps the counts if each pass would run the encoder again."""
@@ -146,7 +151,7 @@ class Reader:
             reader, words = self._with_words(rows.texts, is_first=is_first)
             reader, rows = reader._with_vectors(rows, words, is_first=is_first)
             if len(rows) < len(every):
-                both = joined([rows, reader._counted(every.take(~counts_itself))])
+                both = joined([rows, reader.counted(every.take(~counts_itself))])
                 rows = both.take(np.argsort(np.argsort(~counts_itself, kind="stable")))
                 rows = rows.having(owners=every.owners)
             readings = Parts([rows])
@@ -199,10 +204,6 @@ class Reader:
             is_landmark = np.arange(near.shape[1] + rows.counts.shape[1]) < near.shape[1]
             reader = replace(reader, is_landmark=is_landmark, factors=balance(rows.counts, near))
         return reader, reader._with_landmarks(rows, vectors)
-
-    def _counted(self, rows: Reading, *, needs_vectors: bool = True) -> Reading:
-        vectors = self._vectors(rows, is_needed=needs_vectors)
-        return self._with_landmarks(self._with_counts(rows), vectors)
 
     def _with_counts(self, rows: Reading, words: Sparse | None = None) -> Reading:
         n_unknown: Floats | Ints = np.zeros(len(rows))

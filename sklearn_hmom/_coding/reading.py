@@ -1,4 +1,4 @@
-"""The rows that a tree codes: documents, or their passages."""
+"""The rows that a tree codes: documents, or their sentences and clauses."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from .._update.arguments import is_list
 from .._update.move import warn_of_blank_examples
 from .._utils.progress import Report, stay_silent
 from .._utils.typing import Bools, Floats, Ints, Keys, MatrixLike
-from .._vectorizers.sentences import split_sentences
+from .._vectorizers.sentences import Span, split_clauses, split_sentences
 
 Objects = NDArray[np.object_]
 
@@ -188,20 +188,29 @@ def uncounted(part: Part, by_passage: bool) -> Reading:
         vectors,
         None if themes is None else cells(themes),
     )
-    return _passages_of(reading) if by_passage else reading
+    return _sentences_of(reading) if by_passage else reading
 
 
-def _passages_of(documents: Reading) -> Reading:
+def _sentences_of(documents: Reading) -> Reading:
     texts = list(map(as_text, documents.texts))
-    spans = [split_sentences(text) or [(0, 0)] for text in texts]
+    return _divided(documents, texts, [split_sentences(text) or [(0, 0)] for text in texts])
+
+
+def clauses_of(sentences: Reading) -> Reading:
+    """Return the clauses of those sentences that have several. Their `owners` are the sentences."""
+    spans = (some if len(some) > 1 else [] for some in map(split_clauses, sentences.texts))
+    return _divided(sentences, sentences.texts, list(spans))
+
+
+def _divided(wholes: Reading, texts: Sequence[str], spans: list[list[Span]]) -> Reading:
     owners = np.repeat(np.arange(len(texts)), list(map(len, spans)))
     pieces = (text[a:b] for text, some in zip(texts, spans, strict=True) for a, b in some)
     return Reading(
-        documents.weights[owners],
+        wholes.weights[owners],
         np.fromiter(pieces, object, len(owners)),
-        themes=None if documents.themes is None else documents.themes[owners],
+        themes=None if wholes.themes is None else wholes.themes[owners],
         owners=owners,
-        owner_keys=documents.keys[owners],
+        owner_keys=wholes.keys[owners],
         starts=np.fromiter((start for some in spans for start, _ in some), np.intp, len(owners)),
     )
 

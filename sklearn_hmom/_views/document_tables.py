@@ -97,7 +97,9 @@ def document_info(
 
 
 def passage_info(model: Any, X: Any, *, n_words: int = 0) -> "DataFrame":
-    """Return a table with a row per sentence, and its theme. It needs pandas.
+    """Return a table with a row per passage, and its theme. It needs pandas.
+
+    Every sentence is a passage. So is a clause, if it clearly has another theme than its sentence.
 
     Parameters
     ----------
@@ -154,17 +156,15 @@ def _document_table(part: Part, source: Source, n_words: int, has_leaf_names: bo
 
 
 def _passage_table(part: Part, source: Source, n_words: int) -> tuple["DataFrame", int]:
-    passages = source.read(part, by_passage=True)
-    batches = passages.batches(MAX_SCORES // source.model.n_scores)
-    tables = [
-        _table(source, rows.having(owners=None), source.rules.code(rows), n_words)
-        for rows in batches
-    ]
-    ends = np.add(passages.starts, np.fromiter(map(len, passages.texts), np.intp))
-    places = {"row": passages.owners, "start": passages.starts, "end": ends, "text": passages.texts}
-    return import_pandas("passage_info").DataFrame(places).join(
-        _joined(tables, keeps_index=False)
-    ), len(passages.firsts)
+    pd, rules, tables, n_documents = import_pandas("passage_info"), source.rules, [], 0
+    for batch in source.read(part, by_passage=True).batches(MAX_SCORES // source.model.n_scores):
+        rows, codes = rules.with_clauses(batch, rules.code(batch))
+        ends = rows.starts + np.fromiter(map(len, rows.texts), np.intp)
+        places = {"row": rows.documents + n_documents, "start": rows.starts, "end": ends}
+        table = _table(source, rows.having(owners=None), codes, n_words)
+        tables.append(pd.DataFrame(places).assign(text=rows.texts).join(table))
+        n_documents += len(rows.firsts)
+    return _joined(tables, keeps_index=False), n_documents
 
 
 def _table(

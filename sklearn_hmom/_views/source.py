@@ -230,8 +230,9 @@ class Source:
 def _code_part(part: Part, source: Source, quotes: bool) -> Counted:
     rows, rules, classifier = source.read(part), source.rules, source.classifier
     codes = rules.code(rows)
-    clusters = mentions = rules.mentions(rows, codes)
     labels = rules.labels(rows, codes)
+    rows, codes = rules.with_clauses(rows, codes)
+    clusters = mentions = rules.mentions(rows, codes)
     if classifier is not None and len(rows):
         labels = source.class_probabilities(rows).argmax(axis=1)
         tags = tags_of(np.arange(len(labels)), labels, len(classifier.classes_))
