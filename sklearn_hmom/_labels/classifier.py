@@ -147,20 +147,20 @@ class TopicClassifier(
         """
         if not isinstance(self.random_state, np.random.RandomState):
             check_integer("random_state", self.random_state, 0, also=(None,))
-        with self._all_or_nothing():
-            data = self._read(X, y, sample_weight, reset=True)
-            self.clusterer_, self._describer = fit_topics(
+        with self._replaced_by_draft() as draft:
+            data = draft._read(X, y, sample_weight, reset=True)
+            draft.clusterer_, draft._describer = fit_topics(
                 data.counts,
                 data.weights,
                 data.documents,
-                len(self.classes_),
+                len(draft.classes_),
                 has_unknown=self.unknown is not None,
                 seed=self.random_state,
                 n_jobs=self.n_jobs,
             )
-            if hasattr(self, "feature_names_in_"):
-                self.clusterer_.feature_names_in_ = self.feature_names_in_
-            self._learn(data)
+            if hasattr(draft, "feature_names_in_"):
+                draft.clusterer_.feature_names_in_ = draft.feature_names_in_
+            draft._learn(data)
         return self
 
     def refit_labels(
@@ -186,8 +186,8 @@ class TopicClassifier(
             This classifier. If the call fails or is interrupted, it is left as it was.
         """
         check_is_fitted(self)
-        with self._all_or_nothing():
-            self._learn(self._read(X, y, sample_weight, reset=False))
+        with self._replaced_by_draft() as draft:
+            draft._learn(draft._read(X, y, sample_weight, reset=False))
         return self
 
     def predict_proba(self, X: MatrixLike) -> Floats:
@@ -345,6 +345,10 @@ class TopicClassifier(
         # Scaling rows to length 1 leaves too little of the checks' two-feature blobs.
         tags.classifier_tags.poor_score = True
         tags.classifier_tags.multi_label = self.unknown is None
+        if self._is_multilabel and len(self.classes_) == 2:
+            # Scorers take any classifier with two `classes_` for binary, and score one column of
+            # its probabilities. From a detector, which each label is, they take all the columns.
+            tags.estimator_type = "outlier_detector"
         return tags
 
     def __getstate__(self) -> dict[str, Any]:

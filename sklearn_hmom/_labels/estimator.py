@@ -156,29 +156,29 @@ class TopicLabelEstimator(ClassifierMixin, Estimator):
         self : TopicLabelEstimator
             The fitted estimator.
         """
-        with self._all_or_nothing():
+        with self._replaced_by_draft() as draft:
             self._check_parameters()
-            theta = check_unscaled(X, self, reset=True)
+            theta = check_unscaled(X, draft, reset=True)
             feedback = check_feedback(topic_feedback, theta.shape)
             rows, labels, weights, lacks_marker = check_labeled_rows(
                 y, sample_weight, theta.shape[0], self.unlabeled, self.null_label
             )
 
-            self.classes_, codes = np.unique(labels, return_inverse=True)
-            warn_of_doubtful_classes(self.classes_, codes, self.null_label)
-            warn_of_wrapper(len(self.classes_), lacks_marker, self.unlabeled)
+            draft.classes_, codes = np.unique(labels, return_inverse=True)
+            warn_of_doubtful_classes(draft.classes_, codes, self.null_label)
+            warn_of_wrapper(len(draft.classes_), lacks_marker, self.unlabeled)
             if lacks_marker and self.unlabeled is not None:
                 main_topics = np.ravel(theta.argmax(axis=1))[rows]
-                warn_of_renumbered_marker(self.classes_, codes, main_topics, self.unlabeled)
-            is_null = matches(self.classes_, self.null_label)
-            self._class_prior = np.bincount(codes, weights) / weights.sum()
+                warn_of_renumbered_marker(draft.classes_, codes, main_topics, self.unlabeled)
+            is_null = matches(draft.classes_, self.null_label)
+            draft._class_prior = np.bincount(codes, weights) / weights.sum()
 
             order = np.argsort(codes, kind="stable")
             theta, feedback = normalize_in_place(theta[rows[order]]), feedback[rows[order]]
-            documents = Evidence(theta, codes[order], weights[order], len(self.classes_))
+            documents = Evidence(theta, codes[order], weights[order], len(draft.classes_))
             # Counts shared out by θ are biased, and would void the guarantee.
             feedback_only = self.method == "threshold" and topic_feedback is not None
-            self._learn(gather_evidence(documents, feedback, feedback_only=feedback_only), is_null)
+            draft._learn(gather_evidence(documents, feedback, feedback_only=feedback_only), is_null)
         return self
 
     def predict_proba(self, X: MatrixLike) -> Floats:

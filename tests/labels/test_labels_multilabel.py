@@ -10,8 +10,9 @@ import polars as pl
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.metrics import f1_score
+from sklearn.metrics import average_precision_score, f1_score, get_scorer, log_loss
 from sklearn.model_selection import cross_validate
+from sklearn.pipeline import make_pipeline
 from test_labels_classifier import planted
 
 from sklearn_hmom import LabeledKFold, TopicClassifier, export_text, suggest_documents
@@ -148,6 +149,19 @@ def test_folds_test_complete_rows_and_spread_a_rare_label():
         TopicClassifier(-1), X[:200], TABLE[:200], cv=LabeledKFold(2), scoring=scorers
     )
     assert min(found[f"test_{name}"].mean() for name in scorers) > 0.7
+
+
+@pytest.mark.parametrize("holder", [pd.DataFrame, np.asarray])
+def test_scorers_do_not_take_two_labels_for_two_classes(model, holder):
+    truth = holder(pd.DataFrame(TRUTH[:, :2], columns=NAMES[:2]))
+    chances = model.refit_labels(X, holder(TABLE[NAMES[:2]])).predict_proba(X)
+    assert model.classes_.tolist() == (NAMES[:2] if holder is pd.DataFrame else [0, 1])
+    for scored in model, make_pipeline(model):
+        found = get_scorer("average_precision")(scored, X, truth)
+        assert found == pytest.approx(average_precision_score(truth, chances))
+        with pytest.warns(UserWarning, match="sum to one"):
+            losses = -get_scorer("neg_log_loss")(scored, X, truth), log_loss(truth, chances)
+        assert losses[0] == losses[1]
 
 
 def test_suggestions_and_evidence(model):
