@@ -62,7 +62,6 @@ ONE_LABEL = {
 }
 UNKNOWN = {
     "The defaults": [],
-    "without the finest tree": [(features, "FINEST_TREE", features.TREE_SIZES[0])],
     "without the corpus as negatives": [(scope, "NEGATIVE_WEIGHT", 0)],
     "without scaling by class": [(scope, "_class_scales", lambda *_: 1.0)],
     "without estimating the share": [(scope, "MAX_CUT", 0)],

@@ -36,8 +36,6 @@ PATH = 1 / 8, 3 / 8, 5 / 8, 7 / 8
 # Leaves per class, and the fewest leaves, of each tree. Coarse trees carry a label far, fine ones
 # part classes that lie close, and their errors differ. The first tree is the one that is shown.
 TREE_SIZES = (2, 8), (1, 2), (4, 40)
-# One more tree where some classes may have no label, since the labels then understate their number.
-FINEST_TREE = 8, 120
 MAX_LEAVES = 400
 MIN_PER_LEAF = 4  # documents, and words
 # With this many labels per class, words do the work and the first tree is enough.
@@ -196,9 +194,8 @@ def fit_topics(
     _, frequencies = np.unique(counts[documents.rows].indices, return_counts=True)
     supported = min(len(documents.rows), len(frequencies)) // MIN_PER_LEAF
     most = min(max(supported, n_classes), MAX_LEAVES)
-    wanted = [*TREE_SIZES, FINEST_TREE] if has_unknown else list(TREE_SIZES)
-    if not has_unknown and len(documents.labeled().rows) >= MANY_LABELS * n_classes:
-        wanted = wanted[:1]
+    has_many = len(documents.labeled().rows) >= MANY_LABELS * n_classes
+    wanted = TREE_SIZES[:1] if has_many and not has_unknown else TREE_SIZES
     sizes = list(dict.fromkeys(min(max(each * n_classes, least), most) for each, least in wanted))
     seeds = check_random_state(seed).randint(2**31 - 1, size=len(sizes)).tolist()
     shown, models = fit_trees(counts, weights, sizes, seeds, n_jobs)

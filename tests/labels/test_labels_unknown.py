@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import cross_val_score
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.metrics import log_loss, make_scorer, roc_auc_score
+from sklearn.model_selection import cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from test_labels_classifier import only, planted
 
@@ -105,10 +106,6 @@ def test_the_least_cut_finds_unknown_themes_when_no_label_can_be_held_out(model,
     assert caught() < 0.2
 
 
-def test_unknown_adds_finer_topics_than_the_known_classes_call_for(model):
-    assert max(tree.n_clusters for tree in model._describer.trees) > 80
-
-
 def test_one_class_against_all_the_rest(model):
     model.refit_labels(X, np.where(Y == 0, 0, -1))
     assert np.mean(model.predict(X) == np.where(THEMES == 0, 0, -2)) > 0.96
@@ -152,14 +149,35 @@ def test_the_corpus_as_negatives_and_the_estimated_share_each_help_on_text(docs,
     assert accuracy > measure()[1] + 0.05
 
 
-def test_without_unknown_such_documents_are_seldom_confident(docs):
-    (X, y, _), sure = docs, []
-    for seed, known in enumerate(halves(y)):
-        model = TopicClassifier(unlabeled=-1, random_state=seed).fit(X, known)
-        is_sure = model.predict_proba(X).max(axis=1) >= 0.9
-        sure.append([is_sure[np.isin(y, known) == kind].mean() for kind in (False, True)])
-    outside, inside = np.mean(sure, axis=0)
-    assert outside < 0.06 < 0.3 < inside
+def test_without_unknown_such_documents_are_seldom_confident(model, monkeypatch):
+    model.set_params(unknown=None).refit_labels(X, Y)
+
+    def share_sure(rows):
+        return np.mean(model.predict_proba(X[rows]).max(axis=1) >= 0.9)
+
+    assert share_sure(THEMES >= 2) < 0.02
+    assert share_sure(THEMES < 2) > 0.8
+    monkeypatch.setattr(scope.Reach, "of", lambda _, rows: np.ones(rows.shape[0]))
+    assert share_sure(THEMES >= 2) > 0.1
+
+
+def test_probabilities_are_scored_and_calibrated_if_y_has_examples_of_unknown():
+    model, folds, rows = TopicClassifier(unlabeled=-1, unknown=-2), LabeledKFold(2), slice(160)
+    y = np.where(np.arange(640) < 80, TRUTH, -1)
+    found = cross_validate(
+        model, X[rows], y[rows], cv=folds, scoring=["neg_log_loss", "roc_auc_ovr"]
+    )
+    assert found["test_neg_log_loss"].mean() > -0.4
+    assert found["test_roc_auc_ovr"].mean() > 0.95
+    assert CalibratedClassifierCV(model, cv=2).fit(X[rows], TRUTH[rows]).score(X, TRUTH) > 0.9
+
+
+def test_log_loss_takes_the_classes_as_labels_if_y_has_none():
+    options = {"response_method": "predict_proba", "greater_is_better": False}
+    scorer = make_scorer(log_loss, labels=[-2, 0, 1], **options)
+    model = TopicClassifier(unlabeled=-1, unknown=-2)
+    scores = cross_val_score(model, X[:160], Y[:160], cv=LabeledKFold(2), scoring=scorer)
+    assert -np.log(3) < scores.mean() < 0
 
 
 @pytest.mark.parametrize(
