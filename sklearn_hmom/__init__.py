@@ -18,6 +18,7 @@ from ._vectorizers import LandmarkVectorizer, TextVectorizer
 from ._views import (
     TopicTreeDisplay,
     TopicTrendsDisplay,
+    audit,
     document_info,
     export_codebook,
     export_html,
@@ -44,6 +45,7 @@ __all__ = [
     "TopicTree",
     "TopicTreeDisplay",
     "TopicTrendsDisplay",
+    "audit",
     "datasets",
     "document_info",
     "export_codebook",

@@ -1,5 +1,6 @@
 """Ways to read a fitted model: words, documents, trends, text, plots and a web page."""
 
+from .audit import audit
 from .display import TopicTreeDisplay, TopicTrendsDisplay
 from .document_tables import document_info, passage_info
 from .documents import typical_documents
@@ -14,6 +15,7 @@ from .words import top_words
 __all__ = [
     "TopicTreeDisplay",
     "TopicTrendsDisplay",
+    "audit",
     "document_info",
     "export_codebook",
     "export_html",
