@@ -9,6 +9,7 @@ from sklearn_hmom.datasets import (
     make_lda,
     make_nested_topics,
     make_single_topic,
+    make_survey,
     make_tickets,
     make_topic_labels,
 )
@@ -67,6 +68,20 @@ def test_scipy_docs_are_distinct_and_do_not_give_away_their_label():
     assert sum("from scipy" in text for text in docs.data) < len(docs.data) / 50
     for name, label in zip(docs.names, docs.target, strict=True):
         assert name.split(".")[1] == docs.target_names[label]
+
+
+def test_a_survey_has_blanks_strays_several_subjects_and_a_drift():
+    survey = make_survey()
+    is_blank = np.array([not any(map(str.isalpha, text)) for text in survey.data])
+    is_other, wifi = survey.mentions[:, -1], survey.mentions[:, survey.target_names.index("Wifi")]
+    assert survey.mentions[np.arange(3000), survey.target].all()
+    assert is_other[is_blank].all()
+    assert 200 < is_blank.sum() < 280
+    assert 5 < is_other.sum() - is_blank.sum() < 30
+    assert set(survey.mentions.sum(axis=1)) == {1, 2, 3}
+    assert wifi[-1000:].sum() > 2 * wifi[:1000].sum()
+    assert not any(set(text) & set("[|]") for text in survey.data)
+    assert make_survey().data == survey.data != make_survey(random_state=1).data
 
 
 def test_tickets_change_in_june_as_described():

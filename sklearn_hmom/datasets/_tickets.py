@@ -1,13 +1,11 @@
 """Made-up support tickets of an online shop, for trying the package without a download."""
 
-import re
-
 import numpy as np
 from sklearn.utils import Bunch
 
 from .._utils.checks import check_integer
 from .._utils.typing import Seed
-from ._random import as_generator
+from ._random import as_generator, capitalized, chosen
 
 # In a sentence, one of the choices in each [a|b] is drawn, and ITEM is one of these.
 ITEM = "[jacket|lamp|kettle|backpack|desk|blender|rug|chair|tent|monitor|order|order|item|item]"
@@ -82,7 +80,6 @@ SENTENCES = {
 RATES = np.array([[4, 4, 3, 2, 3, 2, 2, 2, 2, 0]] * 6).T
 RATES[0, 5], RATES[-1, 5] = 9, 3
 SECOND_THEME = 0.1  # the share of tickets that also mention another theme
-_CHOICE = re.compile(r"\[(.*?)\]")
 
 
 def make_tickets(n_documents: int = 3000, *, random_state: Seed = 0) -> Bunch:
@@ -121,23 +118,15 @@ def make_tickets(n_documents: int = 3000, *, random_state: Seed = 0) -> Bunch:
         cells[np.argsort(cells // len(templates), kind="stable")], len(templates)
     )
 
-    def choose(match: re.Match[str]) -> str:
-        choices = match[1].split("|")
-        return choices[rng.integers(len(choices))]
-
     def filled(template: str) -> str:
-        return _CHOICE.sub(choose, _CHOICE.sub(choose, template).replace("ITEM", ITEM))
+        return chosen(chosen(template, rng).replace("ITEM", ITEM), rng)
 
     def ticket(theme: int) -> str:
         drawn = rng.choice(templates[theme], 2, replace=False).tolist()
         if rng.random() < SECOND_THEME:
             drawn[1] = rng.choice(templates[rng.integers(len(templates) - 1)])
         first, second = map(filled, drawn)
-        return f"{_capitalized(filled(OPENINGS) + first)} {_capitalized(second)}{filled(CLOSINGS)}"
+        return f"{capitalized(filled(OPENINGS) + first)} {capitalized(second)}{filled(CLOSINGS)}"
 
     data = [ticket(theme) for theme in target]
     return Bunch(data=data, dates=days[day], target=target, target_names=list(SENTENCES))
-
-
-def _capitalized(sentence: str) -> str:
-    return sentence[0].upper() + sentence[1:]
