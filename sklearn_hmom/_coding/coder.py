@@ -44,7 +44,7 @@ class Rules:
     """Gives counted rows their clusters: by review, else by scope, else by their words."""
 
     model: TopicModel
-    scope: Scope | None = None  # None without Other
+    scope: Scope | None = None  # only a TopicTree has one, from saved format 4 on
 
     def code(self, rows: Reading) -> Codes:
         taxonomy = self.model.taxonomy
@@ -106,12 +106,12 @@ class Rules:
         return Mentions(tags, rows.weights[rows.firsts], is_blank)
 
     def outlier_scores(self, rows: Reading) -> Floats:
-        """Vectors are the better evidence, where there are any."""
-        if rows.remoteness is not None:
-            return rows.remoteness
-        scorer = self.model.outliers
-        evidence = answer_rows(rows.counts, scorer.evidence, self.model.n_scores, (2,), float)
-        return 1 / (1 + scorer.fits(evidence, 0 if rows.n_unknown is None else rows.n_unknown))
+        """Use the measure that decides on Other: by vectors, which are the better evidence."""
+        if self.scope is None:
+            scorer = self.model.outliers
+            evidence = answer_rows(rows.counts, scorer.evidence, self.model.n_scores, (2,), float)
+            return 1 / (1 + scorer.fits(evidence, 0))
+        return 1 / (1 + self.scope.fits(rows)) if rows.remoteness is None else rows.remoteness
 
     def scores(self, rows: Reading) -> Floats:
         """Return each document's log-likelihood gain: the sum of those of its rows."""

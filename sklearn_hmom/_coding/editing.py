@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 
 from .._data.block import UNPLACED
 from .._data.corpus import Corpus
@@ -12,14 +14,14 @@ from .._data.targets import check_themes
 from .._fit.options import FitOptions
 from .._fit.parameters import search_width
 from .._model.topic_model import TopicModel
-from .._numeric.sparse import total_by_label
+from .._numeric.sparse import divide, sum_by_label
 from .._update.arguments import as_clusters
 from .._update.edit import drop_cluster, fit_parts, split_cluster
 from .._update.move import are_counted, check_filled, steered
 from .._update.shape import with_empty_clusters, with_new_leaves
 from .._update.update import update
 from .._utils.progress import Report
-from .._utils.typing import Ints
+from .._utils.typing import Floats, Ints, Sparse
 from .coder import Coder, Codes, Rules
 from .counting import MAX_SAMPLED, Coded, count, finished, named
 from .ledger import NO_KEY, Ledger
@@ -87,14 +89,21 @@ def _open_other(coder: Coder, readings: Parts[Reading], options: FitOptions) -> 
     inside = corpus_of(Parts([rows]), coder.reader.n_columns, search_width(options))
     parts = Rules(fit_parts(inside, other, options))
     labels = parts.code(rows).clusters
-    misfits = parts.outlier_scores(rows.having(remoteness=None))
-    staying = (total_by_label(labels, misfits) / np.bincount(labels)).argmax()
+    staying = _cohesion(rows.counts, labels, sample.counts).argmin()
     rows, labels = rows.take(labels != staying), labels[labels != staying]
     rows = rows.having(placed=model.n_clusters + labels - (labels > staying))
     model = with_empty_clusters(model, [None] * (parts.model.n_clusters - 1))
-    taught = _taught(replace(coder, model=model), rows, coder.ledger.find(rows.keys), options)
+    opened = with_columns(replace(coder, model=model), coder.reader, rows)
+    taught = _taught(opened, rows, coder.ledger.find(rows.keys), options)
     coded, seen = count(taught, readings, partial(_counted_in, ledger=coder.ledger))
     return finished(coded, coder.ledger.following(seen), sample)
+
+
+def _cohesion(counts: Sparse, labels: Ints, corpus: Sparse) -> Floats:
+    """Return the mean tf-idf cosine of two rows of each group."""
+    vectors, sizes = TfidfTransformer().fit(corpus).transform(counts), np.bincount(labels)
+    sums = sum_by_label(sparse.csr_array(vectors), labels, np.ones(len(labels)), len(sizes))
+    return divide(sums.power(2).sum(axis=1) - sizes, sizes * (sizes - 1.0))
 
 
 def move(coder: Coder, parts: Parts[Part], options: FitOptions) -> Coded:

@@ -77,11 +77,10 @@ def fit_coder(
         )
         model = replace(model, taxonomy=taxonomy)
 
-    sample, scope = sample_of(readings, MAX_SAMPLED), None
-    if other is not None:
-        n_landmarks = 0 if reader.landmarks is None else len(reader.landmarks._atlas.fine.landmarks)
-        labels, weights = Rules(model).code(sample).clusters, reader.word_weights(model)
-        scope = Scope.of(sample, labels, model.taxonomy, weights, n_landmarks)
+    sample = sample_of(readings, MAX_SAMPLED)
+    n_landmarks = 0 if reader.landmarks is None else len(reader.landmarks._atlas.fine.landmarks)
+    labels, weights = Rules(model).code(sample).clusters, reader.word_weights(model)
+    scope = Scope.of(sample, labels, model.taxonomy, weights, n_landmarks)
     coder = Coder(model, scope, reader=reader, ledger=Ledger.empty())
     homes = _homes_but_for_blanks if learned is not readings else _homes
     coded, ledger = count(coder, readings, homes)

@@ -19,6 +19,7 @@ from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .._vectorizers import LandmarkVectorizer, TextVectorizer
 from .._vectorizers.balance import balance
+from .._vectorizers.placeholders import is_concealed, is_number
 from .._vectorizers.sampling import SAMPLE_ROWS, draw_sample
 from .._vectorizers.steps import names_after
 from .._vectorizers.vectors import Vectors
@@ -108,12 +109,40 @@ class Reader:
         weights[model.vocabulary.words] = 1 if model.word_weights is None else model.word_weights
         return weights if self.is_landmark is None else weights[~self.is_landmark]
 
-    def concealed(self) -> "Reader":
-        """Return a reader that spells out no word which only one document has used."""
-        is_private = np.not_equal(self.users, SHARED)
-        if self.is_landmark is not None:
-            is_private = is_private[~self.is_landmark]
+    def concealed(self, model: TopicModel) -> "Reader":
+        """Return a reader that spells out no word which only one document has used.
+
+        A word stays if the model weighs it, and the vectorizer could not count it by its digest.
+        """
+        is_private = self._is_private
+        if self.by_passage and not isinstance(self.vectorizer, TextVectorizer):
+            is_private = is_private & (self.word_weights(model) == 0)
         return replace(self, vectorizer=conceal(self.vectorizer, np.flatnonzero(is_private)))
+
+    @property
+    def _is_private(self) -> Bools:
+        """Whether at most one document has used each of the vectorizer's own columns."""
+        is_private: Bools = self.users != SHARED
+        return is_private if self.is_landmark is None else is_private[~self.is_landmark]
+
+    def _without_private_numbers(self, readings: Parts[Reading]) -> Parts[Reading]:
+        """Saving forgets these, so the sentences of their document must not give them weight."""
+        if not self.by_passage or (words := names_after([self.vectorizer])) is None:
+            return readings
+        is_kept = ~self._is_private
+        is_kept[~is_kept] = [is_concealed(word) or not is_number(word) for word in words[~is_kept]]
+        return readings.map(self._keeping, is_kept)
+
+    def _keeping(self, rows: Reading, is_kept: Bools) -> Reading:
+        """Count the vectorizer's other columns as unknown words."""
+        n_unknown = rows.n_unknown + rows.words @ (1.0 * ~is_kept)
+        rows = rows.having(n_unknown=n_unknown)
+        if self.is_landmark is None:
+            return rows.having(counts=_masked(rows.counts, is_kept))
+        by_column = self.is_landmark.copy()
+        by_column[~self.is_landmark] = is_kept
+        words = _masked(rows.words, is_kept)
+        return rows.having(counts=_masked(rows.counts, by_column), words_alone=words)
 
     def _uncounted(self, part: Part) -> Reading:
         rows = uncounted(part, self.by_passage)
@@ -157,7 +186,8 @@ class Reader:
             readings = Parts([rows])
         users = readings.map(_users).reduce(_joined_users)
         users = _joined_users([np.pad(self.users, (0, len(users) - len(self.users))), users])
-        return replace(reader, users=users), readings
+        reader = replace(reader, users=users)
+        return reader, reader._without_private_numbers(readings)
 
     def _with_words(self, texts: Any, *, is_first: bool) -> tuple["Reader", Sparse | None]:
         """Learn words. Also return their counts, where that is both free and all of the words."""
@@ -278,6 +308,12 @@ class Reader:
 
 def _texts_that_count(rows: Reading) -> list[Any]:
     return list(rows.texts[rows.weights > 0])
+
+
+def _masked(counts: Sparse, is_kept: Bools) -> Sparse:
+    masked = with_values(counts, counts.data * is_kept[counts.indices]).copy()
+    masked.eliminate_zeros()
+    return masked
 
 
 def _compact(counts: Sparse) -> Sparse:

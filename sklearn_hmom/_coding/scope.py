@@ -15,9 +15,9 @@ from .._data.validation import read_rows
 from .._data.vocabulary import Vocabulary
 from .._model.centers import Emphasis
 from .._model.outliers import OutlierScorer
-from .._model.statistics import Statistics
+from .._model.statistics import Statistics, scaled_by_word
 from .._model.taxonomy import Taxonomy
-from .._numeric.sparse import total_by_label
+from .._numeric.sparse import divide, total_by_label
 from .._refine.weights import usage_of
 from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints
@@ -29,6 +29,7 @@ FITTED_STRAY_SHARE = 0.02
 # A document whose words fit this well, against 1 for the usual one, is never a stranger. Where all
 # documents fit, Other then stays empty. Against a far vector, its words must fit better.
 GOOD_FIT, FIT_AGAINST_VECTOR = 0.5, 1.0
+AGREED = 0.7  # nor is one whose words, though rare, have three or more users in one theme alone
 SMALL_THEME = 3.0  # documents; the words of so few count for a third
 N_FOLDS, ENOUGH_HELD_OUT = 5, 1000
 
@@ -122,12 +123,27 @@ class Scope:
                 )
         else:
             nearness = self.fits(rows) / self.least_fit if self.least_fit else np.ones(len(rows))
+            if len(far := np.flatnonzero(nearness < 1)):
+                agreement = self._agreement(rows.take(far))
+                nearness[far] = np.maximum(nearness[far], (agreement > AGREED) * 1.0)
             is_telling = (self._n_users >= 2) & (self.word_weights > 0)
             nearness *= (
                 rows.words @ np.pad(1.0 * is_telling, (0, rows.words.shape[1] - len(is_telling)))
                 > 0
             )
         return np.where(rows.is_empty, 0, nearness)
+
+    def _agreement(self, rows: Reading) -> Floats:
+        """Return the mean share, over a row's words, of their users that are in one theme."""
+        n_words = len(self.word_weights)
+        used = rows.words.sign().astype(float)
+        weights = np.where(self._n_users < 2, self._scorer.unknown_weight, self.word_weights)
+        shares = scaled_by_word(self.usage.counts, weights / (self._n_users + 1))
+        votes = (used[:, :n_words] @ shares.T).max(axis=1).toarray().ravel()
+        weights = np.pad(
+            weights, (0, used.shape[1] - n_words), constant_values=self._scorer.unknown_weight
+        )
+        return divide(votes, used @ weights + self._scorer.unknown_weight * rows.n_unknown)
 
     def _evidence(self, block: Block) -> Floats:
         return self._scorer.evidence(self._without_unknown.apply(block))

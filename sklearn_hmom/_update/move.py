@@ -203,8 +203,9 @@ def _unpinned_rows(block: Block, vocabulary: Vocabulary, pins: Pins) -> Block:
 
 
 def _first_weights(model: TopicModel, block: Block, options: FitOptions) -> Floats:
-    """Return a weight for each word that now occurs in two documents, and else 0."""
-    before = model.document_counts.counts.sum(axis=0) / model.document_counts.one_document
+    """Return a weight for each word that now occurs in two documents of themes, and else 0."""
+    usage, is_theme = model.document_counts, np.arange(model.n_clusters) != model.taxonomy.other
+    before = is_theme @ usage.counts / usage.one_document
     now = np.bincount(block.counts.indices, minlength=len(before))
     given = options.over(model.vocabulary).word_weights
     weights: Floats = ((before < 2) & (now > 1)) * (1.0 if given is None else given)

@@ -14,9 +14,14 @@ _NUMBER = re.compile(r"(?:\D*\d){4}")  # four digits: a PIN, or one group of a c
 _PLACEHOLDER = re.compile(rf"<\?(?:[0-9a-f]{{{DIGEST_LENGTH}}}|#\d+)>\Z")
 
 
+def is_number(word: Any) -> bool:
+    """Tell whether a word has enough digits to be a secret."""
+    return isinstance(word, str) and not word.isalpha() and _NUMBER.match(word) is not None
+
+
 def digest_name(word: Any) -> str | None:
     """Return the placeholder by which a word is known again, or None if it must have none."""
-    if not isinstance(word, str) or (not word.isalpha() and _NUMBER.match(word)):
+    if not isinstance(word, str) or is_number(word):
         return None
     return f"<?{blake2s(word.encode('utf-8', 'surrogatepass')).hexdigest()[:DIGEST_LENGTH]}>"
 

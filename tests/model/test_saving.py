@@ -127,8 +127,6 @@ def test_topic_trees_and_routers_still_give_their_answers(version):
     saved = load(f"format-{version}-taxonomy")
     assert len(saved) >= 9
     for model, asked, expected in saved.values():
-        if version == 3:  # its outlier scores ignored unknown words, and the distance of vectors
-            expected.pop("outlier_scores", None)
         for loaded in model, pickle.loads(pickle.dumps(model)):
             assert_same_answers(taxonomy_answers(loaded, asked), expected)
 
