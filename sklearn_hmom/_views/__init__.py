@@ -11,6 +11,7 @@ from .page import export_html
 from .tables import export_codebook, topic_info
 from .trends import topic_trends
 from .words import top_words
+from .workbook import export_excel
 
 __all__ = [
     "TopicTreeDisplay",
@@ -18,6 +19,7 @@ __all__ = [
     "audit",
     "document_info",
     "export_codebook",
+    "export_excel",
     "export_html",
     "export_text",
     "match_topics",

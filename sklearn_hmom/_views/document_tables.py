@@ -193,6 +193,8 @@ def _table(
         columns["probability"] = probabilities[np.arange(len(clusters)), clusters]
         choices = [cluster if name is None else name for cluster, name in enumerate(taxonomy.names)]
         columns["runner_up"] = _runners_up(choices, rivals)
+        if taxonomy.other is not None:  # a blank document has no second choice
+            columns["runner_up"][rules.mentions(rows, codes).is_blank] = None
     elif len(rows):
         columns |= {"leaf_name": names} if has_leaf_names else {}
         columns |= _predictions(source.classifier, rows.counts)

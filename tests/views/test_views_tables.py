@@ -12,6 +12,7 @@ from sklearn_hmom import (
     HierarchicalMoMClustering,
     TextVectorizer,
     TopicClassifier,
+    TopicTree,
     document_info,
     export_text,
     top_words,
@@ -195,3 +196,8 @@ def test_a_function_word_is_a_reason_only_where_it_decides():
     pipe = make_pipeline(TextVectorizer(), TopicClassifier()).fit(texts, y)
     reasons = document_info(pipe, ["parcel is late", "fee not paid", "is", ""], n_words=3)["words"]
     assert reasons.tolist() == ["late", "not", "is", ""]
+
+
+def test_a_blank_document_has_no_runner_up(texts):
+    table = document_info(TopicTree(2).fit(texts), ["goal team", "", None])
+    assert table["runner_up"].isna().tolist() == [False, True, True]
