@@ -48,11 +48,12 @@ class Audit:
     notes: tuple[str, ...]
     _unit: str  # what a row of the table is
     _has_several: bool
+    _other: int | None  # the row of Other
 
     def __repr__(self) -> str:
         decimals, unit = int(self.n_reviewed >= MANY_ROWS), self._unit
         rows = [[unit.title(), "As coded", "True share", "95% interval", "Precision", "Recall"]]
-        for row in self.table.itertuples():
+        for row in sorted(self.table.itertuples(), key=self._rank):
             name = printable(shorten(" ".join(str(row.name).split()), NAME_LETTERS))
             shares = _percent(row.share, decimals), _percent(row.estimate, decimals)
             rates = _rate(row.precision, row.coded), _rate(row.recall, row.reviewed)
@@ -72,6 +73,9 @@ class Audit:
         )
         wrapped = (textwrap.fill(note, LINE_LETTERS) for note in notes)
         return "\n".join([heading, "", *_aligned(rows), "", *wrapped])
+
+    def _rank(self, row: Any) -> tuple[bool, float]:
+        return row.Index == self._other, -row.estimate
 
 
 def audit(model: Any, X: Any, y: Any, *, level: str = "theme", sample_weight: Any = None) -> Audit:
@@ -192,6 +196,7 @@ def audit(model: Any, X: Any, y: Any, *, level: str = "theme", sample_weight: An
         tuple(notes),
         "class" if source.classifier is not None else level,
         has_several(source),
+        None if source.other is None else len(themes.names) - 1,
     )
 
 

@@ -271,10 +271,10 @@ def test_report(tree, docs):
     named = tree.rename({"Login": "\u767b\u5f55"})  # two letters of double width
     lines = str(audit(named, docs["text"], first(docs["right"]))).splitlines()
     assert lines[0] == "Accuracy: 91% (95% interval: 86% to 95%)"
-    assert set(lines[3:8]) == {
+    assert lines[3:8] == [
         "Theme     As coded  True share  95% interval   Precision      Recall",
-        "Cards          30%         21%    17% to 25%   68% of 57  100% of 39",
-        "\u767b\u5f55           22%         22%    20% to 24%  100% of 55  100% of 55",
         "Delivery       48%         57%    53% to 61%  100% of 88  83% of 106",
+        "\u767b\u5f55           22%         22%    20% to 24%  100% of 55  100% of 55",
+        "Cards          30%         21%    17% to 25%   68% of 57  100% of 39",
         "Other           0%          0%      0% to 2%           -           -",
-    }
+    ]
