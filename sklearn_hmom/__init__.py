@@ -8,7 +8,6 @@ from ._labels import (
     TopicClassifier,
     TopicLabelEstimator,
     required_samples,
-    suggest_documents,
     with_keywords,
 )
 from ._moments.explicit import sidiwo
@@ -26,6 +25,7 @@ from ._views import (
     export_text,
     match_topics,
     passage_info,
+    suggest_documents,
     suggest_names,
     top_words,
     topic_info,

@@ -4,7 +4,6 @@ from .classifier import TopicClassifier
 from .estimator import TopicLabelEstimator
 from .folds import LabeledKFold
 from .keywords import with_keywords
-from .suggestions import suggest_documents
 from .topic_map import required_samples
 
 __all__ = [
@@ -12,6 +11,5 @@ __all__ = [
     "TopicClassifier",
     "TopicLabelEstimator",
     "required_samples",
-    "suggest_documents",
     "with_keywords",
 ]

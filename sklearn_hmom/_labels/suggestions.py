@@ -18,7 +18,7 @@ from .proportions import Proportions, check_proportions
 _CLOSER = 20
 
 
-def suggest_documents(
+def suggest_by_topics(
     X: MatrixLike,
     n: int,
     *,
@@ -27,53 +27,12 @@ def suggest_documents(
     exclude: ArrayLike | None = None,
     random_state: Seed = 0,
 ) -> Ints:
-    """Choose the rows to label next.
-
-    Rows are grouped by their main topic. Large groups, groups with few labels and groups whose
-    labels disagree come first. Within a group, the first row is the most typical one, and each
-    later row makes the labeled rows resemble the whole group as closely as it can.
-
-    Parameters
-    ----------
-    X : {array-like, sparse matrix} of shape (n_samples, n_topics)
-        Topic proportions of all the documents, labeled or not. Rows are scaled to sum 1.
-    n : int
-        The number of rows to suggest.
-    y : array-like of shape (n_samples,) or (n_samples, n_labels), default=None
-        The labels so far. Rows that have one are not suggested.
-    unlabeled : str or number, default=None
-        The value in `y` that marks a row without a label; required with `y`. Other spellings
-        count too; ``np.nan`` and ``""`` stand for any missing or blank value.
-    exclude : array-like of int or bool, default=None
-        Rows not to suggest, as positions or as a mask: those that were skipped, say. To look only
-        for new classes, exclude the rows that a classifier does not predict as `unknown`.
-    random_state : int, RandomState instance or None, default=0
-        Breaks ties between equally good rows.
-
-    Returns
-    -------
-    ndarray of shape (n,)
-        Distinct row positions, the most useful first. Copies of a row that is labeled, excluded
-        or already suggested come only when no other row is left, and empty documents last.
-
-    Examples
-    --------
-    >>> from sklearn_hmom import suggest_documents
-    >>> theta = [[1.0, 0.0], [0.9, 0.1], [0.7, 0.3], [0.1, 0.9], [0.3, 0.7], [0.0, 1.0]]
-    >>> suggest_documents(theta, 2)
-    array([1, 3])
-    >>> suggest_documents(theta, 1, y=["sport", "", "", "", "", ""], unlabeled="")
-    array([3])
-    """
+    """Choose rows by their topic proportions, as `suggest_documents` describes."""
     check_integer("n", n, 0)
     theta = check_proportions(X)
     codes = _encode_labels(y, theta.shape[0], unlabeled)
-    is_open = (codes == NO_LABEL) & ~_check_exclude(exclude, len(codes))
-    if n > is_open.sum():
-        raise ValueError(
-            f"n={n} is more than the {is_open.sum()} rows that are neither labeled nor excluded. "
-            "Ask for fewer."
-        )
+    is_open = (codes == NO_LABEL) & ~check_exclude(exclude, len(codes))
+    check_enough(n, is_open)
 
     # Every later tie goes to the first row, so one shuffle breaks them all.
     rows = check_random_state(random_state).permutation(len(codes))
@@ -144,7 +103,15 @@ def _encode_labels(y: ArrayLike | None, n_rows: int, unlabeled: object) -> Ints:
     return codes
 
 
-def _check_exclude(exclude: ArrayLike | None, n_rows: int) -> Bools:
+def check_enough(n: int, is_open: Bools) -> None:
+    if n > is_open.sum():
+        raise ValueError(
+            f"n={n} is more than the {is_open.sum()} rows that are neither labeled nor excluded. "
+            "Ask for fewer."
+        )
+
+
+def check_exclude(exclude: ArrayLike | None, n_rows: int) -> Bools:
     is_excluded = np.zeros(n_rows, dtype=bool)
     rows = np.asarray(list(exclude) if isinstance(exclude, set) else exclude)
     if exclude is None or rows.size == 0:

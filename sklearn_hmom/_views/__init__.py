@@ -8,6 +8,7 @@ from .matching import match_topics
 from .names import suggest_names
 from .outline import export_text
 from .page import export_html
+from .suggestions import suggest_documents
 from .tables import export_codebook, topic_info
 from .trends import topic_trends
 from .words import top_words
@@ -24,6 +25,7 @@ __all__ = [
     "export_text",
     "match_topics",
     "passage_info",
+    "suggest_documents",
     "suggest_names",
     "top_words",
     "topic_info",
