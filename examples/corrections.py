@@ -1,31 +1,57 @@
-"""Correct a tree through a spreadsheet: write out its doubts, and read the answers back."""
+"""Review a tree through a workbook, let it learn from that, and audit the result.
 
-import numpy as np
+It needs the `excel` extra, and writes review.xlsx and audit.xlsx to a new temporary folder.
+"""
+
+import tempfile
+from pathlib import Path
+
 import pandas as pd
+from openpyxl import load_workbook
 
-from sklearn_hmom import TopicTree, document_info
+from sklearn_hmom import TopicTree, audit, export_excel, suggest_documents
 from sklearn_hmom.datasets import make_tickets
 
-tickets = make_tickets()
-texts, subjects = pd.Series(tickets.data, name="text"), pd.Series(tickets.target)
-tree = TopicTree().fit(texts)
+tickets, folder = make_tickets(), Path(tempfile.mkdtemp())
+df = pd.DataFrame({"date": tickets.dates, "text": tickets.data})
+tree = TopicTree(8).fit(df["text"])  # too few for the ten subjects, so the review opens some
 
-rows = document_info(tree, texts).join(texts)
-doubtful = rows.nsmallest(100, "probability")[["text", "name", "runner_up"]]
-doubtful.assign(correction="").to_csv("review.csv", index_label="row")
+# These tickets are made up and their subjects known, so code can stand in for a colleague.
+subjects = pd.Series([tickets.target_names[each].capitalize() for each in tickets.target])
+main_subjects = subjects.groupby(tree.cluster_ids_[tree.labels_]).agg(lambda some: some.mode()[0])
 
-# A reviewer would now fill in the last column where the theme is wrong. These tickets are made up
-# and their subjects known, so the theme that holds most of a subject stands in for that answer.
-right = rows["name"].groupby(subjects).transform(lambda names: names.mode()[0])
-sheet = pd.read_csv("review.csv", index_col="row")
-sheet["correction"] = right[right != rows["name"]]
-sheet.to_csv("review.csv")
 
-review = pd.read_csv("review.csv", dtype=str)
-corrected = tree.move(review["text"], review["correction"])  # blank rows are left alone
+def fill_in(path, *, renames):
+    """Call each theme by its main subject, in one category, and write each ticket's subject."""
+    book = load_workbook(path)
+    for id_, category, name, *_ in book["Codebook"].iter_rows(min_row=2):
+        if renames and name.value != "Other":
+            category.value, name.value = "Support", main_subjects[id_.value]
+    for *_, review, index in book["Documents"].iter_rows(min_row=2):
+        review.value = subjects[index.value]
+    book.save(path)
 
-print(review.dropna().head(3).drop(columns="row").to_string(index=False, max_colwidth=70))
-n_changed = np.sum(corrected.predict(texts) != tree.labels_)
-print(f"\n{review['correction'].count()} corrections changed the theme of {n_changed} tickets.")
-for title, model in {"Before": tree, "After": corrected}.items():
-    print(f"{title}: {np.sum(model.cluster_names_[model.predict(texts)] != right)} are wrong")
+
+def read(path):
+    """Return the codebook, and the reviews in the rows of df."""
+    sheets = pd.read_excel(path, sheet_name=None, keep_default_na=False)
+    return sheets["Codebook"], sheets["Documents"].set_index("index")["review"].reindex(df.index)
+
+
+# Teach the tree on the rows that it asks for.
+rows = suggest_documents(tree, df["text"], 100)
+export_excel(tree, df.iloc[rows], folder / "review.xlsx", text="text")
+fill_in(folder / "review.xlsx", renames=True)
+codebook, reviews = read(folder / "review.xlsx")
+named = tree.apply_codebook(codebook)
+taught = named.refit(df["text"], reviews)
+
+# Measure it on other tickets, drawn at random.
+sample = df[~df["text"].isin(df["text"].iloc[rows])].sample(200, random_state=0)
+export_excel(taught, sample, folder / "audit.xlsx", text="text")
+fill_in(folder / "audit.xlsx", renames=False)
+checked = read(folder / "audit.xlsx")[1]
+
+print(audit(taught, df["text"], checked))
+print(f"\nBefore the review, the accuracy was {audit(named, df['text'], checked).accuracy:.0%}.")
+print(f"The workbooks are in {folder}")
