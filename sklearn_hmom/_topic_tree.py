@@ -548,7 +548,7 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
     def __getstate__(self) -> dict[str, Any]:
         now = self._snapshot()
         if hasattr(now, "_coder"):
-            now._coder = replace(now._coder, reader=now._coder.reader.concealed(now._coder.model))
+            now._coder = replace(now._coder, reader=now._coder.reader.concealed())
         return super(TopicTree, now).__getstate__()
 
     def __setstate__(self, state: dict[str, Any]) -> None:

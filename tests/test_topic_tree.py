@@ -362,7 +362,7 @@ def test_a_theme_takes_the_subject_of_each_of_its_keywords():
 
 @pytest.mark.parametrize(("most", "size"), [(255, 1), (256, 2), (70_000, 4)])
 def test_a_fit_holds_counts_in_the_smallest_type_that_loses_none(most, size):
-    parts = pair(["refund " * most + "card", "card"])
+    parts = pair(["refund " * most + "card", "card refund"])
     counts = Reader.fit(parts, CountVectorizer(), None, by_passage=False)[1].items[0].counts
-    assert counts.toarray().tolist() == [[1, most], [1, 0]]
+    assert counts.toarray().tolist() == [[1, most], [1, 1]]
     assert counts.dtype.itemsize == size

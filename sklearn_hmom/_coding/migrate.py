@@ -7,6 +7,8 @@ import numpy as np
 
 from .._model.topic_model import TopicModel
 from .._numeric.sparse import total_by_label
+from .._vectorizers import TextVectorizer
+from .._vectorizers.vocabulary import forgotten
 from .coder import Coder
 from .counting import named
 from .fitting import top_categories, with_found_categories
@@ -30,5 +32,11 @@ def coder_of_format_3(reader: Reader, model: TopicModel, generated: Collection[s
     users = np.select(
         [n_users >= 2 * usage.one_document, n_users > 0], [SHARED, SHARED + 1], UNUSED
     )
+    # Saving it again must not lose a word that a weight, a pin or another vectorizer's sum needs.
+    is_word = np.ones(len(users), bool) if reader.is_landmark is None else ~reader.is_landmark
+    if (is_needed := forgotten(reader.vectorizer, np.arange(is_word.sum()))) is not None:
+        if isinstance(reader.vectorizer, TextVectorizer) and model.assigner.pins is None:
+            is_needed &= reader.word_weights(model) > 0
+        users[np.flatnonzero(is_word)[is_needed]] = SHARED
     reader = replace(reader, users=users.astype(np.uint32))
     return named(Coder(model, reader=reader, ledger=Ledger.without_keys(model)))

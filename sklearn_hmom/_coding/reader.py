@@ -19,11 +19,10 @@ from .._utils.saving import require, stored
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .._vectorizers import LandmarkVectorizer, TextVectorizer
 from .._vectorizers.balance import balance
-from .._vectorizers.placeholders import is_concealed, is_number
 from .._vectorizers.sampling import SAMPLE_ROWS, draw_sample
 from .._vectorizers.steps import names_after
 from .._vectorizers.vectors import Vectors
-from .._vectorizers.vocabulary import conceal, count_with_totals
+from .._vectorizers.vocabulary import conceal, count_with_totals, forgotten
 from .reading import Reading, joined, sample_of, uncounted
 
 # In `Reader.users`, beside the keys of documents:
@@ -43,6 +42,7 @@ class Reader:
     by_passage: bool = False
     # By column: UNUSED, SHARED, or 32 bits of the key of the only document that has used it.
     users: Ints = field(default_factory=lambda: np.zeros(0, np.uint32))
+    is_forgotten: Bools | None = None  # by column of the vectorizer: if saving loses its word
 
     @classmethod
     def fit(
@@ -59,7 +59,7 @@ class Reader:
 
     def extended(self, parts: Parts[Part]) -> tuple["Reader", Parts[Reading]]:
         """Return a reader that has learned the new words and landmarks, and the counted rows."""
-        return self._learning(parts, is_first=False)
+        return replace(self, is_forgotten=None)._learning(parts, is_first=False)
 
     def read(self, part: Part, by_passage: bool | None = None) -> Reading:
         """Count some input: by the reader's own unit, unless another is asked for."""
@@ -70,7 +70,7 @@ class Reader:
     def counted(self, rows: Reading, *, needs_vectors: bool = True) -> Reading:
         """Add the counts. Without `needs_vectors`, rows that have none get only their words."""
         vectors = self._vectors(rows, is_needed=needs_vectors)
-        return self._with_landmarks(self._with_counts(rows), vectors)
+        return self._without_forgotten(self._with_landmarks(self._with_counts(rows), vectors))
 
     def read_for_passes(self, parts: Parts[Part]) -> Parts[Reading]:
         """Like `read`, but Dask keeps the counts if each pass would run the encoder again."""
@@ -109,39 +109,27 @@ class Reader:
         weights[model.vocabulary.words] = 1 if model.word_weights is None else model.word_weights
         return weights if self.is_landmark is None else weights[~self.is_landmark]
 
-    def concealed(self, model: TopicModel) -> "Reader":
-        """Return a reader that spells out no word which only one document has used.
-
-        A word stays if the model weighs it, and the vectorizer could not count it by its digest.
-        """
-        is_private = self._is_private
-        if self.by_passage and not isinstance(self.vectorizer, TextVectorizer):
-            is_private = is_private & (self.word_weights(model) == 0)
-        return replace(self, vectorizer=conceal(self.vectorizer, np.flatnonzero(is_private)))
+    def concealed(self) -> "Reader":
+        """Return a reader that counts alike, but spells out no word that one document has used."""
+        return replace(self, vectorizer=conceal(self.vectorizer, self._private))
 
     @property
-    def _is_private(self) -> Bools:
-        """Whether at most one document has used each of the vectorizer's own columns."""
-        is_private: Bools = self.users != SHARED
-        return is_private if self.is_landmark is None else is_private[~self.is_landmark]
+    def _private(self) -> Ints:
+        """Those of the vectorizer's own columns that at most one document has used."""
+        users = self.users if self.is_landmark is None else self.users[~self.is_landmark]
+        return np.flatnonzero(users != SHARED)
 
-    def _without_private_numbers(self, readings: Parts[Reading]) -> Parts[Reading]:
-        """Saving forgets these, so the sentences of their document must not give them weight."""
-        if not self.by_passage or (words := names_after([self.vectorizer])) is None:
-            return readings
-        is_kept = ~self._is_private
-        is_kept[~is_kept] = [is_concealed(word) or not is_number(word) for word in words[~is_kept]]
-        return readings.map(self._keeping, is_kept)
-
-    def _keeping(self, rows: Reading, is_kept: Bools) -> Reading:
-        """Count the vectorizer's other columns as unknown words."""
-        n_unknown = rows.n_unknown + rows.words @ (1.0 * ~is_kept)
-        rows = rows.having(n_unknown=n_unknown)
+    def _without_forgotten(self, rows: Reading) -> Reading:
+        """Count as unknown the words that a saved reader would not know."""
+        if self.is_forgotten is None or not self.is_forgotten[rows.words.indices].any():
+            return rows
+        if rows.words.dtype.kind != "f":
+            rows = rows.having(n_unknown=rows.n_unknown + rows.words @ (1.0 * self.is_forgotten))
+        words = _masked(rows.words, self.is_forgotten)
         if self.is_landmark is None:
-            return rows.having(counts=_masked(rows.counts, is_kept))
-        by_column = self.is_landmark.copy()
-        by_column[~self.is_landmark] = is_kept
-        words = _masked(rows.words, is_kept)
+            return rows.having(counts=words)
+        by_column = np.zeros_like(self.is_landmark)
+        by_column[~self.is_landmark] = self.is_forgotten
         return rows.having(counts=_masked(rows.counts, by_column), words_alone=words)
 
     def _uncounted(self, part: Part) -> Reading:
@@ -184,10 +172,13 @@ class Reader:
                 rows = both.take(np.argsort(np.argsort(~counts_itself, kind="stable")))
                 rows = rows.having(owners=every.owners)
             readings = Parts([rows])
-        users = readings.map(_users).reduce(_joined_users)
+        users = readings.map(_users, isinstance(self.vectorizer, TextVectorizer)).reduce(
+            _joined_users
+        )
         users = _joined_users([np.pad(self.users, (0, len(users) - len(self.users))), users])
         reader = replace(reader, users=users)
-        return reader, reader._without_private_numbers(readings)
+        reader = replace(reader, is_forgotten=forgotten(reader.vectorizer, reader._private))
+        return reader, readings.map(reader._without_forgotten)
 
     def _with_words(self, texts: Any, *, is_first: bool) -> tuple["Reader", Sparse | None]:
         """Learn words. Also return their counts, where that is both free and all of the words."""
@@ -310,8 +301,8 @@ def _texts_that_count(rows: Reading) -> list[Any]:
     return list(rows.texts[rows.weights > 0])
 
 
-def _masked(counts: Sparse, is_kept: Bools) -> Sparse:
-    masked = with_values(counts, counts.data * is_kept[counts.indices]).copy()
+def _masked(counts: Sparse, is_left_out: Bools) -> Sparse:
+    masked = with_values(counts, counts.data * ~is_left_out[counts.indices]).copy()
     masked.eliminate_zeros()
     return masked
 
@@ -324,14 +315,19 @@ def _compact(counts: Sparse) -> Sparse:
     return with_values(counts, counts.data.astype(smallest))
 
 
-def _users(rows: Reading) -> Ints:
-    """Return `Reader.users` for these rows alone."""
+def _users(rows: Reading, keeps_digests: bool) -> Ints:
+    """Return `Reader.users` for these rows alone.
+
+    Where a concealed word is lost, any two rows share theirs, since the model may need it.
+    """
+    if not keeps_digests:
+        rows = rows.having(owners=None, owner_keys=None)
     keys = rows.document_keys
     distinct, n_copies = np.unique(
         keys[rows.firsts][rows.weights[rows.firsts] > 0], return_counts=True
     )
     ids = (keys >> np.uint64(32)).astype(np.uint32).clip(min=SHARED + 1)
-    ids[np.isin(keys, distinct[n_copies >= MANY_COPIES])] = SHARED
+    ids[np.isin(keys, distinct[n_copies >= (MANY_COPIES if keeps_digests else 2)])] = SHARED
     users = np.zeros(rows.counts.shape[1], dtype=np.uint32)
     for some in np.array_split(np.flatnonzero(rows.weights > 0), 1 + rows.counts.nnz // 2**20):
         counts, found = rows.counts[some], np.zeros_like(users)

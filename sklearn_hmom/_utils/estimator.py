@@ -21,16 +21,6 @@ _TAKING_OVER = Lock()
 class Estimator(BaseEstimator):
     """Base of the package's estimators."""
 
-    @contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
-        """Put the estimator back as it was if the block fails or is interrupted."""
-        before = dict(self.__dict__)
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
-
     def _snapshot(self) -> Self:
         """Return a shallow copy. Another thread's update does not reach it."""
         snapshot = object.__new__(type(self))

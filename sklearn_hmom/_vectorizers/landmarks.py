@@ -216,14 +216,6 @@ class LandmarkVectorizer(
             return Vectors(read_vectors(X))
         return encode_texts(X, self.encoder, self.batch_size)
 
-    def _partial_fit_transform(self, X: Any) -> Any:
-        """Update on X in memory and count it, with one run of the encoder."""
-        if self.encoder is None:
-            return self.partial_fit(X).transform(X)
-        vectors = self._read(self._check_input(X)).held()
-        self._add(draw_sample(vectors.blocks))
-        return self._count_vectors(vectors)
-
     def _sample(self, X: Any) -> VectorSample | None:
         if is_dask_array(X):
             from .partitions import reduce_chunks

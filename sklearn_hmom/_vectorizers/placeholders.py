@@ -31,6 +31,10 @@ def unmatched_name(column: int) -> str:
     return f"<?#{column}>"
 
 
+def is_unmatched(name: Any) -> bool:
+    return is_concealed(name) and "<?#" in name
+
+
 def is_concealed(name: Any) -> bool:
     """Tell whether a feature name is a placeholder, perhaps after a FeatureUnion's prefix."""
     return isinstance(name, str) and name.endswith(">") and _PLACEHOLDER.search(name) is not None

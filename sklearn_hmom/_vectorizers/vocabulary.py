@@ -10,11 +10,12 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.pipeline import FeatureUnion, Pipeline
 
 from .._data.frames import text_column
-from .._utils.typing import Ints, Sparse
-from .placeholders import digest_name, is_concealed, unmatched_name
+from .._utils.typing import Bools, Ints, Sparse
+from .placeholders import digest_name, is_concealed, is_number, is_unmatched, unmatched_name
+from .steps import names_after
 from .text import TextVectorizer
 
-__all__ = ["conceal", "count_with_totals", "is_concealed"]
+__all__ = ["conceal", "count_with_totals", "forgotten", "is_concealed"]
 
 
 def conceal(vectorizer: Any, columns: ArrayLike) -> Any:
@@ -44,6 +45,20 @@ def conceal(vectorizer: Any, columns: ArrayLike) -> Any:
         concealed._has_digests = True
         concealed._too_common = {word: n for word, n in vectorizer._too_common.items() if n > 1}
     return concealed
+
+
+def forgotten(vectorizer: Any, columns: Ints) -> Bools | None:
+    """Mark the columns that would stay empty after `conceal`. Return None if there are none."""
+    if isinstance(vectorizer, TextVectorizer) and not vectorizer.fixed_vocabulary_:
+        numbers = [
+            c for w, c in vectorizer.vocabulary_.items() if is_number(w) and not is_concealed(w)
+        ]
+        is_lost = np.zeros(len(vectorizer.vocabulary_), dtype=bool)
+        is_lost[np.intersect1d(numbers, columns).astype(np.intp)] = True
+    else:
+        names = names_after([conceal(vectorizer, columns)])
+        is_lost = np.fromiter(map(is_unmatched, () if names is None else names), bool)
+    return is_lost if is_lost.any() else None
 
 
 def count_with_totals(vectorizer: Any, texts: Iterable[Any]) -> tuple[Sparse, Ints]:

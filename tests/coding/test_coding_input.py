@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from coded import TICKETS, TRUTH, names, saved, ticket_tree
 from numpy.testing import assert_allclose
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from sklearn_hmom import TopicTree, export_codebook, topic_info, topic_trends
 
@@ -60,6 +61,20 @@ def test_a_saved_tree_spells_no_word_of_one_document(learn):
     shown = f"{tree!r} {export_codebook(tree).to_csv()} {topic_info(tree).to_csv()}".encode()
     assert not [word for word in SECRETS if word in (pickle.dumps(tree) + shown).lower()]
     assert_allclose(saved(tree).transform(X), tree.transform(X))
+
+
+@pytest.mark.parametrize("passages", [False, True])
+@pytest.mark.parametrize("vectorizer", [None, CountVectorizer(), TfidfVectorizer()])
+def test_saving_changes_no_answer(vectorizer, passages):
+    X = [
+        f"{text} Order {90000 + n}, ref{n}. I repeat, {90000 + n}"
+        for n, text in enumerate(TICKETS[:200])
+    ]
+    tree = TopicTree(5, vectorizer=vectorizer, passages=passages).fit([*X, *X[:50]])
+    tree.partial_fit([PRIVATE, *X[:9]])
+    for method in "transform", "score_samples", "outlier_scores":
+        assert_allclose(getattr(saved(tree), method)(X), getattr(tree, method)(X), atol=1e-9)
+    assert b"ref199" not in pickle.dumps(tree)
 
 
 def test_a_row_of_weight_0_leaves_no_trace():

@@ -16,7 +16,9 @@ from sklearn.base import clone
 from sklearn_hmom import (
     SIDIWO,
     HierarchicalMoMClustering,
+    audit,
     document_info,
+    export_codebook,
     export_html,
     match_topics,
     top_words,
@@ -26,6 +28,7 @@ from sklearn_hmom import (
 )
 from sklearn_hmom._model.routing import Router
 from sklearn_hmom._utils import estimator, saving
+from sklearn_hmom.datasets import make_tickets
 
 MODELS = fitted_models()
 
@@ -149,6 +152,33 @@ def test_saved_trees_take_moves_and_reports(version, name):
     assert moved.predict(X[:1]) == other
     assert len(match_topics(model, moved, X))
     assert_array_equal(model.predict(X), labels)
+
+
+@pytest.mark.parametrize("name", ["auto", "edited", "moved", "updated", "guided", "keywords"])
+def test_trees_of_format_3_take_the_codebook_and_keep_their_corrections(name):
+    tree, asked, expected = load("format-3-taxonomy")[name]
+    texts = make_tickets(700).data[:500]
+    assert (tree.other_cluster_, tree.get_params()["other"]) == (None, None)
+    assert 3 <= len(set(tree.cluster_categories_)) < tree.n_clusters_
+    table = export_codebook(tree)
+    table.loc[0, ["category", "description"]] = "Mine", "First"
+    edited = pickle.loads(pickle.dumps(tree.apply_codebook(table)))
+    assert edited.predict(asked).tolist() == expected["predict"]
+    assert edited.cluster_names_.tolist() == expected["cluster_names_"]
+    assert topic_info(edited, texts, level="category")["size"].sum() == 500
+    assert edited.tag(asked)[np.arange(len(asked)), expected["predict"]].all()
+
+    y = [*[""] * 499, "Reviewed"]
+    taught = edited.refit(texts, y)
+    assert taught.cluster_ids_[:-1].tolist() == expected["cluster_ids_"]
+    with pytest.warns(UserWarning, match="learned from"):
+        assert audit(taught, texts, taught.cluster_names_[taught.labels_]).accuracy > 0.95
+    if name == "moved":
+        assert taught.cluster_names_[taught.predict(texts[:81:40])].tolist() == [
+            "Kept",
+            "New",
+            "New",
+        ]
 
 
 def test_a_migration_reaches_records_within_records_and_only_its_own_format(monkeypatch):
