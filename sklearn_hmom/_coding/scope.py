@@ -12,9 +12,8 @@ import numpy as np
 from .._data.block import Block
 from .._data.corpus import answer_rows
 from .._data.validation import read_rows
-from .._data.vocabulary import Vocabulary
 from .._model.centers import Emphasis
-from .._model.outliers import OutlierScorer
+from .._model.outliers import OutlierScorer, held_out_folds
 from .._model.statistics import Statistics, scaled_by_word
 from .._model.taxonomy import Taxonomy
 from .._numeric.sparse import divide, total_by_label
@@ -30,8 +29,6 @@ FITTED_STRAY_SHARE = 0.02
 # documents fit, Other then stays empty. Against a far vector, its words must fit better.
 GOOD_FIT, FIT_AGAINST_VECTOR = 0.5, 1.0
 AGREED = 0.7  # nor is one whose words, though rare, have three or more users in one theme alone
-SMALL_THEME = 3.0  # documents; the words of so few count for a third
-N_FOLDS, ENOUGH_HELD_OUT = 5, 1000
 
 
 @stored("Scope")
@@ -73,15 +70,12 @@ class Scope:
 
     def _held_out_fits(self, rows: Reading, block: Block, clusters: Ints) -> Floats:
         """Return the fits of some rows, each as a new document: with a copy of it left out."""
-        step, fits = max(N_FOLDS, len(rows) // (2 * ENOUGH_HELD_OUT)), list[Floats]()
-        for fold in range(N_FOLDS if len(rows) >= 1 / STRAY_SHARE else 0):
-            held = np.arange(fold, len(rows), step)
+        fits = [np.zeros(0)]
+        for held in held_out_folds(len(rows), STRAY_SHARE):
             one_each = replace(block.take(held), weights=np.ones(len(held)))
             usage = self.usage + usage_of(one_each, clusters[held], len(self.ids)) * -1
             fits.append(replace(self, usage=usage).fits(rows.take(held)))
-            if sum(map(len, fits)) >= ENOUGH_HELD_OUT:
-                break
-        return np.concatenate([np.zeros(0), *fits])
+        return np.concatenate(fits)
 
     def extended(
         self, rows: Reading, clusters: Ints, taxonomy: Taxonomy, word_weights: Floats
@@ -158,10 +152,7 @@ class Scope:
 
     @cached_property
     def _scorer(self) -> OutlierScorer:
-        every_column = Vocabulary(np.arange(len(self.word_weights)), len(self.word_weights), True)
-        return OutlierScorer(
-            every_column, self.usage, self.usage, self.word_weights, n_prior=0, small=SMALL_THEME
-        )
+        return OutlierScorer.of_usage(self.usage, self.word_weights)
 
     def check(self) -> None:
         shape = len(self.ids), len(self.word_weights)

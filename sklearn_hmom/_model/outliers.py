@@ -1,5 +1,6 @@
 """How little of a document is typical of any cluster. See docs/method-updates.md."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +9,15 @@ from .._data.block import Block
 from .._data.vocabulary import Vocabulary
 from .._numeric.sparse import divide, per_entry, row_sums, with_values
 from .._numeric.word_table import WordTable
-from .._utils.typing import Floats, Sparse
+from .._utils.typing import Floats, Ints, Sparse
 from .statistics import Statistics
 
 MIN_LIFT = 2.0  # a word is typical of a cluster beyond this many times its rate in the others
 FAMILIARITY = 1e-3  # what its other uses count; they decide where clusters hardly differ
 UNKNOWN = 2.0  # the word weight of an unknown word: that of the most telling ones
 PRIOR_WORDS = 10  # added to each document, so that one lucky word cannot make a short one fit
+SMALL_THEME = 3.0  # documents; in `of_usage`, the words of so few count for a third
+N_FOLDS, ENOUGH_HELD_OUT = 5, 1000
 
 
 class OutlierScorer:
@@ -27,7 +30,7 @@ class OutlierScorer:
         usage: Statistics,
         word_weights: Floats | None,
         *,
-        n_prior: int = PRIOR_WORDS,
+        n_prior: float = PRIOR_WORDS,
         small: float | None = None,
     ) -> None:
         """A cluster of `small` documents counts for a third; by default, one of the mean size."""
@@ -45,6 +48,15 @@ class OutlierScorer:
         self.profiles = WordTable(profiles)
         own = profiles.multiply(usage.counts) @ self.weights
         self.usual_fit = own.sum() / (self.weights @ n_users + self.prior * n_documents)
+
+    @classmethod
+    def of_usage(
+        cls, usage: Statistics, word_weights: Floats | None, n_prior: float = 0
+    ) -> "OutlierScorer":
+        """Return the scorer that tells strangers, for blocks with the columns of `usage`."""
+        n_words = usage.counts.shape[1]
+        every_column = Vocabulary(np.arange(n_words), n_words, True)
+        return cls(every_column, usage, usage, word_weights, n_prior=n_prior, small=SMALL_THEME)
 
     def scores(self, block: Block) -> Floats:
         """Score documents that still have all their columns: unknown words count against them."""
@@ -68,6 +80,18 @@ class OutlierScorer:
         # The norm over clusters credits a document that lies between two.
         fits = np.linalg.norm(self.profiles.product(with_values(known.counts, values)), axis=1)
         return np.column_stack([fits, total])
+
+
+def held_out_folds(n_rows: int, share: float) -> Iterator[Ints]:
+    """Yield the rows to hold out in turn, to find the fit that this share of new ones fall below.
+
+    There are none if the rows are too few for that share to hold one.
+    """
+    step, n_held = max(N_FOLDS, n_rows // (2 * ENOUGH_HELD_OUT)), 0
+    for fold in range(N_FOLDS if n_rows >= 1 / share else 0):
+        if n_held < ENOUGH_HELD_OUT:
+            yield (rows := np.arange(fold, n_rows, step))
+            n_held += len(rows)
 
 
 def _profiles(counts: Sparse, usage: Statistics, small: float) -> Sparse:
