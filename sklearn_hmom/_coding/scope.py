@@ -70,7 +70,7 @@ class Scope:
 
     def _held_out_fits(self, rows: Reading, block: Block, clusters: Ints) -> Floats:
         """Return the fits of some rows, each as a new document: with a copy of it left out."""
-        fits = [np.zeros(0)]
+        fits: list[Floats] = [np.zeros(0)]
         for held in held_out_folds(len(rows), STRAY_SHARE):
             one_each = replace(block.take(held), weights=np.ones(len(held)))
             usage = self.usage + usage_of(one_each, clusters[held], len(self.ids)) * -1
