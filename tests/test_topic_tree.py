@@ -212,7 +212,7 @@ def test_an_interrupted_update_changes_no_part(monkeypatch):
 
     tree = TREE.rename({})
     before = pickle.dumps(tree)
-    monkeypatch.setattr("sklearn_hmom._coding.counting.name_nodes", interrupt)
+    monkeypatch.setattr("sklearn_hmom._coding.counting.NameWriter", interrupt)
     with pytest.raises(KeyboardInterrupt):
         tree.partial_fit(LATER, grow=True)
     assert pickle.dumps(tree) == before

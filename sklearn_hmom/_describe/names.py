@@ -1,449 +1,362 @@
-"""Name the nodes of a tree. docs/method-views.md gives the method."""
+"""Name a tree's nodes, and tell when a name no longer holds. See docs/method-views.md."""
 
 import itertools
-import math
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from .._data.block import presence
-from .._model.statistics import Statistics
 from .._utils.checks import spelling
-from .._utils.typing import Ints
-from .._vectorizers import TextVectorizer
-from .._vectorizers.words import NGRAM_CHARACTER
+from .._utils.typing import Floats
 from .nodes import ROOT_NAME, Subject
-from .phrases import (
-    BOUND,
-    MAX_RUN,
-    MIN_PHRASE_SHARE,
-    Phrase,
-    TextSample,
-    lower,
-    sample_texts,
-    split_phrase,
+from .phrases import TextSample, lower
+from .terms import (
+    BETWEEN_TERMS,
+    FEW,
+    GOOD_LETTERS,
+    HALF,
+    MOST,
+    RARE,
+    SHORT_LETTERS,
+    Head,
+    Lexicon,
+    Term,
+    words_in,
 )
-from .words import FUNCTION_WORDS, Columns, KeyWords, Ranking, are_forms, highest, row_of, shorten
+from .words import FUNCTION_WORDS, MIN_STEM, are_forms, shorten
 
 MAX_LETTERS = 48
-GOOD_LETTERS = 40  # a cluster's name takes no further term that would make it longer
-MAX_TERMS = 3
-N_CANDIDATES, N_HEADS = 40, 12  # key words that are weighed for a node's name, and kept
+MAX_TERMS, MAX_GROUP_TERMS = 3, 5
 N_RIVALS = 4  # the best unused key words, among which each further term is chosen
-OPENING_POWER = 0.25  # a larger one names news after their datelines
-# A word joins a name if this share of the cluster uses it, at this share of the first one's score.
-MIN_SHARE, MIN_SCORE = 0.1, 0.3
+MIN_SCORE = 0.3  # of a further word, as a share of the first one's
 JOINED = 0.2  # two terms become one phrase if it is in this share of the first one's documents
-# A phrase is a whole name if its word is in this share of the cluster, and this share of the word's
-# documents are there. Two terms are enough if they also cover COVERED of the cluster.
-SPECIFIC, COVERED = 0.5, 0.7
-# A phrase starts and ends on words with at least this contrast, which is 1.5 times the frequency
-# that they have elsewhere. That rules out "cancel my" in any language.
-MIN_CONTRAST = 1 / 3
-PARTICLES = "up", "out", "off", "down", "back"  # may end a phrase all the same, as in "top up"
-# A word stands for a whole group if every child uses it in this share of its documents.
-SHARED = 0.15
-
-_BETWEEN_TERMS = re.compile(", | & ")
+# A name ends on MORE if it covers less than this of a cluster's documents, or a group's clusters.
+MORE, WHOLE_CLUSTER, WHOLE_GROUP = "…", 1 / 3, 0.8
+N_PARTS = 12  # a group's largest clusters, whose own words may name it
+TOUCHED = 0.25  # a cluster is covered by a word that is half as common there as it need be
+MIN_GAIN, MIN_EXTRA_GAIN = 0.01, 0.06  # of a word for a group; and once that is covered
+MIN_JUDGED = 20  # texts of a node, where its name can be judged only by texts
 
 
-def name_nodes(
-    subject: Subject,
-    nodes: Iterable[int],
-    *,
-    texts: Any = None,
-    labels: Ints | None = None,
-    taken: Iterable[str] = (),
-) -> list[str]:
-    """Return a distinct name for each node, none of which is in `taken`, ignoring case.
+class _Draft(NamedTuple):
+    """The terms of a name, and how much of its node they cover."""
 
-    The words come from the model. `texts`, whose clusters are `labels`, add phrases; without them,
-    phrases come from the names that the model stores.
-    """
-    tree, nodes = subject.nodes, [int(node) for node in nodes]
-    samples = [TextSample([])] * len(tree.leaves)
-    if texts is not None and labels is not None:
-        samples = sample_texts(texts, labels, len(tree.leaves))
-    writer, used, names = _Writer(subject, samples), {_key(name) for name in taken if name}, {}
-    # Clusters choose before groups, and large ones first.
-    for node in sorted(set(nodes), key=lambda n: (tree.n_clusters[n], -tree.sizes[n], n)):
-        names[node] = next(name for name in writer.choices(node) if _key(name) not in used)
-        used.add(_key(names[node]))
-    return [names[node] for node in nodes]
+    terms: list[Term]
+    coverage: float
 
 
-def _key(name: str) -> frozenset[str]:
-    """Two names are the same if they have the same terms, in any case and order."""
-    return frozenset(_BETWEEN_TERMS.split(spelling(name)))
+class NameWriter:
+    """Writes names from a model's words. A sample of each cluster's texts adds phrases."""
 
+    def __init__(self, subject: Subject, samples: list[TextSample] | None = None) -> None:
+        self.tree, self.ids = subject.nodes, subject.model.taxonomy.ids
+        self.lexicon = Lexicon(subject, samples or [TextSample([])] * len(self.tree.leaves))
+        self._drafts: dict[int, _Draft] = {}
 
-class _Head(NamedTuple):
-    """A key word of one node, around which a term is built."""
+    def names(
+        self, nodes: Iterable[int], taken: Iterable[str] = (), former: Mapping[str, int] = {}
+    ) -> list[str]:
+        """Return a distinct name for each node.
 
-    column: int
-    score: float
-    share: float  # of the node's documents, that use it
-    precision: float  # of the documents that use it, the share in the node
+        None is in `taken`, or a name that another node keeps. `former` has names that only the
+        node which they lead to may get again.
+        """
+        tree, nodes = self.tree, [int(node) for node in nodes]
+        wanted, names, siblings = set(nodes), {}, _Siblings()
+        kept = {node: name for node, name in enumerate(tree.names) if name and node not in wanted}
+        owners = {_key(name): node for name, node in former.items()}
+        owners |= {_key(name): -1 for name in (*taken, *kept.values())}
+        for node in kept.keys() & tree.clusters.keys():
+            siblings.add(node, kept[node])
+        self.lexicon.rank(wanted)
+        # Clusters choose before groups, and large ones first.
+        for node in sorted(wanted, key=lambda n: (tree.n_clusters[n], -tree.sizes[n], n)):
+            choices = self._choices(node, siblings)
+            names[node] = next(name for name in choices if owners.get(_key(name), node) == node)
+            owners[_key(names[node])] = node
+            if node in tree.clusters:
+                siblings.add(node, names[node])
+        return [names[node] for node in nodes]
 
+    def is_outdated(self, node: int, name: str) -> bool:
+        """Return True if a generated name no longer holds, and a truer one is to be had.
 
-class _Term(NamedTuple):
-    """A word or phrase of a name."""
+        The limits are well below those for a new name, so that names do not flicker.
+        """
+        lexicon, is_cluster = self.lexicon, node in self.tree.clusters
+        n_texts = sum(len(lexicon.samples[c].texts) for c in lexicon.clusters_of(node))
+        if (lexicon.is_sampled and n_texts < MIN_JUDGED) or not lexicon.heads(node):
+            return False
+        texts = BETWEEN_TERMS.split(name.partition(" (")[0])
+        # A word of a phrase will do, or the phrase would give way to its own words.
+        words = [lexicon.words[column] for text in texts for column in lexicon.columns_of(text)]
+        coverage = self._coverage(node, words)
+        lead, is_own = self._lead(node, [text for text in texts if text != MORE])
+        if coverage >= (HALF if is_cluster else MOST) and lead >= FEW and is_own:
+            return False
+        if not (new := [term.text for term in self._draft(node).terms]):
+            return False
+        new_lead, new_is_own = self._lead(node, new)
+        says_more = not set(lexicon.columns_of(new[0])) <= set(lexicon.columns_of(texts[0]))
+        return (
+            self._coverage(node, new) > 2 * coverage
+            or (MORE not in texts and coverage < MOST * self._whole(node))
+            or (lead < RARE and new_lead > 1.25 * lead)
+            or (says_more and new_is_own and not is_own)
+        )
 
-    text: str
-    words: tuple[str, ...]  # those that carry its meaning, in lower case
-    share: float  # of the node's documents, that use it
-
-    @property
-    def n_words(self) -> int:
-        """In a script without spaces, a word has up to about four characters."""
-        return max(len(self.text) // 4, 1) if NGRAM_CHARACTER.match(self.text) else len(self.words)
-
-    def is_implied_by(self, other: "_Term") -> bool:
-        """Return True if this has no word that the other lacks."""
-        return all(any(are_forms(word, same) for same in other.words) for word in self.words)
-
-    def repeats(self, other: "_Term") -> bool:
-        pairs = itertools.product(self.words, other.words)
-        return any(are_forms(*pair) or _overlap(*pair) for pair in pairs)
-
-
-def _overlap(first: str, second: str) -> bool:
-    """Return True if two runs of a script without spaces share two adjacent characters."""
-    pairs = (first[start : start + 2] for start in range(max(len(first) - 1, 1)))
-    return bool(NGRAM_CHARACTER.match(first)) and any(p in second or second in p for p in pairs)
-
-
-def _listed(terms: Sequence[_Term]) -> str:
-    return ", ".join(term.text for term in terms)
-
-
-def _united(terms: Sequence[_Term]) -> str:
-    return " & ".join(filter(None, [_listed(terms[:-1]), _listed(terms[-1:])]))
-
-
-class _Writer:
-    """Builds names from a model's key words, and from a sample of each cluster's texts."""
-
-    def __init__(self, subject: Subject, samples: list[TextSample]) -> None:
-        self.tree, self.ids, self.samples = subject.nodes, subject.model.taxonomy.ids, samples
-        self.key_words = KeyWords.of(subject)[0]
-        columns = self.key_words.columns
-        if columns.by_character or not (subject.names is not None and columns.is_word.any()):
-            self.key_words = _counted_afresh(samples, subject) or self.key_words
-        self.words = [lower(text) for text in self.key_words.columns.texts]
-        self.columns = {word: column for column, word in enumerate(self.words)}
-        self.rankings = list(self.key_words.rank(self.tree.members))
-        self.heads = [self._heads(node) for node in range(len(self.rankings))]
-        self._leaf_terms: dict[int, list[_Term]] = {}
-        self._phrases: dict[tuple[int, int], list[Phrase]] = {}
-
-    def choices(self, node: int) -> Iterator[str]:
-        """Yield names for a node without end, best first."""
+    def _coverage(self, node: int, texts: list[str]) -> float:
+        """Return how much of a node some terms cover, if they occur independently."""
+        if not texts:
+            return 0
+        shares = np.column_stack([self.lexicon.shares_of(text) for text in texts])
         if node in self.tree.clusters:
-            terms = self._cluster_terms(node)
-            name = _listed(terms) or f"topic {self.ids[self.tree.clusters[node]]}"
-        else:
-            if node == 0:
-                yield ROOT_NAME
-            if shared := self._shared_terms(node):
-                yield _listed(shared)
-            terms, is_whole = self._part_terms(node)
-            name = (_united(terms) if is_whole else f"{_listed(terms)}, …") if terms else "topics"
+            return 1 - float(np.prod(1 - shares[self.tree.clusters[node]]))
+        return self._group_coverage(node, self._touches(node, shares).max(axis=1))
+
+    def _lead(self, node: int, texts: list[str]) -> tuple[float, bool]:
+        """Return the share of a cluster with the first term, and whether it is no other's by far.
+
+        Each term of a group stands for some part, so there it is the touch of the weakest.
+        """
+        lexicon = self.lexicon
+        if node not in self.tree.clusters:
+            shares = np.column_stack([lexicon.shares_of(text) for text in texts])
+            return float(self._touches(node, shares).max(axis=0).min()), True
+        columns = lexicon.columns_of(texts[0])
+        share = min((lexicon.use(node, column)[0] for column in columns), default=0)
+        return share, not all(lexicon.belongs_elsewhere(node, column, 2) for column in columns)
+
+    def _whole(self, node: int) -> float:
+        return WHOLE_CLUSTER if node in self.tree.clusters else WHOLE_GROUP
+
+    def _draft(self, node: int) -> _Draft:
+        if node not in self._drafts:
+            if node in self.tree.clusters:
+                self._drafts[node] = self._stock_answers(node) or self._cluster_draft(node)
+            else:
+                self._drafts[node] = self._group_draft(node)
+        return self._drafts[node]
+
+    def _choices(self, node: int, siblings: "_Siblings") -> Iterator[str]:
+        """Yield names for a node without end, best first."""
+        lexicon, cluster = self.lexicon, self.tree.clusters.get(node)
+        if node == 0 and cluster is None:
+            yield ROOT_NAME
+        terms, coverage = self._draft(node)
+
+        def written(terms: list[Term]) -> str:
+            if coverage < self._whole(node):
+                return f"{_listed(terms)}, {MORE}"
+            return _united(terms) if cluster is None else _listed(terms)
+
+        def with_one_of(heads: Iterable[Head]) -> Iterator[str]:
+            kept = terms[: MAX_TERMS - 1]
+            for head in itertools.filterfalse(partial(lexicon.is_piece, node), heads):
+                term = lexicon.term(node, head, SHORT_LETTERS)
+                if not any(map(term.repeats, terms)) and len(written([*kept, term])) <= MAX_LETTERS:
+                    yield written([*kept, term])
+
+        unnamed = "topics" if cluster is None else f"topic {self.ids[cluster]}"
+        name = written(terms) if terms else unnamed
+        if cluster is not None and (rivals := siblings.saying(name)):
+            # Add a word that is at least twice as common here as in the clusters of those names.
+            yield from with_one_of(
+                head
+                for head in lexicon.heads(node)
+                if head.share >= max(FEW, *(2 * lexicon.use(r, head.column)[0] for r in rivals))
+            )
         yield name
-        kept = terms[: MAX_TERMS - 1]
-        for term in (self._term(node, head) for head in self.heads[node]):
-            if not any(map(term.repeats, kept)) and len(_listed([*kept, term])) <= MAX_LETTERS:
-                yield _listed([*kept, term])
+        yield from with_one_of(lexicon.heads(node))
         yield from (f"{shorten(name, GOOD_LETTERS)} ({number})" for number in itertools.count(2))
 
     # Clusters
 
-    def _heads(self, node: int) -> list[_Head]:
-        """Return a node's best key words. Function words and fragments serve only if all are."""
-        words, scores, shares, precisions, *_ = self.rankings[node]
-        best = highest(scores, N_CANDIDATES)
-        is_vague = self.key_words.is_vague[words[best]]
-        best = best if is_vague.all() else best[~is_vague]
-        scores = scores[best]
-        if node in self.tree.clusters:
-            # A long text states its subject in its opening, and its boilerplate later.
-            sample = self.samples[self.tree.clusters[node]]
-            early = sample.opening_shares([self.words[word] for word in words[best].tolist()])
-            if early is not None:
-                scores = scores * np.minimum((early + 0.01) / shares[best], 1) ** OPENING_POWER
-        fields = (field.tolist() for field in (words[best], scores, shares[best], precisions[best]))
-        heads = itertools.starmap(_Head, zip(*fields, strict=True))
-        return sorted(heads, key=lambda head: -round(head.score, 12))[:N_HEADS]
+    def _stock_answers(self, node: int) -> _Draft | None:
+        """Return the short texts, given again and again, that are most of a cluster."""
+        lexicon, cluster = self.lexicon, self.tree.clusters[node]
+        terms: list[Term] = []
+        coverage = 0.0
+        for text, share in lexicon.samples[cluster].answers:
+            # The texts may be a batch, so the model's own counts must agree.
+            words = words_in(text)
+            columns = [lexicon.columns[word] for word in words if word in lexicon.columns]
+            held = min((lexicon.use(node, column)[0] for column in columns), default=0)
+            term = Term(text, tuple(words), min(share, held))
+            if term.share < FEW or not lexicon.may_show(text):
+                continue
+            if any(
+                set(other.words) <= set(words) or set(words) <= set(other.words) for other in terms
+            ):
+                coverage += term.share
+            elif (
+                coverage < MOST
+                and len(terms) < MAX_TERMS
+                and len(_listed([*terms, term])) <= GOOD_LETTERS
+            ):
+                terms, coverage = [*terms, term], coverage + term.share
+        return _Draft(terms, coverage) if coverage >= HALF else None
 
-    def _cluster_terms(self, node: int) -> list[_Term]:
-        if node not in self._leaf_terms:
-            self._leaf_terms[node] = self._choose_terms(node) if self.heads[node] else []
-        return self._leaf_terms[node]
-
-    def _choose_terms(self, node: int) -> list[_Term]:
+    def _cluster_draft(self, node: int) -> _Draft:
         """Start from the best key word, and add terms until they describe most of the cluster."""
-        heads = self.heads[node]
-        first, *others = list(itertools.dropwhile(partial(self._is_piece, node), heads)) or heads
-        others.sort(key=lambda head: head.share < MIN_SHARE)  # rare words are the last resort
-        sample, terms = self.samples[self.tree.clusters[node]], [self._term(node, first)]
-        covered = set(sample.having(self.words[first.column]))
+        lexicon, cluster = self.lexicon, self.tree.clusters[node]
+        if not (heads := lexicon.heads(node)):
+            return _Draft([], 0)
+        # Rare words are the last resort, and among them the commonest comes first.
+        heads = sorted(heads, key=lambda head: -min(head.share, FEW))
+        heads = list(itertools.dropwhile(partial(lexicon.is_piece, node), heads)) or heads
+        # The first term tells the cluster from the others.
+        own = (h for h in heads if h.share >= FEW and not lexicon.belongs_elsewhere(node, h.column))
+        first = next(itertools.filterfalse(partial(lexicon.is_piece, node), own), heads[0])
+        others = [head for head in heads if head is not first]
+        terms = [lexicon.term(node, first, GOOD_LETTERS if first.share >= HALF else SHORT_LETTERS)]
+        covered, coverage = self._covered(cluster, terms)
 
-        def gain(head: _Head) -> float:
-            """A word's score, which doubles if none of its texts have a word of the name yet."""
-            having = set(sample.having(self.words[head.column]))
-            return head.score * (1 + (len(having - covered) + 1) / (len(having) + 1))
+        def gain(head: Head) -> float:
+            """A word's score, which doubles if none of its texts have a term of the name yet."""
+            having = lexicon.samples[cluster].having(lexicon.words[head.column])
+            return head.score * (1 + _novelty(set(having), covered, coverage))
 
         while others and len(terms) < MAX_TERMS:
             n_words = sum(term.n_words for term in terms)
-            coverage = len(covered) / len(sample.texts) if covered else first.share
-            needed = SPECIFIC if len(terms) == 1 else COVERED
-            is_clear = coverage >= needed and first.precision >= SPECIFIC
-            if n_words >= MAX_TERMS or (n_words > 1 and is_clear):
+            is_clear = coverage >= (HALF if len(terms) == 1 else MOST) and first.precision >= HALF
+            if (n_words >= MAX_TERMS and coverage >= HALF) or (n_words > 1 and is_clear):
                 break
-            others.remove(
-                head := max(others[:N_RIVALS], key=lambda h: (h.share >= MIN_SHARE, gain(h)))
+            others.remove(head := max(others[:N_RIVALS], key=lambda h: (h.share >= FEW, gain(h))))
+            # A word may be weaker, and even rare, where the name so far says too little.
+            is_needed = coverage < HALF or (n_words == 1 and not (is_clear and coverage >= MOST))
+            is_common = head.share >= FEW or (
+                coverage < WHOLE_CLUSTER
+                and head.share >= first.share / (4 if n_words == 1 else 1.5)
             )
-            # A second word may be weaker, and even rare if the first is in few documents too.
-            is_needed = n_words == 1
-            is_common = head.share >= MIN_SHARE or (is_needed and first.share < MIN_SCORE)
-            if not is_common or head.score < first.score * MIN_SCORE / (3 if is_needed else 1):
-                continue
-            longer = self._extended(terms, node, head)
-            if longer and len(_listed(longer)) <= GOOD_LETTERS:
-                terms = longer
-                covered.update(sample.having(self.words[head.column]))
-        return terms
+            is_strong = head.score >= first.score * MIN_SCORE ** (2 if is_needed else 1)
+            if is_common and (is_strong or coverage < WHOLE_CLUSTER):
+                longer = self._extended(terms, node, head)
+                if longer and len(_listed(longer)) <= GOOD_LETTERS:
+                    terms = longer
+                    covered, coverage = self._covered(cluster, terms)
+        return _Draft(terms, coverage)
 
-    def _extended(self, terms: list[_Term], node: int, head: _Head) -> list[_Term] | None:
+    def _covered(self, cluster: int, terms: list[Term]) -> tuple[set[int], float]:
+        """Return the sampled texts that hold a term, and the share of the cluster that does.
+
+        The model counts each word, and the texts tell how far the terms overlap.
+        """
+        sample, covered, coverage = self.lexicon.samples[cluster], set[int](), 0.0
+        for term in terms:
+            having = set.intersection(*(set(sample.having(word)) for word in term.words))
+            share = max(float(self.lexicon.shares_of(term.text)[cluster]), term.share)
+            coverage = min(max(coverage + share * _novelty(having, covered, coverage), share), 1)
+            covered |= having
+        return covered, coverage
+
+    def _extended(self, terms: list[Term], node: int, head: Head) -> list[Term] | None:
         """Return the terms with one for `head`, or None if it would only repeat them."""
-        word = self.words[head.column]
-        if any(map(_Term(word, tuple(word.split()), 0).repeats, terms)) or self._is_piece(
-            node, head
-        ):
+        lexicon, word = self.lexicon, self.lexicon.words[head.column]
+        is_said = any(map(Term(word, tuple(word.split()), 0).repeats, terms))
+        if is_said or lexicon.is_piece(node, head):
             return None
-        term = self._term(node, head)
-        if terms and len(term.text) == 1 and term.text.isascii():  # mostly a piece, as of "U.S."
-            return None
-        repeated = [other for other in terms if term.repeats(other)]
-        if not repeated:
-            return [*terms, term]
-        if self._is_run(head):
-            return None
-        (shorter, *more) = repeated
-        is_fuller = not more and lower(shorter.text) in lower(term.text)
-        if is_fuller and term.share >= JOINED * shorter.share:
+        if node in self.tree.clusters and not lexicon.is_run(head):
             # "identity" and "verify" become "verify my identity".
-            return [term if other is shorter else other for other in terms]
-        return [*terms, self._term(node, head, alone=True)]
+            joint = lexicon.term(node, head, GOOD_LETTERS, joining=True)
+            repeated = [other for other in terms if joint.repeats(other)]
+            is_fuller = len(repeated) == 1 and lower(repeated[0].text) in lower(joint.text)
+            if is_fuller and joint.share >= JOINED * repeated[0].share:
+                return [joint if other in repeated else other for other in terms]
+        for term in (lexicon.term(node, head, letters) for letters in (SHORT_LETTERS, 0)):
+            is_letter = len(term.text) == 1 and term.text.isascii()  # mostly a piece of a code
+            if not (terms and is_letter) and not any(map(term.repeats, terms)):
+                return [*terms, term]
+        return None
 
     # Groups
 
-    @cached_property
-    def _shared(self) -> list[list[_Head]]:
-        """For each inner node, its key words that are also those of a cluster under each child."""
-        shared: list[list[_Head]] = [[] for _ in self.heads]
-        below = [{head.column for head in heads} for heads in self.heads]
-        for node, children in reversed(list(enumerate(self.tree.children))):
-            if children:
-                everywhere = set.intersection(*(below[child] for child in children))
-                below[node] = set.union(*(below[child] for child in children))
-                shared[node] = [
-                    head
-                    for head in self.heads[node]
-                    if head.column in everywhere
-                    and head.score >= self.heads[node][0].score / 2
-                    and head.share >= 2 * SHARED
-                    and all(self._use(child, head.column)[0] >= SHARED for child in children)
-                ]
-        return shared
+    def _group_draft(self, node: int) -> _Draft:
+        """Take in turn the word that adds most to how far the clusters are touched."""
+        lexicon, clusters = self.lexicon, self.lexicon.clusters_of(node)
+        masses = self._masses(node)
+        parts = self.tree.leaves[clusters[np.argsort(-masses, kind="stable")[:N_PARTS]]].tolist()
+        own = (head for part in parts for head in lexicon.heads(part)[:2])
+        columns = (lexicon.commonest_form(node, h.column) for h in (*own, *lexicon.heads(node)))
+        heads = [lexicon.head(node, column) for column in dict.fromkeys(columns)]
+        touches = self._touches(node, lexicon.shares([head.column for head in heads]))
+        worth = lexicon.key_words.worth
+        merits = np.array([h.precision * worth[h.column] for h in heads])
+        terms: list[Term] = []
+        touched = np.zeros(len(clusters))
+        for _ in heads:
+            gains = masses @ (touches - touched[:, None]).clip(min=0)
+            best = int((gains * merits).round(12).argmax())
+            is_covered = self._group_coverage(node, touched) >= WHOLE_GROUP
+            least = MIN_EXTRA_GAIN if is_covered else MIN_GAIN * bool(terms)
+            if len(terms) == MAX_GROUP_TERMS or gains[best] * merits[best] <= least:
+                break
+            merits[best] = 0
+            longer = self._extended(terms, node, heads[best])
+            if longer and len(_listed(longer)) <= MAX_LETTERS - len(f", {MORE}"):
+                terms, touched = longer, np.maximum(touched, touches[:, best])
+        return _Draft(terms, self._group_coverage(node, touched))
 
-    @cached_property
-    def _parts(self) -> list[list[int]]:
-        """For each inner node, the largest subtrees below it that one term can stand for.
+    def _masses(self, node: int) -> Floats:
+        """Return the weight of each of a group's clusters, which add up to 1."""
+        sizes = self.lexicon.key_words.usage.sizes[self.lexicon.clusters_of(node)] + 1e-300
+        masses: Floats = sizes / sizes.sum()
+        return masses
 
-        Those are clusters, and groups with a shared word. Each child's largest comes first.
+    def _touches(self, node: int, shares: Floats) -> Floats:
+        """Return how far each word stands for each of a group's clusters, from 0 to 1.
+
+        `shares` are those of the words in all clusters. A word counts fully if it is in half of
+        a cluster, or as common as the cluster's own best word, and not at all if as common outside.
         """
-        parts: list[list[int]] = [[] for _ in self.heads]
-        for node, children in reversed(list(enumerate(self.tree.children))):
-            by_child = [[c] if self._shared[c] else parts[c] or [c] for c in children]
-            firsts = {options[0] for options in by_child}
-            found = sorted(itertools.chain(*by_child), key=lambda part: -self.tree.sizes[part])
-            chosen = sorted(found, key=lambda part: part not in firsts)[:MAX_TERMS]
-            parts[node] = [part for part in found if part in chosen]
-        return parts
+        lexicon, clusters = self.lexicon, self.lexicon.clusters_of(node)
+        outside = lexicon.key_words.usage.sizes.copy()
+        outside[clusters] = 0
+        elsewhere = outside @ shares / max(outside.sum(), 1e-300)
+        bests = [lexicon.heads(leaf)[:1] for leaf in self.tree.leaves[clusters].tolist()]
+        enough = np.clip([best[0].share if best else 1 for best in bests], FEW, HALF)
+        touches: Floats = ((shares[clusters] - elsewhere) / enough[:, None]).clip(0, 1) ** 2
+        return touches
 
-    def _shared_terms(self, node: int) -> list[_Term]:
-        """Return a phrase, or up to two words, that all of a group's children use."""
-        terms: list[_Term] = []
-        for head in self._shared[node]:
-            if sum(term.n_words for term in terms) < 2:
-                longer = self._extended(terms, node, head)
-                terms = longer if longer and len(_listed(longer)) <= GOOD_LETTERS else terms
-        return terms
-
-    def _part_terms(self, node: int) -> tuple[list[_Term], bool]:
-        """Return a term for each large part of a group, and whether they cover most of it."""
-        terms: list[_Term] = []
-        parts, size = self._parts[node], 0.0
-        for done, part in enumerate(parts):
-            is_leaf = part in self.tree.clusters
-            best = self._cluster_terms(part) if is_leaf else self._shared_terms(part)
-            words = (self._term(part, head, alone=True) for head in self.heads[part])
-            # Leave room for the separators, and for one word for each later part.
-            room = MAX_LETTERS - 3 - len(_listed(terms)) - 10 * (len(parts) - done - 1) - 2
-            for term in itertools.chain(best[:1], words):
-                if len(term.text) <= room and not any(map(term.is_implied_by, terms)):
-                    terms.append(term)
-                    size += self.tree.sizes[part]
-                    break
-        return terms, size >= COVERED * self.tree.sizes[node]
-
-    # Phrases
-
-    def _term(self, node: int, head: _Head, *, alone: bool = False) -> _Term:
-        """Return the fullest phrase that a key word often stands in; `alone`, just its spelling."""
-        word, options = self.words[head.column], []
-        words: tuple[str, ...]
-        for phrase in self._phrases_of(node, head):
-            is_longer = len(phrase.text) > len(word)
-            if len(phrase.text) > GOOD_LETTERS or (alone and is_longer and not self._is_run(head)):
-                continue
-            if self._is_run(head):
-                words = (lower(phrase.text),) if phrase.text == phrase.text.strip() else ()
-                rank = 0.0 if self._has_loose_end(phrase) else len(phrase.text)
-            else:
-                # Any phrase beats a lone word. A word that no other cluster uses doubles its rank.
-                words = self._telling_words(phrase, node, head)
-                contrasts = [self._use(node, self.columns.get(each, -1))[1] for each in words]
-                rank = (
-                    (len(words) > 1)
-                    * phrase.share
-                    * math.prod(1 + max(c, 0) ** 2 for c in contrasts)
-                )
-            if words:
-                term = _Term(phrase.text, words, phrase.share * head.share)
-                options.append((rank, phrase.share, term))
-        text = shorten(self.key_words.columns.texts[head.column].strip(), GOOD_LETTERS)
-        return max(options)[2] if options else _Term(text, tuple(word.split()), head.share)
-
-    def _telling_words(self, phrase: Phrase, node: int, head: _Head) -> tuple[str, ...]:
-        """Return the words of a phrase that mark the node, if its first and last are among them."""
-        units, own = split_phrase(lower(phrase.text)), split_phrase(self.words[head.column])
-        if node not in self.tree.clusters:  # the phrase was counted in only one of its clusters
-            least = COVERED * head.share
-        elif self._written(node, head):
-            least = min(MIN_SHARE, COVERED * head.share)
-        else:  # it comes from a stored name, and was not counted at all
-            least = MIN_PHRASE_SHARE * head.share
-
-        def is_telling(unit: str) -> bool:
-            if (column := self.columns.get(unit)) is None or self.key_words.is_vague[column]:
-                return False
-            share, contrast = self._use(node, column)
-            return share >= least and contrast >= MIN_CONTRAST
-
-        tells = [unit in own or is_telling(unit) for unit in units]
-        if phrase.share >= SPECIFIC:
-            tells[-1] |= units[-1] in PARTICLES
-            tells[0] |= phrase.share >= COVERED and phrase.text.istitle()  # as in "Six Nations"
-        return tuple(itertools.compress(units, tells)) if tells[0] and tells[-1] else ()
-
-    def _has_loose_end(self, run: Phrase) -> bool:
-        """Return True if a run of characters starts or ends on one that is a function word."""
-        ends = (self.columns.get(end) for end in (run.text[0], run.text[-1]))
-        return any(end is not None and self.key_words.is_function_word[end] for end in ends)
-
-    def _phrases_of(self, node: int, head: _Head) -> list[Phrase]:
-        """Return a word's phrases in the texts, or else those that the model itself suggests."""
-        if found := self._written(node, head):
-            return found
-        if self._is_run(head):
-            return [Phrase(self._chained(node, head), 1)]
-        return self._stored_phrases.get(self.words[head.column], [])
-
-    def _written(self, node: int, head: _Head) -> list[Phrase]:
-        """Look a word up in the texts of the node's cluster that uses it most."""
-        if (cluster := self.tree.clusters.get(node)) is None:
-            clusters, uses = row_of(self._uses_by_word, head.column)
-            is_inside = np.isin(clusters, row_of(self.tree.members, node)[0])
-            cluster = int(clusters[(uses * is_inside).argmax()])
-        if (cluster, head.column) not in self._phrases:
-            word, fillers = self.words[head.column], None if self._is_run(head) else self._fillers
-            self._phrases[cluster, head.column] = self.samples[cluster].phrases(word, fillers)
-        return self._phrases[cluster, head.column]
-
-    def _is_piece(self, node: int, head: _Head) -> bool:
-        """Return True for a character n-gram of the texts that grows into no whole run."""
-        if not self._is_run(head) or (cluster := self.tree.clusters.get(node)) is None:
-            return False
-        is_used = bool(self.samples[cluster].having(self.words[head.column]))
-        return is_used and not self._written(node, head)
-
-    @cached_property
-    def _fillers(self) -> set[str]:
-        function_words = itertools.compress(self.words, self.key_words.is_function_word)
-        return {*function_words, *FUNCTION_WORDS} - set(PARTICLES)
-
-    @cached_property
-    def _uses_by_word(self) -> Any:
-        return self.key_words.usage.counts.T.tocsr()
-
-    @cached_property
-    def _stored_phrases(self) -> dict[str, list[Phrase]]:
-        """The terms of the tree's names, by each of their words."""
-        phrases = defaultdict(list)
-        for name in filter(None, self.tree.names):
-            for text in _BETWEEN_TERMS.split(name):
-                for word in split_phrase(lower(text)):
-                    phrases[word].append(Phrase(text, 1))
-        return phrases
-
-    def _chained(self, node: int, head: _Head) -> str:
-        """Join the character n-grams that overlap the head and seem to be in the same documents."""
-        words, _, shares, precisions, *_ = self.rankings[node]
-        distances = abs(np.log([shares / head.share, precisions / head.precision])).max(axis=0)
-        pieces = [self.words[word] for word in words[distances <= -np.log(BOUND)].tolist()]
-        # Loanwords in Japanese, and Korean words, are also counted whole.
-        common = (self.words[word] for word in words[shares >= SPECIFIC * head.share].tolist())
-        run: str = max((word for word in common if self.words[head.column] in word), key=len)
-        for piece in pieces * MAX_TERMS:
-            sizes = range(len(piece) - 1, (len(piece) - 1) // 2, -1)
-            for size in sizes if piece not in run and len(run) < MAX_RUN else ():
-                if run.endswith(piece[:size]) or run.startswith(piece[-size:]):
-                    run = run + piece[size:] if run.endswith(piece[:size]) else piece[:-size] + run
-                    break
-        return run
-
-    def _is_run(self, head: _Head) -> bool:
-        """Return True if the word is a character n-gram, which may be only part of a real word."""
-        is_unspaced = NGRAM_CHARACTER.match(self.words[head.column])
-        return self.key_words.columns.by_character or bool(is_unspaced)
-
-    def _use(self, node: int, column: int) -> tuple[float, float]:
-        """Return the share of a node's documents that use a word, and its contrast there."""
-        ranking: Ranking = self.rankings[node]
-        at = int(ranking.words.searchsorted(column))
-        if at == len(ranking.words) or ranking.words[at] != column:
-            return 0, 0
-        return float(ranking.shares[at]), float(ranking.contrasts[at])
+    def _group_coverage(self, node: int, touched: Floats) -> float:
+        return float(self._masses(node) @ (touched >= TOUCHED))
 
 
-def _counted_afresh(samples: list[TextSample], subject: Subject) -> KeyWords | None:
-    """Rank the words of the samples, for a model whose columns are landmarks, hashes or letters."""
-    texts = [text for sample in samples for text in sample.texts]
-    vectorizer = TextVectorizer()
-    if not any(map(vectorizer.build_analyzer(), texts)):
-        return None
-    X = sparse.csr_array(vectorizer.fit_transform(texts), dtype=float)
-    n_texts, sizes = np.array([len(s.texts) for s in samples]), subject.model.statistics.sizes
-    weights = np.repeat(sizes / np.maximum(n_texts, 1), n_texts)
-    by_cluster = sparse.csr_array((weights, np.arange(len(texts)), np.r_[0, n_texts.cumsum()]))
-    columns = Columns(
-        vectorizer.get_feature_names_out().tolist(), np.asarray(X.sign().sum(axis=0) > 1)
-    )
-    return KeyWords(columns, Statistics(by_cluster @ presence(X), sizes), by_cluster @ X, None)
+class _Siblings:
+    """The clusters' names so far, by the stems of their words."""
+
+    def __init__(self) -> None:
+        self._by_stem: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+
+    def add(self, node: int, name: str) -> None:
+        for word in words_in(name):
+            self._by_stem[word[:MIN_STEM]].append((node, word))
+
+    def saying(self, name: str) -> set[int]:
+        """Return the nodes whose names have a form of every content word of this one."""
+        holders = [
+            {node for node, other in self._by_stem[word[:MIN_STEM]] if are_forms(word, other)}
+            for word in words_in(name)
+            if word not in FUNCTION_WORDS
+        ]
+        return set.intersection(*holders) if holders else set()
+
+
+def _novelty(having: set[int], covered: set[int], coverage: float) -> float:
+    """Return the share of a term's texts that lack the earlier terms; with no texts, by chance."""
+    return (len(having - covered) + 1 - coverage) / (len(having) + 1)
+
+
+def _key(name: str) -> frozenset[str]:
+    """Two names are the same if they have the same terms, in any case and order."""
+    return frozenset(BETWEEN_TERMS.split(spelling(name))) - {spelling(MORE)}
+
+
+def _listed(terms: Sequence[Term]) -> str:
+    return ", ".join(term.text for term in terms)
+
+
+def _united(terms: Sequence[Term]) -> str:
+    return " & ".join(filter(None, [_listed(terms[:-1]), _listed(terms[-1:])]))

@@ -5,11 +5,13 @@ import string
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._utils.typing import Floats, Ints
+from .._vectorizers.visible import visible_text
 from .._vectorizers.words import NGRAM_CHARACTER
 
 SAMPLE_TEXTS = 200  # per cluster
@@ -24,6 +26,9 @@ BOUND = 0.8
 MAX_WORDS, MAX_RUN = 4, 16  # in a phrase, and characters in a run
 OPENING = 160  # characters: a title, or a sentence or two
 REACH = 80  # characters read before a word
+MIN_COPIES = 5  # of a stock answer; fewer may be one person's text, sent again
+N_ANSWERS = 8  # a cluster's commonest texts, which may name it
+ACRONYM_LETTERS = 5  # a longer word in capitals is mostly just shouted
 
 _PUNCTUATION = (
     re.escape(string.punctuation)
@@ -39,6 +44,7 @@ _CHARACTERS = re.compile(rf"(?: ?{_LETTER.pattern}){{0,{MAX_RUN}}}")
 # Japanese writes its particles in hiragana, so a run does not grow backward into them. Korean has
 # spaces, so a run that starts inside a word is only an ending.
 _HIRAGANA, _HANGUL = re.compile("[\u3041-\u3096]"), re.compile("[\uac00-\ud7a3]")
+_INITIALS = re.compile(r"(?<![\w.])(?:[^\W\d]\.){2,}")
 _FILLER = " "  # stands for any function word; in a run of characters, it is the space
 
 _Extension = tuple[tuple[str, ...], tuple[str, ...]]  # units before and after a word, nearest first
@@ -65,12 +71,20 @@ class _Context(NamedTuple):
 
 
 class TextSample:
-    """Some distinct texts of one cluster."""
+    """Some distinct texts of one cluster, and its stock answers with their shares of it."""
 
-    def __init__(self, texts: list[str]) -> None:
-        self.texts = texts
+    def __init__(self, texts: list[str], answers: Sequence[tuple[str, float]] = ()) -> None:
+        self.texts, self.answers = texts, answers
         self.lowered = [lower(text) for text in texts]
         self._having: dict[str, list[int]] = {}
+
+    @cached_property
+    def is_in_title_case(self) -> bool:
+        """Whether most of the texts capitalize every long word, as headlines may."""
+        starts = (text[:OPENING].split() for text in self.texts[:MAX_CONTEXTS])
+        long_words = [[word for word in words if len(word) > 4] for words in starts]
+        n_titles = sum(len(s) > 1 and all(w[0].isupper() for w in s) for s in long_words)
+        return 2 * n_titles > len(long_words)
 
     def having(self, word: str) -> list[int]:
         """Return the positions of the texts that have the word, or a longer form of it."""
@@ -98,6 +112,8 @@ class TextSample:
         payment" add up. With None, the word is a character n-gram and grows by characters.
         """
         contexts = self._contexts(word, fillers)
+        if len(word) == 1 and fillers is not None and (initials := self._initials(word, contexts)):
+            return [Phrase(initials, 1)]
         is_run = fillers is None
         needed = max(MIN_TEXTS, (MIN_RUN_SHARE if is_run else MIN_PHRASE_SHARE) * len(contexts))
         room = MAX_RUN - len(word) if is_run else MAX_WORDS - len(word.split())
@@ -110,7 +126,7 @@ class TextSample:
             if n_added < room:
                 pending += [key for key in longer if key not in found]
                 found |= longer
-            if is_run and _starts_inside_korean(uses, len(extension[0])):
+            if is_run and _starts_inside_a_word(uses, len(extension[0])):
                 continue
             if not is_run and _ends_before_its_noun(uses, extension):
                 continue
@@ -125,12 +141,47 @@ class TextSample:
                 uses = found[before, after]
                 text, n_texts = _spelling(uses, len(before), len(after), is_run)
                 if n_texts >= MIN_TEXTS or not (before or after):
-                    phrases.append(Phrase(self._uncapitalized(text), len(uses) / len(contexts)))
+                    text = self._uncapitalized(self._unshouted(text, fillers or set()))
+                    phrases.append(Phrase(text, len(uses) / len(contexts)))
         return phrases
+
+    def _initials(self, letter: str, contexts: list[_Context]) -> str | None:
+        """Return the abbreviation, such as "U.S.", that a lone letter is mostly a part of."""
+        found = (set(_INITIALS.findall(use.text)) for use in contexts)
+        counts = Counter(each for some in found for each in some if letter in lower(each))
+        best = max(sorted(counts), key=counts.__getitem__, default=None)
+        return best if best and counts[best] >= max(MIN_TEXTS, len(contexts) / 2) else None
+
+    def _unshouted(self, phrase: str, fillers: Set[str]) -> str:
+        """Respell the words that are in capitals only because a whole headline is."""
+
+        def respelled(match: re.Match[str]) -> str:
+            word = match[0]
+            if not (word.isupper() and word.isalpha()) or NGRAM_CHARACTER.search(phrase):
+                return word
+            if phrase.isupper() and lower(word) in fillers and match.start() > 0:
+                return lower(word)
+            return word if len(word) == 1 else self._calm_spelling(word)
+
+        return _WORD.sub(respelled, phrase)
+
+    def _calm_spelling(self, word: str) -> str:
+        """Return how a word in capitals is mostly written where its neighbors are not."""
+        lowered, spellings = lower(word), Counter[str]()
+        for position in self.having(lowered)[:MAX_CONTEXTS]:
+            text, end = self.texts[position], 0
+            while (start := _find_whole(self.lowered[position], lowered, end)) >= 0:
+                end = start + len(word)
+                sides = text[max(start - ACRONYM_LETTERS, 0) : start], text[end:][:ACRONYM_LETTERS]
+                is_shouted = len(word) > ACRONYM_LETTERS or any(map(str.isupper, sides))
+                if text[start:end] != word or not is_shouted:
+                    spellings[text[start:end]] += 1
+        unseen = word if len(word) <= 3 else word.title()
+        return max(sorted(spellings), key=spellings.__getitem__, default=unseen)
 
     def _uncapitalized(self, phrase: str) -> str:
         """Drop the capital of a phrase whose first word has it only where it starts a sentence."""
-        if not (phrase[:1].isupper() and phrase[1:].islower()):
+        if self.is_in_title_case or not (phrase[:1].isupper() and phrase[1:].islower()):
             return phrase
         first = phrase.split()[0]
         befores = (part for text in self.texts for part in text.split(first)[:-1])
@@ -160,17 +211,35 @@ class TextSample:
         return contexts
 
 
-def sample_texts(texts: Sequence[Any], labels: Ints, n_clusters: int) -> list[TextSample]:
-    """Take each cluster's distinct texts of the lowest checksums, whatever the order of rows."""
+def sample_texts(
+    texts: Sequence[Any], labels: Ints, n_clusters: int, copies: Floats | None = None
+) -> list[TextSample]:
+    """Take each cluster's distinct texts of the lowest checksums, whatever the order of rows.
+
+    A row stands for as many as `copies` says, or for one.
+    """
+    starts = list(map(_start, texts))
     checksums = np.fromiter(
-        (zlib.crc32(_start(text).encode(errors="replace")) for text in texts), np.int64, len(texts)
+        (zlib.crc32(text.encode(errors="replace")) for text in starts), np.int64, len(starts)
     )
-    keys, rows = np.unique(labels.astype(np.int64) << 32 | checksums, return_index=True)
-    rows, clusters = rows[checksums[rows] > 0], keys[checksums[rows] > 0] >> 32  # 0 is no text
-    groups = np.split(rows, clusters.searchsorted(np.arange(1, n_clusters)))
-    return [
-        TextSample([_start(texts[row]) for row in rows[:SAMPLE_TEXTS].tolist()]) for rows in groups
-    ]
+    keys, rows, copy_of = np.unique(
+        labels.astype(np.int64) << 32 | checksums, return_index=True, return_inverse=True
+    )
+    totals, samples = np.bincount(copy_of, copies, len(keys)), []
+    kept = np.flatnonzero(checksums[rows] > 0)  # 0 is no text
+    for some in np.split(kept, (keys[kept] >> 32).searchsorted(np.arange(1, n_clusters))):
+        commonest = some[np.argsort(-totals[some], kind="stable")[:N_ANSWERS]]
+        answers = [
+            (_bare_answer(starts[rows[at]]), float(totals[at] / totals[some].sum()))
+            for at in commonest[totals[commonest] >= MIN_COPIES].tolist()
+        ]
+        samples.append(TextSample([starts[row] for row in rows[some[:SAMPLE_TEXTS]]], answers))
+    return samples
+
+
+def _bare_answer(text: str) -> str:
+    """Return a text as it is seen, on one line, and without commas and its last stop."""
+    return " ".join(visible_text(text).replace(", ", " ").split()).rstrip(" .!\u3002\uff01")
 
 
 def lower(text: str) -> str:
@@ -188,9 +257,9 @@ def _start(cell: Any) -> str:
     return cell[:MAX_CHARACTERS].decode(errors="replace") if isinstance(cell, bytes) else ""
 
 
-def _find_whole(text: str, word: str) -> int:
-    """Return where the word first stands on its own, or -1."""
-    start = text.find(word)
+def _find_whole(text: str, word: str, start: int = 0) -> int:
+    """Return where the word next stands on its own, or -1."""
+    start = text.find(word, start)
     while start >= 0 and (_is_letter(text, start - 1) or _is_letter(text, start + len(word))):
         start = text.find(word, start + 1)
     return start
@@ -221,8 +290,16 @@ def _by_next(
     yield from (((before, (*after, unit)), some) for unit, some in right.items())
 
 
-def _starts_inside_korean(uses: list[_Context], n_before: int) -> bool:
-    n_inside = sum(bool(_HANGUL.match("".join(use.before[n_before:]))) for use in uses)
+def _starts_inside_a_word(uses: list[_Context], n_before: int) -> bool:
+    """Return True for a run that mostly follows Korean, or begins in the middle of a number."""
+    n_inside = sum(
+        bool(_HANGUL.match("".join(use.before[n_before:])))
+        or (
+            0 < n_before < len(use.before)
+            and "".join(use.before[n_before - 1 : n_before + 1]).isdigit()
+        )
+        for use in uses
+    )
     return 2 * n_inside > len(uses)
 
 

@@ -25,12 +25,12 @@ from .._vectorizers.words import NGRAM_CHARACTER
 from .nodes import Nodes, Subject
 
 _LANDMARK = re.compile(r"(?:.*__)?landmarkvectorizer\d+")
-_LONG_NUMBER = re.compile(r"(?:\d[ .,_-]?){7}")  # a phone, card or account number
+LONG_NUMBER = re.compile(r"(?:\d[ .,_-]?){7}")  # a phone, card or account number
 _NGRAM_SIGN = re.compile(f" |{NGRAM_CHARACTER.pattern}")
-# A bare number or punctuation mark, one character of a script that joins several into a word, or
-# hiragana, in which Japanese writes its grammar.
+# A bare number or punctuation mark, one character of a script that joins several into a word,
+# hiragana, in which Japanese writes its grammar, or the XXXX that stands for a redacted word.
 _FRAGMENT = re.compile(
-    rf"[\d\s{re.escape(string.punctuation)}]+|{NGRAM_CHARACTER.pattern}|[\u3041-\u3096]+"
+    rf"[\d\s{re.escape(string.punctuation)}]+|{NGRAM_CHARACTER.pattern}|[\u3041-\u3096]+|[xX]{{3,}}"
 )
 _NAME_WORD = re.compile(r"[^\s,&/-]+")
 _CODE_SIGN = re.compile(r"[\d_]")
@@ -172,7 +172,7 @@ class Columns:
         self.names, self.are_numbers = names, are_numbers  # if so, x0, x1 and so on
         self.is_landmark = np.array([bool(_LANDMARK.fullmatch(name)) for name in names], dtype=bool)
         is_private = [
-            not are_numbers and (is_concealed(n) or bool(_LONG_NUMBER.search(n))) for n in names
+            not are_numbers and (is_concealed(n) or bool(LONG_NUMBER.search(n))) for n in names
         ]
         self.is_word = is_shown & ~self.is_landmark & ~np.array(is_private, dtype=bool)
         words = list(compress(names, ~self.is_landmark))
@@ -212,7 +212,7 @@ class Columns:
 
     def phrase_ends(self) -> Iterator[tuple[int, int]]:
         """Yield each phrase with its first word, then with its last, if those are columns too."""
-        if self.by_character or not self.has_ngrams:
+        if self.by_character or not any(" " in name for name in self.names):
             return
         terms = [self.term(word) for word in range(len(self.names))]
         positions = {(term.step, *term.units): word for word, term in enumerate(terms)}
@@ -434,7 +434,7 @@ class KeyWords:
         return self.is_function_word | self.columns.is_fragment
 
     @cached_property
-    def _worth(self) -> Floats:
+    def worth(self) -> Floats:
         """Each word's weight, lowered for vague words and for those as short as "x" or "Mr"."""
         if self.columns.are_numbers:
             return self.weights + FLOOR
@@ -460,7 +460,7 @@ class KeyWords:
             outside = (self._total_counts[words] - own).clip(min=0) * masses[row]
             contrasts = (own > 0) - divide(outside, own * max(total_mass - masses[row], 0))
             f1 = 2 * users / (size + self._total_uses[words])
-            scores = f1 * contrasts.clip(min=FLOOR) ** 2 * self._worth[words]
+            scores = f1 * contrasts.clip(min=FLOOR) ** 2 * self.worth[words]
             precisions = users / self._total_uses[words]
             yield Ranking(words, scores, users / size, precisions, contrasts, own / users)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._data.frames import is_missing
+from .._describe.names import MAX_LETTERS, NameWriter
 from .._describe.nodes import Nodes
 from .._describe.words import key_words, row_of, shorten
 from .._utils.checks import spelling
@@ -51,16 +52,19 @@ def ask_namer(
     source: Source,
     nodes: list[int],
     examples: dict[int, list[Any]],
-    own_names: Callable[..., list[str]],
-    max_letters: int,
-) -> list[str]:
-    """Return the namer's name for each node. `own_names(nodes, taken)` gives the fallbacks."""
-    tree, every = source.nodes, range(len(source.nodes.parent))
+    writer: NameWriter,
+) -> dict[int, str]:
+    """Return the namer's name for each of some distinct nodes. `writer` gives the fallbacks."""
+    tree = source.nodes
     # Clusters come first, so that a group's prompt shows the new names of its parts.
-    order = sorted(
-        set(nodes), key=lambda node: (tree.n_clusters[node], tree.clusters.get(node, node))
-    )
-    shown = [name or own for name, own in zip(source.names, own_names(every), strict=True)]
+    order = sorted(nodes, key=lambda node: (tree.n_clusters[node], tree.clusters.get(node, node)))
+    others = {node: _neighbors(source, node) for node in order}
+    below = {node: _parts(tree, node) for node in order}
+    listed = sorted(set().union(*others.values(), *below.values()))
+    unnamed = [node for node in listed if not tree.names[node]]
+    shown = {node: name for node, name in enumerate(tree.names) if name}
+    kept = [name for node, name in shown.items() if node not in others]
+    shown |= zip(unnamed, writer.names(unnamed), strict=True)
     answers: dict[int, str] = {}
     faults: dict[int, str] = {}
     n_failures = 0
@@ -68,8 +72,8 @@ def ask_namer(
         if n_failures == MAX_FAILURES:
             faults[node] = f"was not asked, after {MAX_FAILURES} exceptions in a row"
             continue
-        neighbors = [shown[other] for other in _neighbors(tree, node)]
-        parts = [shown[child] for child in tree.children[node]]
+        neighbors = [shown[other] for other in others[node]]
+        parts = [shown[child] for child in below[node]]
         prompt = _prompt(words, examples.get(node, []), neighbors, parts)
         try:
             answer, n_failures = namer(prompt), 0
@@ -82,16 +86,16 @@ def ask_namer(
             faults[node] = f"gave no name, but {shorten(' '.join(answer.split()), 60)!r}"
         elif not any(character.isalnum() for character in name):
             faults[node] = "gave an empty answer"
-        elif len(name) > max_letters:
-            faults[node] = f"gave an answer of over {max_letters} characters"
-        elif _bare(name) in map(_bare, [*answers.values(), *neighbors, *parts]):
+        elif len(name) > MAX_LETTERS:
+            faults[node] = f"gave an answer of over {MAX_LETTERS} characters"
+        elif _bare(name) in map(_bare, [*answers.values(), *kept, *neighbors, *parts]):
             faults[node] = "repeated a name"
         else:
             answers[node] = shown[node] = name
     if faults:
-        answers |= zip(faults, own_names(faults, answers.values()), strict=True)
+        answers |= zip(faults, writer.names(faults, answers.values()), strict=True)
         _warn(tree, faults, len(order))
-    return [answers[node] for node in nodes]
+    return answers
 
 
 def _prompt(words: list[str], texts: list[Any], neighbors: list[str], parts: list[str]) -> str:
@@ -114,16 +118,31 @@ def _quote(document: Any) -> str:
     return "" if is_missing(text) else excerpt(masked(visible_text(str(text))), EXAMPLE_LETTERS)
 
 
-def _neighbors(tree: Nodes, node: int) -> list[int]:
-    """Return the leaves outside a node that are nearest to it in the tree."""
-    seen = set(row_of(tree.members, node)[0].tolist())
+def _parts(tree: Nodes, node: int) -> list[int]:
+    """Return a category's themes, the largest first, or another node's children."""
+    if node in tree.clusters or node not in tree.categories:
+        return tree.children[node]
+    return _by_size(tree, tree.leaves[row_of(tree.members, node)[0]].tolist())
+
+
+def _neighbors(source: Source, node: int) -> list[int]:
+    """Return the leaves outside a node that are nearest to it, or for a category the others."""
+    tree = source.nodes
+    seen = {*row_of(tree.members, node)[0].tolist(), source.other}
+    if node in tree.categories and node not in tree.clusters:
+        others = (each for each in tree.categories if each != node)
+        return _by_size(tree, [n for n in others if tree.clusters.get(n, -1) != source.other])
     found: list[int] = []
     while node and len(found) < N_NEIGHBORS:
         node = int(tree.parent[node])
         clusters = set(row_of(tree.members, node)[0].tolist())
-        found += sorted(tree.leaves[list(clusters - seen)].tolist(), key=lambda n: -tree.sizes[n])
-        seen = clusters
+        found += _by_size(tree, tree.leaves[list(clusters - seen)].tolist())
+        seen |= clusters
     return found[:N_NEIGHBORS]
+
+
+def _by_size(tree: Nodes, nodes: list[int]) -> list[int]:
+    return sorted(nodes, key=lambda node: -tree.sizes[node])
 
 
 def _name_in(answer: str, words: list[str]) -> str | None:

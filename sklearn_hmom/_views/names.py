@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from .._describe.names import MAX_LETTERS, name_nodes
+from .._describe.names import NameWriter
+from .._describe.phrases import sample_texts
 from .namer import N_EXAMPLES, ask_namer
 from .source import find_source
 
@@ -19,8 +20,9 @@ def suggest_names(
     """Return a short name for each cluster, or each given node. No two are the same.
 
     A cluster's name is a phrase that many of its documents use, or else two or three of its words.
-    An inner node's name is a word that all its children share, or else lists its largest parts.
-    This works in any language, and needs no download.
+    The name of a category or another inner node has the few words that cover most of its clusters.
+    A name that leaves much out ends on "…". Other keeps its name. This works in any language, and
+    needs no download.
 
     Parameters
     ----------
@@ -31,12 +33,13 @@ def suggest_names(
         they stand in, their spelling, and examples for `namer`.
     namer : callable, default=None
         A function from a prompt to a name, such as a language model. It is called once per node,
-        and is shown the node's words, its neighbors' names and the start of five documents. If it
+        and is shown the node's words, its neighbors' names and the start of five documents;
+        for a category, its themes' names in place of documents. It sees nothing of Other. If it
         raises, or its answer is empty, over 48 characters long or a repeat, the node gets the name
         that it would have had without `namer`, with a warning.
     nodes : list of int or str, default=None
-        Names, or node numbers as in `tree_`; for :class:`SIDIWO`, topic numbers. By default, every
-        cluster.
+        Names of themes or categories, or node numbers as in `tree_`; for :class:`SIDIWO`, topic
+        numbers. By default, every cluster.
     feature_names : array-like of shape (n_features,), default=None
         The word of each column, as in :func:`top_words`.
 
@@ -67,19 +70,25 @@ def suggest_names(
             "takes a prompt and returns the answer as a string."
         )
     source = find_source(model, feature_names=feature_names)
-    chosen = source.select(nodes)
-    texts, labels, examples = None, None, {}
+    chosen = source.select(nodes).tolist()
+    samples, examples, tree = None, {}, source.nodes
+    # Other has no subject, so it keeps its name, and no namer sees its documents.
+    names = (
+        {}
+        if source.other is None
+        else {int(tree.leaves[source.other]): str(source.model.taxonomy.names[source.other])}
+    )
+    asked = [node for node in dict.fromkeys(chosen) if node not in names]
     if X is not None and (rows := source.code(X, quotes=True).quotable).texts is not None:
-        texts, labels = rows.texts, rows.placed
-        if namer is not None and len(chosen):
-            best = source.typical(rows, source.nodes.members[chosen], N_EXAMPLES)
-            examples = {
-                node: list(texts[some]) for node, some in zip(chosen.tolist(), best, strict=True)
-            }
-
-    def own_names(nodes: Iterable[int], taken: Iterable[str] = ()) -> list[str]:
-        return name_nodes(source.subject, nodes, texts=texts, labels=labels, taken=taken)
-
-    if namer is None or not len(chosen):
-        return own_names(chosen)
-    return ask_namer(namer, source, chosen.tolist(), examples, own_names, MAX_LETTERS)
+        rows = rows.take(rows.placed != source.other)
+        samples = sample_texts(rows.texts, rows.placed, len(tree.leaves))
+        quoted = [node for node in asked if node in tree.clusters or node not in tree.categories]
+        if namer is not None and quoted and len(rows):
+            best = source.typical(rows, tree.members[quoted], N_EXAMPLES)
+            examples = {n: list(rows.texts[some]) for n, some in zip(quoted, best, strict=True)}
+    writer = NameWriter(source.subject, samples)
+    if namer is None or not asked:
+        names |= zip(asked, writer.names(asked), strict=True)
+    else:
+        names |= ask_namer(namer, source, asked, examples, writer)
+    return [names[node] for node in chosen]

@@ -15,6 +15,7 @@ from sklearn_hmom._views.source import find_source
 
 OPENERS = ["Hello, ", "Sorry, ", "", "Urgent: ", "Again: "]
 CLOSERS = [".", "? Thanks", "! Regards", ", sadly"]
+FILLING = ["plan", "cost", "bill"]
 TICKETS = {
     "top up": ["my top up failed", "can I top up", "Top-up is slow", "a top up reverted"],
     "Apple Pay": ["Apple Pay broke", "is Apple Pay ready", "I use Apple Pay", "apple pay froze"],
@@ -31,7 +32,10 @@ TICKETS = {
 def name_nodes(model, nodes, *, texts=None, labels=None, taken=()):
     labels = model.predict(texts) if texts is not None and labels is None else labels
     subject = find_source(model).subject
-    return naming.name_nodes(subject, nodes, texts=texts, labels=labels, taken=taken)
+    samples = (
+        None if texts is None else phrases.sample_texts(texts, labels, subject.model.n_clusters)
+    )
+    return naming.NameWriter(subject, samples).names(nodes, taken)
 
 
 def written(themes, openers=OPENERS, closers=CLOSERS):
@@ -89,7 +93,7 @@ def test_of_two_phrases_the_one_with_the_more_telling_words_wins(named):
     passwords = ["typed my password"] * 4 + ["reset my password"] * 3 + ["password"]
     texts, labels = written([passwords, ["typed a refund", *["for a refund"] * 4]], openers=[""])
     texts = [f"{text} {row}" for row, text in enumerate(texts)]
-    assert named(texts, labels)[0] == "reset my password"
+    assert named(texts, labels)[0].startswith("reset my password")
 
 
 def test_a_capital_that_only_starts_sentences_is_dropped(named):
@@ -208,6 +212,69 @@ def test_a_group_is_named_by_a_shared_word_or_else_by_its_parts(named):
     ]
 
 
+def test_a_group_of_many_subjects_says_that_its_name_leaves_some_out(named):
+    subjects = ["apples", "bolts", "cats", "dams", "elms", "figs", "gems", "hats", "inks"]
+    themes = [[subject] * (12 - at) for at, subject in enumerate(subjects)]
+    assert named(*written(themes), nodes=[1, 9]) == [
+        "apples, bolts, cats, dams, elms, …",
+        "apples, bolts, cats & dams",
+    ]
+
+
+def test_a_cluster_of_many_subjects_says_so_too(named):
+    things = [first + "o" + second for first in "bcdf" for second in "gklm"]
+    mixed, clear = named(*written([things, ["orbit"]]))
+    assert (mixed.count(", "), mixed[-1], clear) == (3, "…", "orbit")
+
+
+def test_a_phrase_of_a_minority_does_not_stand_for_its_word(named):
+    health = ["health care"] * 4 + ["health, " + word for word in FILLING] * 2
+    others = [f"{word}, clinic" for word in FILLING] * 3
+    assert "health" in named(*written([health + others, FILLING]))[0].split(", ")
+
+
+def test_a_negation_stays_with_its_word(named):
+    assert (
+        named(*written([["no complaints", "I have no complaints"], ["orbit"]]))[0]
+        == "no complaints"
+    )
+
+
+def test_a_shouted_headline_is_respelled_and_an_abbreviation_is_not(named):
+    themes = [
+        ["CRISIS IN THE BALKANS"],
+        ["BUYS STAKE", "SELLS STAKE", "CUTS STAKE", "a stake"],
+        ["the OPEC"],
+    ]
+    names = named(*written([*themes, ["the U.S.", "in U.S."]]))
+    assert [name.split(", ")[0] for name in names] == [
+        "Crisis in the Balkans",
+        "stake",
+        "OPEC",
+        "U.S.",
+    ]
+
+
+def test_a_name_starts_with_what_tells_it_from_a_larger_cluster(named):
+    themes = [
+        ["refund"] * 9,
+        ["refund, hotel", "refund", "refund", "refund", "refund"],
+        ["orbit"] * 90,
+    ]
+    assert named(*written(themes))[:2] == ["refund", "hotel, refund"]
+
+
+def test_a_name_that_another_says_in_other_forms_gets_a_further_word(named):
+    rates = ["exchange rates"] * 6 + ["exchange rates, weekend"]
+    themes = [["exchange rate"] * 9, rates, ["orbit"] * 90]
+    assert named(*written(themes))[:2] == ["exchange rate", "exchange rates, weekend"]
+
+
+def test_a_run_does_not_start_inside_a_number(named):
+    years = [f"{n}0주년 기념" for n in range(1, 9)]
+    assert not named(*written([years, ["환불 요청"]], ["", "1. "], ["", "!"]))[0].startswith("0")
+
+
 def test_names_are_distinct_and_avoid_those_taken(tickets, balanced):
     pipe, texts = tickets
     taken = ["TOP UP", "All documents", "apple pay"]
@@ -243,8 +310,8 @@ def test_the_order_of_the_rows_and_copies_make_no_difference(tickets, monkeypatc
 
 
 def test_a_phrase_needs_three_different_texts(named):
-    texts = ["by Jane Roe"] * 9 + ["by Jane Roe!"] + ["orbit", "moon"]
-    assert sorted(named(texts, np.repeat([0, 1], [10, 2]))[0].split(", ")) == ["Jane", "Roe"]
+    texts = ["by Jane Roe"] * 4 + ["by Jane Roe!"] + ["orbit", "moon"]
+    assert sorted(named(texts, np.repeat([0, 1], [5, 2]))[0].split(", ")) == ["Jane", "Roe"]
 
 
 def test_counts_give_names_of_words_and_are_checked(news, words):
