@@ -168,7 +168,7 @@ def add_batch(
         before
     )
     coded, ledger = count(with_batch_in_scope(coder, model, sample), readings, _after_update)
-    return finished(coded, coder.ledger + ledger, sample)
+    return finished(coded, coder.ledger + ledger, sample, before.taxonomy)
 
 
 def holding_out(rows: Reading, rules: Rules, learns_from_strangers: bool) -> Reading:
