@@ -21,7 +21,7 @@ from .._fit.options import FitOptions, prepare
 from .._labels.decider import learn
 from .._labels.features import MAX_SAMPLE_ROWS, MIN_PER_LEAF, Documents, build_describer
 from .._labels.linear import Examples
-from .._model.lesson import CENTERS_SHARE, Lesson
+from .._model.lesson import Lesson
 from .._model.routing import Stage
 from .._model.statistics import Statistics, scaled_by_word
 from .._model.topic_model import TopicModel
@@ -48,6 +48,8 @@ from .reading import Reading, corpus_of, joined, rows_with_themes, sample_of
 FINE_TOPICS, FEWEST_TOPICS, MOST_TOPICS = 4, 40, 120
 REVIEW_WEIGHT = 5.0  # how many documents a reviewed one counts as, in its center and the table
 PENALTY, N_STEPS = 1.0, 12  # of the table's ridge regression, and of its conjugate gradients
+# The centers' share of a score falls from 1 to this. It is halfway at this many rows a theme.
+CENTERS_SHARE, HALFWAY_ROWS = 0.3, 10
 NEGLIGIBLE = 0.02  # a coefficient below this adds a few thousandths to a score
 # Where reviews say little of a theme, documents that the tree gives it stand in for them:
 FEWEST_EXAMPLES = 5  # for each theme, less the mean number of reviews
@@ -110,16 +112,12 @@ def _taught(
     assert labels is not None
 
     by_tree, earlier = model.assigner.probabilities(block), model.assigner.stages[0].lesson
-    n_elsewhere = (
-        0
-        if earlier is None
-        else min(earlier.n_reviewed, len(model.taxonomy.reviewed_keys) - len(reviewed))
-    )
-    examples, is_unread = _with_stand_ins(labels, by_tree, n_elsewhere, model.taxonomy.other)
+    n_absent = len(model.taxonomy.reviewed_keys) - len(reviewed)
+    n_elsewhere = 0 if earlier is None else min(earlier.n_reviewed, n_absent)
+    examples, is_unread = _with_stand_ins(labels, by_tree, n_elsewhere)
     chances = _classified(model, rows, block, examples, options)
-    chances = (chances + TREE_SHARE * by_tree * is_unread) / (1 + TREE_SHARE * by_tree @ is_unread)[
-        :, None
-    ]
+    chances += TREE_SHARE * by_tree * is_unread
+    chances /= chances.sum(axis=1, keepdims=True)
     chances[: len(reviewed)] = np.eye(model.n_clusters)[reviewed.placed]
 
     weights = np.where(labels == UNPLACED, 1, REVIEW_WEIGHT)
@@ -133,9 +131,7 @@ def _taught(
     return replace(coder, model=replace(model, assigner=routing, recent=recent))
 
 
-def _with_stand_ins(
-    labels: Ints, by_tree: Floats, n_elsewhere: int, other: int | None
-) -> tuple[Ints, Floats]:
+def _with_stand_ins(labels: Ints, by_tree: Floats, n_elsewhere: int) -> tuple[Ints, Floats]:
     """Label further rows as the tree does, so that the examples are like a random sample.
 
     A theme gets as many as are missing if the reviewer read few of its rows, wrote no name but
@@ -234,10 +230,12 @@ def _lesson(stage: Stage, block: Block, chances: Floats, is_open: np.ndarray) ->
     answers = np.flatnonzero(np.bincount(chances.argmax(axis=1)))
     idf = 1 + np.log((1 + n_rows) / (1 + frequencies[words]))
     empty = sparse.csr_array((len(answers), len(words)))
-    lesson = Lesson(Vocabulary(words, n_words, True), idf, answers, empty, np.zeros(len(answers)))
+    share = CENTERS_SHARE + (1 - CENTERS_SHARE) / (1 + n_rows / (HALFWAY_ROWS * chances.shape[1]))
+    vocabulary = Vocabulary(words, n_words, True)
+    lesson = Lesson(vocabulary, idf, answers, empty, np.zeros(len(answers)), share)
 
     by_centers = stage.probabilities(block)
-    residuals = (chances - CENTERS_SHARE * by_centers)[:, answers]
+    residuals = (chances - share * by_centers)[:, answers]
     intercepts = residuals.mean(axis=0)
     table = _ridge(lesson.features(block), residuals - intercepts, block.weights).T
     lesson = replace(
@@ -257,14 +255,9 @@ def _lesson(stage: Stage, block: Block, chances: Floats, is_open: np.ndarray) ->
         return float(softmax(sharpness * logits, axis=1).max(axis=1).mean() - sureness)
 
     low, high = 0.1, 10.0
-    sharpness = (
-        low
-        if excess(low) >= 0
-        else high
-        if excess(high) <= 0
-        else brentq(excess, low, high, xtol=1e-3)
-    )
-    return replace(lesson, sharpness=float(sharpness))
+    if excess(low) < 0 < excess(high):
+        return replace(lesson, sharpness=float(brentq(excess, low, high, xtol=1e-3)))
+    return replace(lesson, sharpness=low if excess(low) >= 0 else high)
 
 
 def _ridge(features: Sparse, targets: Floats, weights: Floats) -> Floats:
@@ -274,9 +267,8 @@ def _ridge(features: Sparse, targets: Floats, weights: Floats) -> Floats:
     """
     X = features.astype(np.float32)
     weighted = (X.T * weights.astype(np.float32)).tocsr()
-    inverse_diagonal = (1 / (weighted.multiply(X.T).sum(axis=1) + PENALTY)).astype(np.float32)[
-        :, None
-    ]
+    diagonal = weighted.multiply(X.T).sum(axis=1) + PENALTY
+    inverse_diagonal = (1 / diagonal[:, None]).astype(np.float32)
     residual = weighted @ targets.astype(np.float32)
     solution, direction = np.zeros_like(residual), inverse_diagonal * residual
     size = np.einsum("ij,ij->j", residual, direction)

@@ -13,8 +13,7 @@ from .._numeric.word_table import WordTable
 from .._utils.saving import require, stored
 from .._utils.typing import Floats, Ints, Sparse
 
-# Saved models rely on both numbers.
-CENTERS_SHARE = 0.3  # of a score; the table makes up the rest
+# Saved models rely on this number.
 SCORE_UNIT = 0.1  # scores count in full up to about this size, and by their logarithm beyond it
 
 
@@ -28,6 +27,7 @@ class Lesson:
     answers: Ints  # those that were taught; any other is judged by its center alone
     table: Sparse  # (n_taught, n_words)
     intercepts: Floats
+    centers_share: float  # of a score; the table makes up the rest
     sharpness: float = 1.0
     n_reviewed: int = 0  # the rows that taught it
 
@@ -46,7 +46,9 @@ class Lesson:
         """Correct the probabilities that the centers give. The taught answers share their sum."""
         scores, taught = by_centers.copy(), by_centers[:, self.answers]
         learned = self._table.product(self.features(block)) + self.intercepts
-        scores[:, self.answers] = CENTERS_SHARE * taught + taught.sum(axis=1)[:, None] * learned
+        scores[:, self.answers] = (
+            self.centers_share * taught + taught.sum(axis=1)[:, None] * learned
+        )
         return round_ties(self.sharpness * np.arcsinh(scores / SCORE_UNIT))
 
     def check(self) -> None:

@@ -21,6 +21,7 @@ from coded import (
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_hmom import TopicTree
+from sklearn_hmom.datasets import load_scipy_docs
 
 EARLY, JUNE = TICKETS[~IS_JUNE], TICKETS[IS_JUNE]
 # A reviewer who draws one line elsewhere than the tree does.
@@ -122,5 +123,7 @@ def test_it_works_with_passages():
 
 
 def test_a_refit_of_only_the_reviewed_rows_keeps_the_other_themes():
-    taught = ticket_tree().refit(EARLY[:12], TRUTH[:12])
-    assert accuracy(taught, ~IS_JUNE) > accuracy(ticket_tree(), ~IS_JUNE) - 0.03
+    docs = load_scipy_docs()
+    tree = TopicTree(8).fit(docs.data)
+    X = docs.data[::50]
+    assert np.mean(tree.refit(X, names(tree, X)).predict(docs.data) == tree.labels_) > 0.9
