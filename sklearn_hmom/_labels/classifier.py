@@ -39,7 +39,7 @@ from .multilabel import Tagger, learn_labels
 
 
 class _Data(NamedTuple):
-    """Checked input. A document's label is a position in `classes_`, or a row of `label_sets`."""
+    """Checked input. A document's label is a position in `_answers`, or a row of `label_sets`."""
 
     counts: Sparse
     weights: Floats
@@ -74,8 +74,8 @@ class TopicClassifier(
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels of the rows with positive weight, and `unknown`, sorted. For a 2-D `y`, its
-        column names or numbers.
+        The labels of the rows with positive weight, sorted, with `unknown` among them if
+        `unlabeled` is set. For a 2-D `y`, its column names or numbers.
     class_shares_ : ndarray of shape (n_classes,)
         The estimated share of each class in the training rows, labeled or not.
     threshold_ : float
@@ -113,6 +113,7 @@ class TopicClassifier(
 
     _describer: Describer
     _decider: Decider | Tagger
+    _classes_with_unknown: NDArray[Any] | None = None  # only if `classes_` leaves it out
 
     def __init__(
         self,
@@ -153,7 +154,7 @@ class TopicClassifier(
                 data.counts,
                 data.weights,
                 data.documents,
-                len(draft.classes_),
+                len(draft._answers),
                 has_unknown=self.unknown is not None,
                 seed=self.random_state,
                 n_jobs=self.n_jobs,
@@ -201,17 +202,13 @@ class TopicClassifier(
         Returns
         -------
         ndarray of shape (n_documents, n_classes)
-            Probabilities, in the order of `classes_`. A row with no known word is `unknown`, or
-            else gets values halfway between `class_shares_` and equal ones. With several labels,
-            each has its own probability, and such a row gets `class_shares_`.
+            Probabilities, in the order of `classes_`. Unless `unknown` is among those, a stranger's
+            are flattened, and a row with no known word gets values halfway between `class_shares_`
+            and equal ones. With several labels, each has its own probability, and such a row gets
+            `class_shares_`.
         """
         check_is_fitted(self)
-        X = self._check_input(X, reset=False)
-        chances = np.empty((X.shape[0], len(self.classes_)))
-        for rows in row_blocks(len(chances)):
-            features = self._describer.describe_block(self._describer.read(X, rows))
-            chances[rows] = self._decider.probabilities(features)
-        return chances
+        return self._probabilities(X, self._decider_of_classes)
 
     def predict(self, X: MatrixLike) -> NDArray[Any]:
         """Give the likeliest class, or the labels that apply.
@@ -224,13 +221,14 @@ class TopicClassifier(
         Returns
         -------
         ndarray of shape (n_documents,) or (n_documents, n_labels)
-            One of `classes_` for each row. With several labels, 1 for those above `threshold_`;
-            if every labeled row had a label, the likeliest is always among them.
+            One of `classes_`, or `unknown`, for each row. With several labels, 1 for those above
+            `threshold_`; if every labeled row had a label, the likeliest is always among them.
         """
-        chances = self.predict_proba(X)
+        check_is_fitted(self)
+        chances = self._probabilities(X, self._decider)
         if isinstance(self._decider, Tagger):
             return self._decider.indicator(chances)
-        return np.asarray(self.classes_[chances.argmax(axis=1)])
+        return np.asarray(self._answers[chances.argmax(axis=1)])
 
     @available_if(lambda self: self._is_multilabel)  # type: ignore[untyped-decorator]
     def decision_function(self, X: MatrixLike) -> Floats:
@@ -296,15 +294,15 @@ class TopicClassifier(
             is_right = ((labels == predicted[rows]) | (labels == NOT_KNOWN)).all(axis=1)
             return float(np.average(is_right, weights=weights))
         if (unknown := self._decider.unknown) is not None and is_text(labels) == is_text(predicted):
-            is_known = np.fromiter(map(set(self.classes_).__contains__, labels), dtype=bool)
-            labels = np.where(is_known, labels, self.classes_[[unknown]])
+            is_known = np.fromiter(map(set(self._answers).__contains__, labels), dtype=bool)
+            labels = np.where(is_known, labels, self._answers[[unknown]])
         return accuracy(labels, predicted[rows], weights)
 
     @property
     def class_shares_(self) -> Floats:
         """The estimated share of each class in the training rows."""
         check_is_fitted(self)
-        return self._decider.shares
+        return self._decider_of_classes.shares
 
     @property
     def threshold_(self) -> float:
@@ -318,10 +316,36 @@ class TopicClassifier(
     def _is_multilabel(self) -> bool:
         return isinstance(getattr(self, "_decider", None), Tagger)
 
+    @property
+    def _answers(self) -> NDArray[Any]:
+        """What `predict` can say, in the order of the decider's columns."""
+        return self.classes_ if self._classes_with_unknown is None else self._classes_with_unknown
+
+    @property
+    def _decider_of_classes(self) -> Decider | Tagger:
+        """The decider whose columns are `classes_`."""
+        if self._classes_with_unknown is None or isinstance(self._decider, Tagger):
+            return self._decider
+        return self._decider.without_unknown()
+
+    def _with_every_answer(self) -> Self:
+        """Return a snapshot in which `unknown` is a class like the others, as the views show it."""
+        snapshot = self._snapshot()
+        snapshot.classes_, snapshot._classes_with_unknown = snapshot._answers, None
+        return snapshot
+
+    def _probabilities(self, X: MatrixLike, decider: Decider | Tagger) -> Floats:
+        X = self._check_input(X, reset=False)
+        chances = np.empty((X.shape[0], len(decider.shares)))
+        for rows in row_blocks(len(chances)):
+            features = self._describer.describe_block(self._describer.read(X, rows))
+            chances[rows] = decider.probabilities(features)
+        return chances
+
     def _word_evidence(self, X: MatrixLike) -> tuple[Ints, Ints, Sparse]:
         """Return each row's best and second-best class, and how much each word favors the first.
 
-        Classes are positions in `classes_`. The second is -1 if there is no other class, and with
+        Classes are positions in `_answers`. The second is -1 if there is no other class, and with
         several labels, where it stands for the absence of the first. The evidence has X's shape.
         """
         check_is_fitted(self)
@@ -368,7 +392,8 @@ class TopicClassifier(
     def _check_state(self, state: dict[str, Any]) -> None:
         if state.keys() & {"_describer", "_decider", "classes_"}:
             shape = len(state["_decider"].coefficients), len(state["_decider"].shares)
-            expected = state["_describer"].n_features, len(state["classes_"])
+            n_classes = len(state["classes_"]) + (state.get("_classes_with_unknown") is not None)
+            expected = state["_describer"].n_features, n_classes
             require(shape == expected, "its parts differ in shape")
 
     def _check_input(self, X: MatrixLike, *, reset: bool) -> MatrixLike:
@@ -399,6 +424,7 @@ class TopicClassifier(
         counts, several = read_rows(X, slice(0, X.shape[0])), is_indicator(y)
         known = check_labeled_rows(y, sample_weight, X.shape[0], self.unlabeled, several=several)
         labels, label_sets = np.full(X.shape[0], NO_LABEL), None
+        self._classes_with_unknown = None
         if several:
             if self.unknown is not None:
                 raise ValueError(
@@ -416,6 +442,9 @@ class TopicClassifier(
             )
             warn_of_doubtful_classes(self.classes_, labels[known.rows], self.unknown)
             warn_of_wrapper(len(self.classes_), known.lacks_marker, self.unlabeled)
+            # scikit-learn's scorers and calibrators expect the classes of y, and no more.
+            if self.unlabeled is None and len(in_y := np.unique(known.labels)) < len(self.classes_):
+                self._classes_with_unknown, self.classes_ = self.classes_, in_y
         weights = check_sample_weight(sample_weight, X.shape[0])
         if not np.diff(counts.indptr)[weights > 0].any():
             raise ValueError(
@@ -447,19 +476,19 @@ class TopicClassifier(
             self._decider, beliefs = learn_labels(examples, corpus, data.label_sets)
             least_share = np.full(self._n_features_out, self._decider.threshold)
         else:
-            _warn_of_wordless_rows(labeled.rows[~teaches], self.classes_[labeled.labels[~teaches]])
+            _warn_of_wordless_rows(labeled.rows[~teaches], self._answers[labeled.labels[~teaches]])
             if not has_unlabeled and self.unlabeled is not None:
                 warn_of_renumbered_marker(
-                    self.classes_, labeled.labels, labeled_topics, self.unlabeled
+                    self._answers, labeled.labels, labeled_topics, self.unlabeled
                 )
-            is_unknown = np.arange(len(self.classes_)) == position_of(self.unknown, self.classes_)
+            is_unknown = np.arange(len(self._answers)) == position_of(self.unknown, self._answers)
             self._decider, beliefs = learn(examples, corpus, topics, is_unknown)
             least_share = np.full(self._n_features_out, 0.5)
             least_share[labeled_topics[teaches]] = 0
 
         votes = sum_by_label(beliefs, topics, sample.weights, self._n_features_out)
         sizes = total_by_label(topics, sample.weights, self._n_features_out)
-        self.topic_labels_ = self.classes_.astype(object)[votes.argmax(axis=1)]
+        self.topic_labels_ = self._answers.astype(object)[votes.argmax(axis=1)]
         self.topic_labels_[votes.max(axis=1) <= least_share * sizes] = None
 
 

@@ -70,6 +70,11 @@ class Decider:
         chances[np.diff(features.indptr) == 0] = (self.shares + 1 / len(self.shares)) / 2
         return np.asarray(chances)
 
+    def without_unknown(self) -> "Decider":
+        """Drop that column, which must have no examples. Its probability is spread evenly."""
+        assert self.unknown is not None
+        return replace(self, unknown=None, shares=np.delete(self.shares, self.unknown))
+
     def contrast(self, features: Sparse) -> Contrast:
         """Return each row's two likeliest classes, and the coefficients that part them."""
         order = np.argsort(-self.probabilities(features), axis=1, kind="stable")

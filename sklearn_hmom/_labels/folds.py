@@ -24,8 +24,8 @@ class LabeledKFold(BaseCrossValidator):
     Test sets hold labeled rows only, and every class is on both sides of every split, so that
     any scorer works, log loss and ROC AUC included. To that end, the rows of a class with fewer
     rows than folds take turns, and are tested more than once; the row of a class with just one
-    is left out of all splits. Every other labeled row is tested exactly once. Those two scorers
-    need examples of a classifier's `unknown` label as well.
+    is left out of all splits. Every other labeled row is tested exactly once. If a classifier has
+    both `unlabeled` and `unknown`, those two scorers need examples of `unknown` as well.
 
     With several labels per row, rows are stratified by their rarest label and tested once each. A
     row with a cell that is not known is always in the training set.

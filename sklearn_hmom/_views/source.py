@@ -262,7 +262,8 @@ def find_source(model: Any, leaf_names: Any = None, feature_names: Any = None) -
                 return Source(step._coder, before, None, None, leaf_names, feature_names)
             classifier = step if isinstance(step, TopicClassifier) else None
             if classifier is not None:  # `read` checks the names of columns, and then drops them
-                (classifier := classifier._snapshot()).__dict__.pop("feature_names_in_", None)
+                classifier = classifier._with_every_answer()
+                classifier.__dict__.pop("feature_names_in_", None)
             clusterer = (step if classifier is None else classifier.clusterer_)._snapshot()
             return Source(
                 Rules(clusterer._model), before, clusterer, classifier, leaf_names, feature_names

@@ -8,8 +8,8 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.metrics import log_loss, make_scorer, roc_auc_score
-from sklearn.model_selection import cross_val_score, cross_validate
+from sklearn.metrics import get_scorer, log_loss, make_scorer, roc_auc_score
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from test_labels_classifier import only, planted
 
@@ -17,6 +17,7 @@ from sklearn_hmom import (
     LabeledKFold,
     TextVectorizer,
     TopicClassifier,
+    document_info,
     export_text,
     suggest_documents,
     with_keywords,
@@ -170,6 +171,44 @@ def test_probabilities_are_scored_and_calibrated_if_y_has_examples_of_unknown():
     assert found["test_neg_log_loss"].mean() > -0.4
     assert found["test_roc_auc_ovr"].mean() > 0.95
     assert CalibratedClassifierCV(model, cv=2).fit(X[rows], TRUTH[rows]).score(X, TRUTH) > 0.9
+
+
+@pytest.mark.parametrize("names", [["a", "p", "z"], ["p", "z", "z"], [True, False, False]])
+def test_without_unlabeled_only_predict_has_an_unknown_that_y_lacks(names):
+    y, unknown = np.array(names)[THEMES[THEMES < 3]], "other" if names[1] else -2
+    model = TopicClassifier(unknown=unknown).fit(X[THEMES < 3], y)
+    model, strays = pickle.loads(pickle.dumps(model)), planted(np.full(50, 4), 20, purity=0.9)
+    classes, counts = np.unique(y, return_counts=True)
+    assert_array_equal(model.classes_, classes)
+    assert model.classes_.dtype == classes.dtype
+    assert_allclose(model.class_shares_, counts / len(y))
+    assert set(model.topic_labels_) == set(names)
+    assert np.mean(classes[model.predict_proba(X[THEMES < 3]).argmax(axis=1)] == y) > 0.99
+    assert_allclose(model.predict_proba(strays), 1 / len(classes), atol=0.1)
+    assert_allclose(model.predict_proba(strays).sum(axis=1), 1)
+    assert set(model.predict(strays)) == {unknown}
+    assert model.score(strays, np.full(50, "new" if names[1] else 7)) == 1
+
+    table = document_info(model, strays, n_words=0)
+    assert set(table["name"]) == {unknown}
+    assert table["probability"].min() > 0.8
+    assert len(model.classes_) == len(classes)
+
+    model.refit_labels(X, np.array([*names, unknown], dtype=object)[THEMES].tolist())
+    assert model.predict_proba(strays)[:, model.classes_.tolist().index(unknown)].min() > 0.8
+
+
+@pytest.mark.parametrize(("n_classes", "auc"), [(2, "roc_auc"), (3, "roc_auc_ovr")])
+def test_scorers_and_calibrators_take_an_unknown_that_y_lacks(n_classes, auc):
+    rows = np.flatnonzero(np.isin(THEMES, range(n_classes)))[:120]
+    counts, y = X[rows], np.array(["a", "p", "z"])[THEMES[rows]]
+    model = TopicClassifier(unknown="other")
+    search = GridSearchCV(make_pipeline(model), {}, cv=2, scoring="neg_log_loss").fit(counts, y)
+    assert search.best_score_ > -0.4
+    assert get_scorer(auc)(search, counts, y) > 0.99
+    loss = log_loss(y, search.predict_proba(counts))
+    assert get_scorer("neg_log_loss")(search, counts, y) == pytest.approx(-loss)
+    assert CalibratedClassifierCV(model, cv=2).fit(counts, y).score(counts, y) > 0.95
 
 
 def test_log_loss_takes_the_classes_as_labels_if_y_has_none():
