@@ -28,15 +28,17 @@ tree = TopicTree().fit(texts)
 
 table = topic_trends(tree, texts, dates, freq="MS")
 table.to_csv(folder / "trends.csv", index=False)
-changes = table.loc[table["change"] != "", ["group", "name", "count", "share", "change"]]
+changes = table.loc[table["change"] != "", ["group", "name", "count", "share", "change", "words"]]
 if changes.empty:
     print("No theme's share changed by more than chance explains.")
 else:
     print(changes.to_string(index=False, formatters={"share": "{:.1%}".format}))
+for theme in table[table["trend"] != ""].drop_duplicates("id").itertuples():
+    print(f"Over all months, {theme.name} is {theme.trend}.")
 
 display = TopicTrendsDisplay.from_estimator(tree, texts, dates, freq="MS")
 display.figure_.savefig(folder / "trends.png", dpi=150)
 
-page = export_html(tree, texts, by=dates, freq="MS")
+page = export_html(tree, texts, by=dates, freq="MS", title="Monthly report")
 (folder / "themes.html").write_text(page, encoding="utf-8")
 print(f"Wrote trends.csv, trends.png and themes.html to {folder.resolve()}")

@@ -51,11 +51,23 @@ def best_rows(subject: Subject, members: Sparse, rows: Corpus, n: int) -> list[l
         np.random.default_rng(0).uniform(1, 2, n_words),
     )
     answers = rows.per_row(_describe, keys, table, paths)
-    rankings = _rankings(
-        answers[:, 0], answers[:, 1].astype(np.intp), answers[:, 2:], paths, len(profiles)
-    )
-    best = _varied_rows(rankings, profiles, n, lambda wanted: dict(rows.sum(_rows_at, wanted)))
+    hashes, labels, widths = answers[:, :3].T
+    usual = _usual_width(widths)
+    scores = answers[:, 3:] * _fullness(widths, usual)[:, None]
+    rankings = _rankings(hashes, labels.astype(np.intp), scores, paths, len(profiles))
+    best = _varied_rows(rankings, profiles, n, usual, lambda at: dict(rows.sum(_rows_at, at)))
     return [best[at] for at in np.argsort(order)]
+
+
+def _usual_width(widths: Floats | Ints) -> float:
+    """Return the median number of distinct words."""
+    return float(np.median(widths[widths > 0])) if widths.any() else 1.0
+
+
+def _fullness(widths: Floats | Ints, usual: float) -> Floats:
+    """Return a factor against rows of few words. Without it, a bare key word would rank first."""
+    factors: Floats = np.sqrt(widths / (widths + usual))
+    return factors
 
 
 def _rows_at(block: Block, wanted: Ints) -> list[tuple[int, Row]]:
@@ -73,6 +85,8 @@ def describe_classes(
     """
     columns, lengths = Columns.of(subject), X.sum(axis=1)
     roots = with_values(X, np.sqrt(X.data / per_entry(X, lengths)))
+    widths = np.diff(X.indptr)
+    usual = _usual_width(widths)
     # The ranking needs disjoint parts of the corpus, so take one for each combination of classes.
     combinations, codes = np.unique(members.T.astype(bool).toarray(), axis=0, return_inverse=True)
     parts = tags_of(np.arange(len(lengths)), codes.ravel(), len(combinations)).T.tocsr()
@@ -80,9 +94,13 @@ def describe_classes(
     for number, ranking in enumerate(ranker.rank(sparse.csr_array(combinations.T * 1))):
         profile, rows = _profile(ranking), row_of(members, number)[0]
         rows = rows[lengths[rows] > 0]
-        affinities = roots[rows][:, profile.words] @ profile.weights
+        affinities = (
+            roots[rows][:, profile.words] @ profile.weights * _fullness(widths[rows], usual)
+        )
         pool = _spread(rows[highest(affinities, len(rows))], ROUNDS[0] * n_rows)
-        picks = _cover([row_of(X, row) for row in pool], profile, n_rows) if len(pool) else []
+        picks = (
+            _cover([row_of(X, row) for row in pool], profile, n_rows, usual) if len(pool) else []
+        )
         yield columns.best((ranking.words, ranking.scores), n_words), pool[picks].tolist()
 
 
@@ -133,17 +151,21 @@ def _as_matrix(profiles: list[Profile], n_words: int) -> Sparse:
 
 
 def _describe(block: Block, keys: Floats, profiles: WordTable, paths: Ints) -> Floats:
-    """Return a row's hash, its cluster, then its affinity to each node on its path."""
+    """Return a row's hash, cluster and width, then its affinity to each node on its path."""
     roots = np.sqrt(block.counts.data / per_entry(block.counts, block.lengths))
     affinities = profiles.product(with_values(block.counts, roots))
     labels = block.placed
     assert labels is not None
     on_path = np.take_along_axis(affinities, paths[labels], axis=1)
-    return np.column_stack([block.counts @ keys, labels, on_path])
+    return np.column_stack([block.counts @ keys, labels, np.diff(block.counts.indptr), on_path])
 
 
 def _varied_rows(
-    rankings: list[Ints], profiles: list[Profile], n: int, read: Callable[[Ints], dict[int, Row]]
+    rankings: list[Ints],
+    profiles: list[Profile],
+    n: int,
+    usual: float,
+    read: Callable[[Ints], dict[int, Row]],
 ) -> list[list[int]]:
     """Choose from each ranking of distinct rows n that together cover the node's profile.
 
@@ -158,7 +180,7 @@ def _varied_rows(
         contents = read(np.concatenate(list(pools.values())))
         pending = []
         for position, rows in pools.items():
-            picks = _cover([contents[row] for row in rows.tolist()], profiles[position], n)
+            picks = _cover([contents[row] for row in rows.tolist()], profiles[position], n, usual)
             if len(picks) > 1:
                 chosen[position] = rows[picks].tolist()
             if len(picks) < n and len(rows) < len(rankings[position]):
@@ -174,7 +196,7 @@ def _spread(ranking: Ints, n: int) -> Ints:
     return ranking[steps + ((len(ranking) - n) * (steps / (n - 1)) ** 2).astype(np.intp)]
 
 
-def _cover(rows: list[Row], profile: Profile, n: int) -> list[int]:
+def _cover(rows: list[Row], profile: Profile, n: int, usual: float) -> list[int]:
     """Choose up to n rows greedily by their affinity, leaving out near-copies.
 
     After each choice, the weight of every word that it used is multiplied by s^2, where s is the
@@ -185,6 +207,7 @@ def _cover(rows: list[Row], profile: Profile, n: int) -> list[int]:
     shape = len(rows), 1 + max(words.max(), profile.words.max(initial=0))
     X = sparse.csr_array((counts, words, ends), shape=shape)
     roots = np.sqrt(X[:, profile.words].toarray() / X.sum(axis=1)[:, None])
+    roots *= _fullness(np.diff(ends), usual)[:, None]
     weights, is_open = profile.weights, np.ones(len(rows), dtype=bool)
     chosen: list[int] = []
     while len(chosen) < n and is_open.any():

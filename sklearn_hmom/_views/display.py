@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self
 
-from .outline import Entry, build_outline
+from .outline import Entry, build_outline, notes_on
 from .source import find_source
-from .trends import Trends, theme_trends
+from .trends import Trends, read_trends
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 class TopicTreeDisplay:
     """A plot of a topic tree, with words at every node and a bar for the size of every leaf.
+
+    For a :class:`TopicTree` it shows the categories, each in its own color, and their themes.
 
     Create it with :meth:`from_estimator`. It needs matplotlib, which the ``plot`` extra installs.
 
@@ -38,8 +40,9 @@ class TopicTreeDisplay:
     >>> plt.close(display.figure_)
     """
 
-    def __init__(self, _outline: list[Entry], /) -> None:
+    def __init__(self, _outline: list[Entry], _notes: list[str], /) -> None:
         self._outline = _outline
+        self._notes = _notes
 
     @classmethod
     def from_estimator(
@@ -76,7 +79,7 @@ class TopicTreeDisplay:
         """
         source = find_source(model, leaf_names, feature_names)
         outline = build_outline(source, n_words=n_words, max_depth=max_depth)
-        return cls(outline).plot(ax)
+        return cls(outline, notes_on(source)).plot(ax)
 
     def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw the tree again.
@@ -95,7 +98,7 @@ class TopicTreeDisplay:
         _require_matplotlib("TopicTreeDisplay")
         from .drawing import draw_tree
 
-        self.ax_ = draw_tree(self._outline, ax)
+        self.ax_ = draw_tree(self._outline, self._notes, ax)
         self.figure_ = self.ax_.figure
         return self
 
@@ -104,7 +107,8 @@ class TopicTrendsDisplay:
     """A plot of :func:`topic_trends`: a row of bars per cluster, with the flagged changes on top.
 
     Each bar is the cluster's share of a period or segment, and each row has its own scale. Beside
-    a row stand the figures of its latest flagged period, or of its most unusual segment.
+    a row stand the figures of its latest flagged period or of its most unusual segment, and those
+    of a drift over the whole span. Other comes last.
 
     Create it with :meth:`from_estimator`. It needs pandas and matplotlib.
 
@@ -130,9 +134,13 @@ class TopicTrendsDisplay:
     >>> plt.close(display.figure_)
     """
 
-    def __init__(self, _trends: Trends, _names: list[str], /) -> None:
+    def __init__(
+        self, _trends: Trends, _names: list[str], _other: int | None, _notes: list[str], /
+    ) -> None:
         self._trends = _trends
         self._names = _names
+        self._other = _other
+        self._notes = _notes
 
     @classmethod
     def from_estimator(
@@ -142,6 +150,8 @@ class TopicTrendsDisplay:
         by: Any,
         *,
         freq: Any = None,
+        level: str = "theme",
+        sample_weight: Any = None,
         leaf_names: Iterable[Any] | None = None,
         feature_names: Iterable[Any] | None = None,
         ax: "Axes | None" = None,
@@ -158,6 +168,10 @@ class TopicTrendsDisplay:
             Each document's date or segment, as in :func:`topic_trends`.
         freq : str or pandas offset, default=None
             The length of a period, as in :func:`topic_trends`.
+        level : {"theme", "category"}, default="theme"
+            What a row describes. Only a :class:`TopicTree` has categories.
+        sample_weight : array-like of shape (n_documents,), default=None
+            Each document's weight in a survey, as in :func:`topic_trends`.
         leaf_names : array-like, dict or Series, default=None
             Names for the clusters, as in :func:`export_text`.
         feature_names : array-like of shape (n_features,), default=None
@@ -172,8 +186,10 @@ class TopicTrendsDisplay:
         """
         _require_matplotlib("TopicTrendsDisplay")
         source = find_source(model, leaf_names, feature_names)
-        level = source.level()
-        return cls(theme_trends(source, X, by, freq, level), source.labels_of(level)).plot(ax)
+        rows = source.level(level)
+        trends = read_trends(source, rows, X, by, freq, sample_weight)
+        other = None if source.other is None else len(rows.names) - 1
+        return cls(trends, source.labels_of(rows), other, notes_on(source, trends.n_blank)).plot(ax)
 
     def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw the trends again.
@@ -191,7 +207,7 @@ class TopicTrendsDisplay:
         """
         from .trend_chart import draw_trends
 
-        self.ax_ = draw_trends(self._trends, self._names, ax)
+        self.ax_ = draw_trends(self._trends, self._names, self._other, self._notes, ax)
         self.figure_ = self.ax_.figure
         return self
 

@@ -22,6 +22,7 @@ from .._utils.warning import warn
 from .layout import (
     BAR,
     INNER_FONT,
+    MARGIN,
     PADDING,
     ROW,
     TIP_FONT,
@@ -45,11 +46,11 @@ MIN_CONTRAST = 0.4  # between the brightness of text and that of its background
 HINTING = 1.04  # on a screen, text can come out this much wider than its outlines
 
 
-def draw_tree(outline: list[Entry], ax: Axes | None) -> Axes:
+def draw_tree(outline: list[Entry], notes: list[str], ax: Axes | None) -> Axes:
     """Draw into `ax`, or into a new figure that is sized to the tree."""
     texts = (text for entry in outline for text in _texts(entry))
-    families = font_families(texts)
-    layout = lay_out(outline, cache(partial(_width, TextToPath(), families)))
+    families = font_families([*texts, *notes])
+    layout = lay_out(outline, notes, cache(partial(_width, TextToPath(), families)))
     ax = _new_axes(layout) if ax is None else ax
     ax.set(xlim=(0, layout.width), ylim=(layout.height, 0))
     ax.set_axis_off()
@@ -63,6 +64,7 @@ def draw_tree(outline: list[Entry], ax: Axes | None) -> Axes:
     if scale * INNER_FONT >= MIN_FONT:
         for position, entry in enumerate(outline):
             (drawing.label_tip if entry.is_tip else drawing.label_inner)(position)
+        drawing.add_notes(notes)
     return ax
 
 
@@ -139,6 +141,11 @@ class _Drawing:
         ]
         colors = [self._tint(self.colors[position], 0.65) for position in tips]
         self.ax.add_collection(PolyCollection(bars, facecolors=colors, edgecolors="none"))
+
+    def add_notes(self, notes: list[str]) -> None:
+        for row, note in enumerate(reversed(notes)):
+            y = self.layout.height - MARGIN - (row + 0.5) * ROW
+            self._write(MARGIN, y, note, INNER_FONT, alpha=0.7)
 
     def label_inner(self, position: int) -> None:
         lines, color = inner_lines(self.outline[position]), self.colors[position]

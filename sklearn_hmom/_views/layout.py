@@ -84,8 +84,8 @@ def tip_words(entry: Entry) -> str:
     return ", ".join(shorten(word, MAX_TIP_LETTERS) for word in entry.other_words)
 
 
-def lay_out(outline: list[Entry], measure: Measure) -> Layout:
-    """Place the tree from left to right, with room for the text that `measure` reports."""
+def lay_out(outline: list[Entry], notes: list[str], measure: Measure) -> Layout:
+    """Place the tree from left to right, and the notes below it. `measure` tells their room."""
     tips = [entry for entry in outline if entry.is_tip]
     widths = [0.0] * max(entry.depth for entry in outline)
     for entry in outline:
@@ -107,6 +107,7 @@ def lay_out(outline: list[Entry], measure: Measure) -> Layout:
     sizes_end = after(bars + BAR, [entry.size_text for entry in tips], INNER_FONT)
     names = sizes_end + GAP
     words = after(names, [tip_name(entry) for entry in tips], TIP_FONT, "bold")
+    end = after(words, [tip_words(entry) for entry in tips], TIP_FONT)
     return Layout(
         left=[starts[-1 if entry.is_tip else entry.depth] for entry in outline],
         right=[
@@ -118,8 +119,8 @@ def lay_out(outline: list[Entry], measure: Measure) -> Layout:
         sizes_end=sizes_end,
         names=names,
         words=words,
-        width=after(words, [tip_words(entry) for entry in tips], TIP_FONT) + MARGIN,
-        height=len(tips) * ROW + 2 * MARGIN,
+        width=max(end, after(MARGIN, ["", *notes], INNER_FONT)) + MARGIN,
+        height=(len(tips) + len(notes)) * ROW + 2 * MARGIN,
     )
 
 
@@ -137,7 +138,8 @@ def _heights(outline: list[Entry]) -> list[float]:
 
 
 def branch_colors(outline: list[Entry]) -> list[str]:
-    """Give each main branch a color of its own, and the nodes above them a neutral one."""
+    """Color each category or else each main branch. Other and the nodes above them are neutral."""
+    has_categories = any(entry.is_category for entry in outline)
     tips = [int(entry.is_tip) for entry in outline]
     for position in range(len(outline) - 1, 0, -1):
         tips[outline[position].parent] += tips[position]
@@ -147,7 +149,8 @@ def branch_colors(outline: list[Entry]) -> list[str]:
     colors: list[str] = []
     n_branches = 0
     for position, entry in enumerate(outline):
-        if tips[position] > most_tips:
+        is_trunk = entry.parent < 0 if has_categories else tips[position] > most_tips
+        if is_trunk or entry.is_other:
             colors.append(TRUNK)
         elif entry.parent >= 0 and colors[entry.parent] != TRUNK:
             colors.append(colors[entry.parent])

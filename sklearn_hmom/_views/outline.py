@@ -15,6 +15,7 @@ from .source import Source, find_source
 
 SPARE_WORDS = 5  # ranked beyond those shown, to replace the ones in a name
 MAX_NAME_LETTERS = 200
+OVERLAP = "A document counts under each theme that it mentions, so shares can add up to over 100%."
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,33 @@ class Entry:
     n_clusters: int
     cluster: int | None  # None at inner nodes
     is_tip: bool  # a leaf, or a node at the depth limit
+    is_category: bool  # a leaf is one too, if it is alone in a category of its own name
+    is_other: bool
     name: str
     words: list[str]
     other_words: list[str]  # as many, without those that the name already says
 
     @property
     def size_text(self) -> str:
-        return f"{self.size:,.0f}" if self.size >= 100 else f"{self.size:.3g}"
+        return size_text(self.size)
 
     @property
     def is_folded(self) -> bool:
         return self.is_tip and self.cluster is None
+
+
+def size_text(size: float) -> str:
+    return f"{size:,.0f}" if size >= 100 else f"{size:.3g}"
+
+
+def notes_on(source: Source, n_blank: float | None = None) -> list[str]:
+    """Say what figures do not add up: sizes of the training documents, or shares beside blanks."""
+    place = "in no share"
+    if n_blank is None:
+        n_blank, other = float(source.training.weights @ source.training.is_blank), source.other
+        place = "counted apart" if other is None else f"in {source.model.taxonomy.names[other]}"
+    blanks = printable(f"Blank documents, {place}: {size_text(n_blank)}")
+    return [OVERLAP] * source.by_passage + [blanks] * bool(n_blank)
 
 
 def build_outline(
@@ -61,17 +78,22 @@ def build_outline(
     best: dict[int, list[str]] = {}
     for nodes, rank, n in (unnamed, best_words, n_words), (named, key_words, n_words + SPARE_WORDS):
         best |= zip(nodes, rank(subject, np.array(nodes), n) if nodes else [], strict=True)
+    categories = dict(zip(tree.categories, source.model.taxonomy.categories, strict=True))
+    titles = {at: f"category {each.id}" for at, each in categories.items() if tree.children[at]}
+    has_other = tree.members @ (np.arange(len(tree.leaves)) == source.other)
     rows = [(node, tree.names[node] or "", best[node]) for node in depths]
     return [
         Entry(
             node=node,
-            title=tree.title(node),
+            title=titles.get(node) or tree.title(node),
             parent=positions.get(int(tree.parent[node]), -1),
             depth=depths[node],
             size=tree.sizes[node].item(),
             n_clusters=int(tree.n_clusters[node]),
             cluster=tree.clusters.get(node),
             is_tip=node in tree.clusters or depths[node] == max_depth,
+            is_category=node in categories,
+            is_other=bool(has_other[node] == tree.n_clusters[node]),
             name=printable(shorten(name, MAX_NAME_LETTERS)),
             words=shown_words(words[:n_words]),
             other_words=shown_words(
@@ -108,6 +130,7 @@ def export_text(
     """Return the tree as text: a line per node, with its number of documents and its words.
 
     A leaf shows its cluster number, as in `labels_`, and an inner node its number in `tree_`.
+    A :class:`TopicTree` has only its categories, with their ids, between the root and the themes.
     A named leaf has the words of :func:`topic_info` that its name lacks, and a named inner node
     has none.
     Line breaks and control characters in words and names are written as escapes.
@@ -154,12 +177,14 @@ def export_text(
     lines, indents = [], [""] * len(outline)
     for position, entry in enumerate(outline):
         line = _describe(entry)
+        if entry.parent < 0 and source.model.taxonomy.categories:
+            line = line.replace(f"{entry.title} [{entry.name}]", entry.name, 1)
         if entry.parent >= 0:
             fork, stem = ("└─ ", "   ") if last_child[entry.parent] == position else ("├─ ", "│  ")
             line = indents[entry.parent] + fork + line
             indents[position] = indents[entry.parent] + stem
         lines.append(line)
-    return "\n".join(lines)
+    return "\n".join(lines + notes_on(source))
 
 
 def _describe(entry: Entry) -> str:

@@ -1,50 +1,31 @@
 // The list of themes, the tree, the details beside them, and how a reader moves through these.
 // Rows are siblings in the document, because browsers limit how deeply elements nest.
-const nodes = inReadingOrder(data.nodes);
-const root = nodes[0];
-const classes = data.classes.map((item) => ({ ...item, name: item.label, children: [], depth: 0 }));
-const themes = [...classes, ...nodes].filter((node) => "label" in node);
-const overview = [...new Set([root, ...themes.sort((a, b) => b.size - a.size)])];
-const everything = [...nodes, ...classes];
+const overview = [...new Set([root, ...themes])];
+const VIEWS = { themes: overview, tree: nodes, segments: [root, ...segments] };
+const HOME = hasCategories ? nodes : overview;
+const everything = [...nodes, ...classes, ...segments];
 const ROWS_AT_START = 41;
 const WORDS_IN_ROW = 8;
 // A page that a notebook embeds has no address that a link could lead to.
 const HAS_ADDRESS = !["about:", "blob:", "data:"].includes(location.protocol);
 
-let view = overview; // or `nodes`, for the tree
+let view = HOME;
 let selected = root;
 let chosen = root; // by the reader; a search selects its best match without choosing it
 let query = "";
 let terms = [];
 let visible = [];
-
-// The child with fewer clusters goes first, or a long branch would push it off the screen.
-function inReadingOrder(outline) {
-  for (const node of outline) {
-    node.children = [];
-    node.above = outline[node.parent];
-    node.above?.children.push(node);
-  }
-  const ordered = [];
-  const pending = [outline[0]];
-  while (pending.length) {
-    const node = pending.pop();
-    ordered.push(node);
-    node.children.sort((a, b) => a.clusters - b.clusters);
-    pending.push(...[...node.children].reverse());
-  }
-  return ordered;
-}
+let isRestoring = false; // from the address or the history, which must then stay as it is
 
 const isSearching = () => terms.length > 0;
 const matches = (text) => holdsAny(text, terms);
+const isBinaryTree = () => view === nodes && !hasCategories;
 const canFold = (node) => view === nodes && !isSearching() && node.children.length > 0;
-const isOverall = (node) => node === root && !themes.includes(root);
-const labelOf = (node) => (isOverall(node) ? "All documents" : node.label || node.name || node.title);
-const fragmentOf = (node) => `#${node.title.replace(" ", "-")}`;
-
-// A word or name, which keeps its own direction whatever stands around it.
-const marked = (text) => directed(element(matches(text) ? "mark" : "span", "", text));
+const nameOf = (shown) => Object.keys(VIEWS).find((name) => VIEWS[name] === shown);
+const usualView = (node) => [HOME, ...Object.values(VIEWS)].find((shown) => shown.includes(node));
+const anchorOf = (node) => `#${node.title.replace(" ", "-")}`;
+// As in "#cluster-7", or "#cluster-7/tree" where a link alone would open another view.
+const fragmentOf = (node) => anchorOf(node) + (view.includes(node) && view !== usualView(node) ? `/${nameOf(view)}` : "");
 
 function buildRow(node) {
   node.nameCell = element("span", "name");
@@ -53,9 +34,8 @@ function buildRow(node) {
   const row = element(
     "div", "row",
     element("span", "guides"), toggle, node.nameCell, node.wordsCell,
-    element("span", "title", node.title), ...trendCells(node),
-    element("span", "size", number(node.size)),
-    element("span", "share", percent(node.size / root.size)), element("span", "bar"),
+    element("span", "title", node.title), element("span", "size", number(node.size)),
+    element("span", "share", percent(shareOf(node))), element("span", "bar"), ...trendCells(node),
   );
   row.tabIndex = -1;
   row.setAttribute("role", "treeitem");
@@ -63,49 +43,51 @@ function buildRow(node) {
   if (node.color) row.style.setProperty("--branch", node.color);
   row.style.setProperty("--size", node.size);
   row.classList.toggle("overall", isOverall(node));
+  row.classList.toggle("category", Boolean(node.isCategory));
   row.addEventListener("click", (event) => {
     // A click on the words opens a node but never closes it, so that reading hides nothing.
     setOpen(node, event.target === toggle ? !node.open : true);
     moveTo(node);
     // Under a high zoom, the details lie below the screen.
-    if (event.target !== toggle && !isOnScreen(byId("actions"))) byId("details").scrollIntoView();
+    if (event.target === toggle || isOnScreen(byId("heading"))) return;
+    byId("details").scrollIntoView();
+    byId("details").focus({ preventScroll: true });
   });
   return row;
 }
 
 function fillRow(node) {
-  const name = view === overview ? labelOf(node) : node.name;
-  const filling = JSON.stringify([name, terms, view === overview]);
+  const name = isBinaryTree() ? node.name : labelOf(node);
+  const filling = JSON.stringify([name, terms, isBinaryTree()]);
   if (filling === node.filling) return;
   node.filling = filling;
-  const said = [...node.inName, ...name.split(", ")];
-  // Matching words go first, so that a narrow row cannot cut them off.
-  const others = node.words.filter((word) => !matches(word) && !said.includes(word));
-  const words = view === overview && isOverall(node) ? [] : [...node.words.filter(matches), ...others];
-  const parts = words.slice(0, WORDS_IN_ROW).flatMap((word) => [", ", marked(word)]);
-  node.wordsCell.replaceChildren(...parts.slice(1));
-  directed(node.nameCell, name).replaceChildren(marked(name));
+  node.wordsCell.replaceChildren(...(isOverall(node) && !isBinaryTree() ? [] : besideName(node, name)));
+  directed(node.nameCell, name).replaceChildren(marked(name, terms));
   node.nameCell.hidden = !name;
 }
 
+// What a search has matched goes first, so that a narrow row cannot cut it off.
+function besideName(node, name) {
+  const matching = node.words.filter(matches);
+  if (!matching.length) {
+    const texts = matches(name) ? [] : [descriptionOf(node), ...quotesOf(node)];
+    const pieces = highlighted(texts.find((text) => holdsAny(text, terms, closenessInText)) ?? "", terms);
+    const first = pieces.findIndex((piece) => piece instanceof Node);
+    if (first >= 0) return first > 4 ? ["\u2026", ...pieces.slice(first - 4)] : pieces;
+    if (descriptionOf(node)) return [descriptionOf(node)];
+  }
+  const said = [...node.inName, ...name.split(", ")];
+  const words = [...matching, ...node.words.filter((word) => !matches(word) && !said.includes(word))];
+  return words.slice(0, WORDS_IN_ROW).flatMap((word) => [", ", marked(word, terms)]).slice(1);
+}
+
 function showDetails(node) {
-  const facts = [`${counted(node.size, "document")} (${percent(node.size / root.size)})`];
-  if (view === nodes && node.children.length) facts[0] += ` in ${counted(node.clusters, "cluster")}`;
-  if (view === nodes) facts.push(node.title);
-  const quotes = node.rows.map((row) => {
-    const text = directed(element("p", "", data.excerpts[row]));
-    return element("blockquote", "", element("small", "", `Row ${row}`), text);
-  });
-  const chips = element("ul", "chips", ...node.words.map((word) => element("li", "", marked(word))));
-  byId("heading").replaceChildren(marked(labelOf(node)));
-  byId("summary").textContent = facts.join(" \u00b7 ");
-  byId("copy-words").hidden = !node.words.length;
+  byId("heading").replaceChildren(marked(labelOf(node), terms));
+  byId("summary").textContent = summaryOf(node, isBinaryTree());
+  byId("description").replaceChildren(...highlighted(descriptionOf(node), terms));
+  byId("copy-words").hidden = !node.words.length || (hasCategories && isOverall(node));
   byId("copied").textContent = "";
-  byId("contents").replaceChildren(
-    ...(node === root ? overallTrends(themes, reveal) : nodeTrends(node)),
-    ...section("Words", node.words.length ? [directed(chips)] : []),
-    ...section("Typical documents", quotes),
-  );
+  byId("contents").replaceChildren(...contentsOf(node, terms, reveal));
   byId("details").style.setProperty("--branch", node.color ?? root.color);
   byId("details").scrollTop = 0;
 }
@@ -130,9 +112,19 @@ function select(node) {
   node.row.setAttribute("aria-selected", true);
   showDetails(node);
   byId("notice").hidden = true;
-  if (!HAS_ADDRESS || (node === root && !location.hash)) return;
+  remember();
+}
+
+// Leaving the overview adds a step to the history, and so does starting a search. Other moves
+// replace the step, so that Back ends the search, then returns to the overview.
+function remember() {
+  if (!HAS_ADDRESS || isRestoring) return;
+  const isHome = selected === root && view === HOME;
+  const before = history.state?.step;
+  const step = isSearching() ? 2 : Number(before > 0 || !isHome);
+  const address = location.href.split("#")[0] + (isHome ? "" : fragmentOf(selected));
   try {
-    history.replaceState(null, "", fragmentOf(node));
+    history[step > before ? "pushState" : "replaceState"]({ step, query }, "", address);
   } catch {
     // A sandboxed frame may refuse, and so may any page that does this often.
   }
@@ -165,8 +157,8 @@ function placeRow(node, depth, siblings) {
 
 // Show the themes, the unfolded part of the tree or, during a search, the matches, best first.
 function refresh() {
-  const isList = isSearching() || view === overview;
-  visible = isSearching() ? matchesInView(terms) : isList ? overview : unfoldedNodes();
+  const isList = isSearching() || view !== nodes;
+  visible = isSearching() ? matchesInView(terms) : isList ? view : unfoldedNodes();
   const shown = new Set(visible);
   for (const node of everything) node.row.hidden = !shown.has(node);
   for (const node of visible) {
@@ -180,7 +172,8 @@ function refresh() {
 // A title such as "node 5" is found from either view.
 function matchesInView(asked) {
   const titled = everything.filter((node) => hasTitle(node, query, view.includes(node)));
-  return [...new Set([...titled, ...bestMatches(view === nodes ? nodes : themes, asked)])];
+  const searched = isBinaryTree() ? nodes : [...themes, ...categories];
+  return [...new Set([...titled, ...bestMatches([...segments, ...searched], asked)])];
 }
 
 function unfoldedNodes() {
@@ -207,11 +200,11 @@ function openAbove(node) {
   for (let above = node.above; above; above = above.above) above.open = true;
 }
 
-// Unfold the largest nodes first, until about a screen is full.
+// Unfold all categories, or the largest nodes of a binary tree until about a screen is full.
 function openLargest() {
   let rows = 1;
   for (const node of [...nodes].sort((a, b) => b.size - a.size)) {
-    node.open = rows < ROWS_AT_START;
+    node.open = hasCategories || rows < ROWS_AT_START;
     rows += node.children.length;
   }
 }
@@ -234,27 +227,35 @@ function search() {
 
 function showControls() {
   const isTree = view === nodes;
-  document.body.className = isTree ? "tree" : "themes";
-  byId("tree").style.setProperty("--largest", (isTree ? root : themes[0]).size || 1);
-  byId("show-themes").setAttribute("aria-pressed", !isTree);
-  byId("show-tree").setAttribute("aria-pressed", isTree);
+  const rows = view.filter((node) => isBinaryTree() || !isOverall(node));
+  document.body.className = isTree && hasCategories ? "categories" : nameOf(view);
+  byId("tree").style.setProperty("--largest", largest(rows.map((node) => node.size)) || 1);
+  for (const [name, shown] of Object.entries(VIEWS)) byId(`show-${name}`).ariaPressed = view === shown;
   byId("expand").hidden = byId("collapse").hidden = !isTree || isSearching();
   byId("back").hidden = !isSearching();
-  byId("back").textContent = isTree ? "Back to the tree" : "Back to all themes";
+  byId("back").textContent = isBinaryTree() ? "Back to the tree" : "Back to the list";
+  const heading = view === VIEWS.segments ? "Segment" : isTree && hasCategories ? "Category and theme" : "Theme";
+  byId("columns").replaceChildren(...columnHeadings(isSearching() ? "Match" : heading, element("span", "bar")));
+  byId("columns").hidden = !visible.length;
   byId("nothing").hidden = visible.length > 0;
+  byId("nothing").textContent = describeFailure();
   byId("status").textContent = describeView();
 }
 
 function describeView() {
-  if (!visible.length) return "No match";
-  if (isSearching()) return `${number(visible.length)} found`;
-  const parts = view === nodes ? counted(root.clusters, "cluster") : counted(themes.length, "theme");
-  return `${counted(root.size, "document")} in ${parts}${describeSpan()}`;
+  if (isSearching()) return visible.length ? `${number(visible.length)} found` : "No match";
+  return isBinaryTree() ? `${counted(root.size, "document")} in ${counted(root.clusters, "cluster")}` : describeAll();
 }
 
-// End any search, and center the node, in the other view if this one lacks it.
+function describeFailure() {
+  const places = `names, descriptions, key words${segments.length ? ", segments" : ""} and quotes`;
+  const advice = terms.length > 1 ? " Every word must match, so try fewer." : "";
+  return `Nothing matches. The search covers the ${places} on this page, not the other documents.${advice}`;
+}
+
+// End any search, and center the node, in another view if this one lacks it.
 function endSearchAt(node) {
-  if (!view.includes(node)) view = view === nodes ? overview : nodes;
+  if (!view.includes(node)) view = usualView(node);
   chosen = node;
   byId("search").value = "";
   search();
@@ -277,13 +278,23 @@ function onInput(event) {
   else endSearchAt(selected);
 }
 
-function followLink(fragment) {
-  const linked = everything.find((node) => fragmentOf(node) === fragment);
-  if (linked) return reveal(linked);
-  if (!fragment) return;
-  select(selected);
+// Show what the address names, with the search that this step of the history had.
+function restore() {
+  const [fragment, searched] = [location.hash, history.state?.query];
+  const [anchor, viewName] = fragment.split("/");
+  const linked = fragment ? everything.find((node) => anchorOf(node) === anchor) : root;
+  isRestoring = true;
+  if (linked) view = Object.hasOwn(VIEWS, viewName) ? VIEWS[viewName] : usualView(linked);
+  (fragment && linked ? reveal : endSearchAt)(linked ?? selected);
+  if (searched) {
+    byId("search").value = searched;
+    search();
+    moveTo(linked);
+  }
+  isRestoring = false;
+  remember();
   byId("notice").textContent = `This page has no ${fragment}. The link may be from another version.`;
-  byId("notice").hidden = false;
+  byId("notice").hidden = Boolean(linked);
 }
 
 // A key folds only a row that the reader can see, so the first press brings it back.
@@ -314,7 +325,7 @@ function onKey(event) {
   } else if (key === "/") {
     byId("search").focus();
     byId("search").select();
-  } else if (key in MOVING_KEYS && target !== byId("details")) {
+  } else if (key in MOVING_KEYS && !byId("details").contains(target)) {
     MOVING_KEYS[key]();
   } else if ((key === "Enter" || key === " ") && byId("tree").contains(target)) {
     fold(!selected.open);
@@ -324,20 +335,24 @@ function onKey(event) {
   event.preventDefault();
 }
 
-const firstFragment = location.hash; // before the first selection replaces it
 for (const node of everything) node.row = buildRow(node);
 byId("copy-link").hidden = !HAS_ADDRESS;
+byId("show-segments").hidden = !segments.length;
+if (hasCategories) {
+  byId("show-tree").textContent = "Categories";
+  byId("controls").prepend(byId("show-tree"));
+}
 openLargest();
-search();
-followLink(firstFragment);
+restore();
+buildReport();
 
 byId("search").addEventListener("input", onInput);
-byId("show-themes").addEventListener("click", () => switchTo(overview));
-byId("show-tree").addEventListener("click", () => switchTo(nodes));
+for (const [name, shown] of Object.entries(VIEWS)) byId(`show-${name}`).addEventListener("click", () => switchTo(shown));
+byId("print").addEventListener("click", () => print());
 byId("back").addEventListener("click", () => reveal(selected));
 byId("expand").addEventListener("click", () => setAllOpen(true));
 byId("collapse").addEventListener("click", () => setAllOpen(false));
 byId("copy-words").addEventListener("click", () => copy(selected.words.join(", ")));
 byId("copy-link").addEventListener("click", () => copy(new URL(fragmentOf(selected), location).href));
 document.addEventListener("keydown", onKey);
-window.addEventListener("hashchange", () => followLink(location.hash));
+window.addEventListener("popstate", restore);

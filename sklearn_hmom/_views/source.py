@@ -3,7 +3,7 @@
 The views reach an estimator only through this module.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -33,6 +33,7 @@ from .._update.naming import find_category
 from .._utils.checks import check_cluster, check_option, find_name
 from .._utils.typing import Floats, Ints, Sparse
 from .._utils.warning import warn
+from .._vectorizers import TextVectorizer
 from .._vectorizers.steps import counts_characters, flatten, names_after, parts, vectorizers
 from .counted import Counted, Level, combined
 
@@ -206,6 +207,13 @@ class Source:
         return Reading(
             weights, None if texts is None else cells(texts), counts=sparse.csr_array(counts)
         )
+
+    def analyzer(self) -> Callable[[str], list[str]]:
+        """Return what parts a text into words: the model's own way, if it has one."""
+        own = [self.coder.reader.vectorizer] if self.coder else vectorizers(self.steps)
+        usable = (each for each in own if getattr(each, "input", None) == "content")
+        analyze: Callable[[str], list[str]] = next(usable, TextVectorizer()).build_analyzer()
+        return analyze
 
     def class_probabilities(self, rows: Reading) -> Floats:
         assert self.classifier is not None

@@ -10,28 +10,32 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex
 
 from .._describe.listing import printable
-from .._describe.words import shorten
+from .._describe.words import is_said_by, shorten
 from .drawing import MAX_SIDE, POINTS_PER_INCH, font_families, paper_and_ink
 from .layout import MAX_NAME_LETTERS, MAX_TIP_LETTERS
 from .trends import Trends
 
 COLORS = {0: "#a9b1bd", 1: "#d9601a", -1: "#2f74c0"}  # by change; safe for color-blind readers
 ARROWS = {1: "\N{BLACK UP-POINTING TRIANGLE}", -1: "\N{BLACK DOWN-POINTING TRIANGLE}"}
+SLOPES = {1: "\N{NORTH EAST ARROW}", -1: "\N{SOUTH EAST ARROW}"}
+NOTE_WORDS, NOTE_LETTERS = 3, 30  # of those special to a rise
 FONT = 9.0
 LETTER = 0.6  # the usual width of a letter, as a share of the font size
-WIDTH, ROW_HEIGHT, MARGINS = 12.0, 0.3, 1.0  # of a new figure, in inches
+WIDTH, ROW_HEIGHT, MARGINS = 13.0, 0.34, 1.2  # of a new figure, in inches
 BAR_HEIGHT, BAR_WIDTH = 0.82, 0.84  # of a cell
 MAX_PERIOD_TICKS, MAX_SEGMENT_TICKS = 7, 40
 ROUND_STEPS = 1, 2, 3, 4, 6, 12, 24  # between ticks; each year or day then has the same ones
 
 
-def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
-    """Draw the themes that changed on top, and the others below them by size."""
+def draw_trends(
+    trends: Trends, names: list[str], other: int | None, captions: list[str], ax: Axes | None
+) -> Axes:
+    """Draw the themes that changed on top, then those that drift, the rest by size, and Other."""
     latest: dict[int, int] = {}  # each flagged theme's foremost group
     for group, theme in trends.flagged():
         latest.setdefault(theme, group)
-    by_size = np.argsort(-trends.counts.sum(axis=0), kind="stable").tolist()
-    order = list(dict.fromkeys([*latest, *by_size]))
+    by_size = np.lexsort((-trends.counts.sum(axis=0), trends.drifts == 0)).tolist()
+    order = sorted(dict.fromkeys([*latest, *by_size]), key=lambda theme: theme == other)
     titles = [printable(shorten(title, MAX_TIP_LETTERS)) for title in trends.groups.titles]
     if ax is None:
         # The labels of segments may have to stand upright.
@@ -44,11 +48,13 @@ def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
         font = min(FONT, 0.8 * POINTS_PER_INCH * ax.bbox.height / ax.figure.dpi / len(order))
 
     labels = [printable(shorten(names[theme], MAX_NAME_LETTERS)) for theme in order]
-    notes = [_note(trends, theme, latest.get(theme), titles) for theme in order]
+    notes = [_notes(trends, theme, names[theme], latest.get(theme), titles) for theme in order]
     ink = to_hex(tuple(paper_and_ink(ax)[1]))
     # Names are the user's: "$" must start no formula, and "_" must not reach TeX.
     style: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": font, "color": ink}
-    style["family"] = font_families([*labels, *notes, *titles])
+    style["family"] = font_families(
+        [*labels, *(text for some in notes for text, _ in some), *titles]
+    )
 
     _add_bars(ax, trends, order)
     ax.set(xlim=(-0.5, len(titles) - 0.5), ylim=(len(order) - 0.5, -0.5))
@@ -57,10 +63,13 @@ def draw_trends(trends: Trends, names: list[str], ax: Axes | None) -> Axes:
     ax.tick_params(axis="y", length=0)
     ax.spines[:].set_visible(False)
     beside = ax.get_yaxis_transform()
-    for row, (theme, note) in enumerate(zip(order, notes, strict=True)):
-        color = COLORS[trends.changes[latest[theme], theme]] if theme in latest else ink
-        ax.text(1.01, row, note, va="center", transform=beside, **style).set_color(color)
-    _add_caption(ax, trends, font, ink)
+    for row, some in enumerate(notes):
+        for line, (text, sign) in enumerate(some):
+            y = row + (line - (len(some) - 1) / 2) / 2
+            size: dict[str, Any] = {"fontsize": font if len(some) == 1 else 0.9 * font}
+            written = ax.text(1.01, y, text, va="center", transform=beside, **style | size)
+            written.set_color(COLORS[sign] if sign else ink)
+    _add_caption(ax, trends, captions, font, ink)
     return ax
 
 
@@ -71,7 +80,7 @@ def _add_bars(ax: Axes, trends: Trends, order: list[int]) -> None:
     """
     shares, changes = np.nan_to_num(trends.shares[:, order]), trends.changes[:, order]
     is_pale = trends.is_thin[:, None] & (changes == 0)
-    tops = np.where(is_pale, 0, shares).max(axis=0).clip(min=1 / trends.totals.max())
+    tops = np.where(is_pale, 0, shares).max(axis=0).clip(min=1 / (trends.n_documents.max() or 1))
     heights = (shares / tops).clip(max=1)
     corners = np.array([[-0.5, 0], [0.5, 0], [0.5, -1], [-0.5, -1]]) * [BAR_WIDTH, BAR_HEIGHT]
     for sizes, opacity in (abs(changes), 0.15), (heights * is_pale, 0.3), (heights * ~is_pale, 1):
@@ -85,14 +94,28 @@ def _add_bars(ax: Axes, trends: Trends, order: list[int]) -> None:
     ax.hlines(floors, -0.5, len(shares) - 0.5, colors=COLORS[0], linewidths=0.4)
 
 
-def _note(trends: Trends, theme: int, group: int | None, titles: list[str]) -> str:
-    """Give the figures of a theme's foremost change, or else its overall share."""
-    if group is None:
-        return f"{trends.counts[:, theme].sum() / trends.totals.sum():.1%} overall"
-    share, usual = trends.shares[group, theme], trends.usual_shares[group, theme]
-    other = "before" if trends.groups.are_periods else "elsewhere"
-    arrow = ARROWS[trends.changes[group, theme]]
-    return f"{arrow} {titles[group]}: {share:.1%}, against {usual:.1%} {other}"
+def _notes(
+    trends: Trends, theme: int, name: str, group: int | None, titles: list[str]
+) -> list[tuple[str, int]]:
+    """Give a theme's foremost change and its drift, each with its sign, or else its whole share."""
+    notes = []
+    if group is not None:
+        share, usual = trends.shares[group, theme], trends.usual_shares[group, theme]
+        sign, where = (
+            trends.changes[group, theme],
+            "before" if trends.groups.are_periods else "elsewhere",
+        )
+        text = f"{ARROWS[sign]} {titles[group]}: {share:.1%}, against {usual:.1%} {where}"
+        words = trends.special[group, theme].words if (group, theme) in trends.special else []
+        if news := [word for word in words if not is_said_by(name, word)][:NOTE_WORDS]:
+            text += f" ({printable(shorten(', '.join(news), NOTE_LETTERS))})"
+        notes.append((text, sign))
+    if sign := trends.drifts[theme]:
+        first, last = (f"{trends.share_in(end, theme):.1%}" for end in trends.ends)
+        notes.append(
+            (f"{SLOPES[sign]} {'rising' if sign > 0 else 'falling'} from {first} to {last}", sign)
+        )
+    return notes or [(f"{trends.share_in(slice(None), theme):.1%} overall", 0)]
 
 
 def _label_groups(ax: Axes, titles: list[str], are_periods: bool, style: dict[str, Any]) -> None:
@@ -110,12 +133,14 @@ def _label_groups(ax: Axes, titles: list[str], are_periods: bool, style: dict[st
     ax.set_xticks(ticks, shown, rotation=90 if needed > room else 0, **style)
 
 
-def _add_caption(ax: Axes, trends: Trends, font: float, ink: str) -> None:
+def _add_caption(ax: Axes, trends: Trends, captions: list[str], font: float, ink: str) -> None:
     others = "the earlier periods" if trends.groups.are_periods else "the other segments"
     pale = " Pale bars rest on few documents." if trends.counts[trends.is_thin].any() else ""
-    ax.set_xlabel(
-        f"Share of the documents; each row has its own scale.{pale}\n"
+    lines = [
+        f"Share of the documents; each row has its own scale.{pale}",
         f"Orange is higher than in {others}, beyond chance, and blue is lower.",
-        fontsize=font,
-        color=ink,
-    )
+    ]
+    if trends.drifts.any():
+        first, last = map(trends.title_of, trends.ends)
+        lines.append(f"A rising or falling share is given for {first} and for {last}.")
+    ax.set_xlabel("\n".join(lines + captions), fontsize=font, color=ink)

@@ -1,12 +1,13 @@
 """Models whose trees are known exactly, so that the views' output can be too."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from sklearn_hmom import HierarchicalMoMClustering
+from sklearn_hmom import HierarchicalMoMClustering, TopicTree
 from sklearn_hmom._data.vocabulary import Vocabulary
 from sklearn_hmom._model.mixture import estimate_mixture
 from sklearn_hmom._model.routing import Routing
@@ -70,6 +71,20 @@ def news():
         [900, 0, 0, 0, 0, 0, 600, 400],
     ]
     return plant_tree([0, 1], counts, [1200, 30, 20])
+
+
+@pytest.fixture(scope="session")
+def grouped():
+    """Make a TopicTree with Late (30) and Lost (20) in Delivery, Cards (10) in Money, and Other."""
+
+    @cache
+    def make(n_blank=0, **options):
+        themes = ["parcel late courier", "parcel lost missing", "card declined pay"]
+        tree = TopicTree(3, **options).fit(np.repeat([*themes, ""], [30, 20, 10, n_blank]))
+        names = zip(tree.predict(themes).tolist(), ["Late", "Lost", "Cards"], strict=True)
+        return tree.rename(dict(names)).group({"Delivery": ["Late", "Lost"], "Money": ["Cards"]})
+
+    return make
 
 
 @pytest.fixture(scope="session")

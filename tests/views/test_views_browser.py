@@ -6,14 +6,16 @@ version 1.66 sends it a command that it does not know.
 
 import html
 import os
+import re
 import shutil
+import subprocess
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
 
-from sklearn_hmom import TextVectorizer, TopicClassifier, export_html
+from sklearn_hmom import TextVectorizer, TopicClassifier, export_codebook, export_html
 
 # These keep the browsers from contacting their makers' services.
 OFFLINE = [
@@ -163,7 +165,7 @@ def test_the_mouse_folds_and_selects(page):
     assert page.text_content("h2") == "baseball"
     assert page.text_content("#summary") == "30 documents (2.4%) \N{MIDDLE DOT} cluster 1"
     assert page.locator(".chips li").all_text_contents() == ["bat", "pitch"]
-    assert page.locator("blockquote").all_inner_texts() == ["Row 1\n\nOn bats"]
+    assert page.locator("#details blockquote").all_inner_texts() == ["On bats"]
     page.click("#collapse")
     assert rows(page) == ["node 0", "cluster 2", "node 1"]
     assert page.text_content("h2") == "node 1"
@@ -171,7 +173,7 @@ def test_the_mouse_folds_and_selects(page):
 
 def test_the_keyboard_reaches_everything(page):
     page.focus("#search")
-    assert press(page, *["Tab"] * 5) == "node 0"
+    assert press(page, *["Tab"] * 6) == "node 0"
     assert press(page, "ArrowUp", "ArrowDown", "ArrowDown", "ArrowRight") == "cluster 0"
     assert press(page, "ArrowLeft", "ArrowLeft", "End") == "node 1"
     assert len(rows(page)) == 3
@@ -198,14 +200,16 @@ def test_search_finds_folded_words_and_names(page):
 def test_markup_stays_text(show, news):
     markup = '</script><script>document.title = "ran"</script><!-- <img src="x"> &amp; 月'
     options = {"documents": [markup], "leaf_names": [markup] * 3, "feature_names": [markup] * 8}
-    page = show(export_html(news, np.eye(8)[[6]], by=[markup], **options), as_tree=True)
+    page = show(
+        export_html(news, np.eye(8)[[6]], by=[markup], title=markup, **options), as_tree=True
+    )
     page.fill("#search", "<img")
-    assert len(rows(page)) == 5
-    assert press(page, "Enter") == "cluster 2"
+    assert len(rows(page)) == 6
+    assert press(page, "Enter", "ArrowDown") == "cluster 2"
     assert page.text_content("h2") == page.text_content("tbody th") == markup
-    assert page.text_content("blockquote") == f"Row 0{markup}"
+    assert page.text_content("blockquote") == markup * 2
     assert page.locator(".chips li").first.text_content() == markup
-    assert (page.title(), page.locator("img").count()) == ("Topic tree", 0)
+    assert (page.title(), page.locator("img").count()) == (markup, 0)
 
 
 def test_one_leaf(show, news):
@@ -258,7 +262,7 @@ def test_a_node_is_found_by_number_or_name_linked_to_and_copied(large):
     assert press(large) == "cluster 236"
     assert is_centered(large)
     assert copied(large, "#copy-words") == "w1416, w1417, hockey, ice, w1420, w1421"
-    assert copied(large, "#copy-link").endswith("tree.html#cluster-236")
+    assert copied(large, "#copy-link").endswith("tree.html#cluster-236/tree")
     large.evaluate("location.hash = '#node-5'")
     large.wait_for_selector("h2 :text-is('node 5')")
 
@@ -289,7 +293,7 @@ def test_long_names_leave_sizes_whole_and_hebrew_runs_from_the_right(large):
         first, second = (box(large, f"{words}:nth-child({place})") for place in (1, 2))
         assert second["right"] <= first["left"]
     directions = "parts => parts.map((part) => getComputedStyle(part).direction)"
-    parts = ".chips li:nth-child(3) span, blockquote p"
+    parts = ".chips li:nth-child(3) span, #details blockquote p"
     assert large.eval_on_selector_all(parts, directions) == ["ltr", "rtl"]
 
 
@@ -338,7 +342,7 @@ def test_changes_are_listed_and_lead_to_their_themes(show, news):
     assert page.get_attribute(f"{SELECTED} .flag", "aria-label") == "up"
     assert box(page, ".chart .up")["height"] > 100
     page.click("summary")
-    assert page.locator("tbody td:nth-child(3)").all_text_contents() == ["0%", "", "40%"]
+    assert page.locator("#details tbody td:nth-child(3)").all_text_contents() == ["0%", "", "40%"]
     page.click("#show-tree")
     assert press(page, "ArrowDown") == "node 1"
     assert "60% of documents (60), against 100% before" in page.text_content(".changes")
@@ -348,7 +352,7 @@ def test_a_classifiers_themes_are_its_classes(show, texts):
     pipe = make_pipeline(TextVectorizer(), TopicClassifier()).fit(texts, ["b"] * 12 + ["a"] * 8)
     page = show(export_html(pipe, texts, by=["north", "south"] * 10), fragment="#class-0")
     assert names(page) == ["All documents", "b", "a"]
-    assert page.locator("tbody td:nth-child(2)").all_text_contents() == ["4", "4"]
+    assert page.locator("#details tbody td:nth-child(2)").all_text_contents() == ["4", "4"]
     page.click("#show-tree")
     assert selected(page) == "node 0"
 
@@ -472,3 +476,178 @@ def test_arrows_bars_and_the_selection_survive_forced_colors(page):
         )
     finally:
         page.emulate_media(forced_colors="none")
+
+
+@pytest.fixture(scope="module")
+def tickets(grouped):
+    """A described tree, its texts, and their months. In March, cards fail in one town."""
+    book = export_codebook(grouped())
+    book.loc[book["name"] == "Lost", "description"] = "It never arrived."
+    themes = ["parcel late courier", "parcel lost missing", "card declined pay"]
+    texts = np.repeat(themes * 3, [60, 30, 10] * 2 + [30, 20, 50]).tolist()
+    texts = [f"{text} case{row}{' in Grafton' * (row >= 260)}" for row, text in enumerate(texts)]
+    months = np.repeat(["2024-01-09", "2024-02-09", "2024-03-09"], 100).tolist()
+    return grouped().apply_codebook(book), [*texts, ""], [*months, months[0]]
+
+
+@pytest.fixture(scope="module")
+def monthly(tickets):
+    tree, texts, months = tickets
+    return export_html(tree, texts, by=months, freq="MS", title="Support, March")
+
+
+@pytest.fixture(scope="module")
+def regional(tickets):
+    tree, texts, months = tickets
+    return export_html(tree, texts, by=["North" if "-03-" in day else "South" for day in months])
+
+
+def choose(page, name):
+    page.locator(".row:visible .name").get_by_text(name, exact=True).click()
+
+
+def test_it_opens_on_categories_with_their_themes(show, monthly):
+    page = show(monthly)
+    assert names(page) == ["All documents", "Delivery", "Late", "Lost", "Money", "Cards", "Other"]
+    assert page.title() == page.text_content("h1") == "Support, March"
+    assert page.text_content("#status").startswith("300 documents in 2 categories and 3 themes")
+    shown = page.inner_text("body")
+    assert "It never arrived." in shown
+    assert "Blank documents, in no other figure: 1." in shown
+    assert not re.search("node|cluster", shown)
+    page.click("#show-themes")
+    assert names(page) == ["All documents", "Late", "Lost", "Cards", "Other"]
+
+
+def test_quotes_have_dates_and_a_rise_is_quoted_from_its_period(show, monthly):
+    page = show(monthly)
+    assert "Stands out: grafton" in page.inner_text("#details .changes")
+    assert re.search(r"in Grafton\s+2024-03-09", page.inner_text("#details .changes blockquote"))
+    choose(page, "Late")
+    dates = page.locator("#details blockquote small").all_text_contents()
+    assert [bool(re.fullmatch(r"2024-0\d-09", date)) for date in dates] == [True] * 3
+
+
+def printed(page, path, paper):
+    if not shutil.which("pdftotext"):
+        pytest.skip("Needs pdftotext.")
+    page.pdf(path=path, format=paper)
+    return subprocess.check_output(["pdftotext", "-layout", path, "-"], text=True)
+
+
+@emulating
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_every_theme_is_printed_whatever_is_on_the_screen(show, balanced, tmp_path, paper):
+    options = {
+        "leaf_names": [f"Theme{n}x" for n in range(300)],
+        "documents": [f"Quote{n}x" for n in range(300)],
+    }
+    page = show(export_html(balanced(300), np.eye(1800)[::6], **options))
+    press(page, "End", "/", *"theme12")
+    text = printed(page, tmp_path / "report.pdf", paper)
+    found = re.findall(r"Theme(\d+)x +1 +0\.3%[^\f]*?Quote(\d+)x", text)
+    assert found == [(str(n), str(n)) for n in range(300)]
+    assert not re.search("Search|Copy|Print|Esc|found", text)
+
+
+@emulating
+def test_the_report_has_the_changes_and_then_the_categories(show, monthly, tmp_path):
+    text = printed(show(monthly), tmp_path / "report.pdf", "A4")
+    order = "Support, March.*Changes.*Cards.*Grafton.*Delivery +230 +77%.*Late +150 +50%"
+    assert re.search(order + ".*Lost.*It never arrived.*Money.*Cards.*Other", text, re.S)
+
+
+def test_search_finds_forms_quotes_and_descriptions_and_says_what_it_covers(show, monthly):
+    page = show(monthly)
+    for query, name in {
+        "couriers": "Late",
+        "declined cards": "Cards",
+        "arrive": "Lost",
+        "grafton": "Cards",
+    }.items():
+        page.fill("#search", query)
+        assert names(page)[0] == name, query
+    page.fill("#search", "zebra")
+    assert "covers the names, descriptions, key words and quotes" in page.inner_text("#nothing")
+    assert "fewer" not in page.inner_text("#nothing")
+    page.fill("#search", "zebra card")
+    assert "fewer" in page.inner_text("#nothing")
+
+
+def test_segments_are_found_and_list_only_what_is_higher(show, regional):
+    page = show(regional)
+    assert page.locator(".spark, .chart, #details .changes .down").count() == 0
+    north = page.locator("#details .segment").filter(has_text="North")
+    assert north.locator("tbody .link, td").all_text_contents() == ["Cards", "50%", "10%"]
+    page.fill("#search", "north")
+    assert (names(page), page.text_content("h2")) == (["North"], "North")
+    assert page.locator("#details tbody th").all_text_contents() == ["Cards", "Late", "Lost"]
+    press(page, "Escape")
+    assert names(page) == ["All documents", "North", "South"]
+
+
+@pytest.mark.parametrize("size", [(390, 800), (640, 360), (195, 400)])
+def test_shares_outlast_the_sparkline(show, monthly, size):
+    page = show(monthly, *size)
+    assert (page.is_visible(f"{SELECTED} .share"), page.is_visible(f"{SELECTED} .spark")) == (
+        True,
+        False,
+    )
+    assert box(page, f"{SELECTED} .share")["right"] <= size[0]
+
+
+def test_back_ends_the_search_and_then_returns_to_the_overview(show, monthly):
+    page = show(monthly)
+    choose(page, "Late")
+    choose(page, "Lost")
+    press(page, "/", *"declined")
+    page.go_back()
+    assert (page.input_value("#search"), page.text_content("h2")) == ("", "Lost")
+    page.go_back()
+    assert (page.text_content("h2"), page.evaluate("location.hash")) == ("All documents", "")
+    page.go_forward()
+    page.go_forward()
+    assert (page.input_value("#search"), page.text_content("h2")) == ("declined", "Cards")
+
+
+def test_keys_in_the_details_do_not_change_the_theme(show, monthly):
+    page = show(monthly, 1280, 400)
+    choose(page, "Late")
+    page.click("#details summary")
+    press(page, "ArrowDown", "End")
+    page.wait_for_function("document.getElementById('details').scrollTop > 100")
+    assert page.text_content("h2") == "Late"
+
+
+def test_columns_have_headings_and_the_chart_has_scales_and_values(show, monthly):
+    page = show(monthly)
+    assert page.inner_text("#columns").split("\n")[1:] == [
+        "Documents",
+        "Share",
+        "Over time",
+        "Change",
+    ]
+    for kind in ".size", ".share", ".change":
+        assert box(page, f"#columns {kind}")["right"] == box(page, f"{SELECTED} {kind}")["right"]
+    choose(page, "Cards")
+    assert page.text_content(f"{SELECTED} .change").endswith("2024-03")
+    labels = page.locator("#details :is(.scale, .axis) > span").all_text_contents()
+    assert labels == ["50%", "25%", "0%", "2024-01", "2024-02", "2024-03"]
+    page.hover("#details .chart")
+    assert page.text_content("#details .readout") == "2024-02: 10%, 10 of 100 documents"
+
+
+def test_a_link_opens_in_the_view_that_it_was_made_in(show, small_html):
+    page = show(small_html, as_tree=True)
+    choose(page, "baseball")
+    page = show(small_html, fragment="#" + copied(page, "#copy-link").partition("#")[2])
+    assert (selected(page), page.get_attribute("body", "class")) == ("cluster 1", "tree")
+
+
+def test_drifts_and_overlapping_shares_are_stated(show, grouped):
+    counts = [[30 - 2 * month, 170 + 2 * month] for month in range(12)]
+    texts = np.repeat(["Parcel late. Card declined.", "Card declined."] * 12, np.ravel(counts))
+    months = np.repeat([f"2024-{month:02}" for month in range(1, 13)], 200)
+    page = show(export_html(grouped(passages=True), texts, by=months))
+    assert "over 100%" in page.inner_text("#details")
+    assert re.search(r"Late\s+14%\s+5\.0%", page.inner_text("#details"))

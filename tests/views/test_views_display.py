@@ -94,6 +94,15 @@ def test_inner_nodes_show_their_names(news, with_tree):
     assert "Sport on ice and on grass, Sport on ice and on … (2 clusters)" in labels(folded)
 
 
+def test_each_category_has_a_color_and_notes_stand_below(grouped):
+    display = TopicTreeDisplay.from_estimator(grouped(n_blank=7, passages=True))
+    color = {text.get_text(): str(text.get_color()) for text in display.ax_.texts}
+    assert color["Late"] == color["Lost"]
+    assert len({color["Late"], color["Cards"], color["Other"]}) == 3
+    assert {"Delivery", "Money", "Blank documents, in Other: 7"} <= set(color)
+    assert_legible(display)
+
+
 def test_flat_topics_are_drawn(texts):
     display = TopicTreeDisplay.from_estimator(make_pipeline(CountVectorizer(), SIDIWO()).fit(texts))
     assert {"20", "12", "8"} <= set(labels(display))

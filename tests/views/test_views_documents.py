@@ -26,6 +26,12 @@ def test_covering_the_distinctive_words_ranks_first_and_empty_rows_never(news):
     assert typical_documents(news, X, 1) == [[3], [4], [5]]
 
 
+def test_a_bare_key_word_is_not_the_best_example(plant):
+    model = plant([0], [[90, 20, 20, 0, 9, 9, 9, 9], [0, 0, 0, 90, 9, 9, 9, 9]], [90, 90])
+    rows = [[1, 0, 0, 0, 0, 0, 0, 0], [1, 1, 1, 0, 1, 0, 0, 0], [1, 0, 0, 0, 1, 1, 1, 1]]
+    assert typical_documents(model, rows, 1)[0] == [1]
+
+
 def test_nodes_may_nest_and_repeat(news):
     sport, hockey, root, again = typical_documents(news, X, 9, nodes=[1, 3, 0, 1])
     assert sport == again

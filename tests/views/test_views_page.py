@@ -55,7 +55,12 @@ def test_documents_on_another_index_are_refused(texts):
 def test_user_text_adds_no_markup(news):
     markup = "</script><!--<script> $style ${data} 月"
     page = export_html(
-        news, X, documents=[markup] * 3, leaf_names=[markup] * 3, feature_names=[markup] * 8
+        news,
+        X,
+        documents=[markup] * 3,
+        leaf_names=[markup] * 3,
+        feature_names=[markup] * 8,
+        title=markup,
     )
     assert page.isascii()
     assert page.count("<") == export_html(news).count("<")
@@ -70,6 +75,8 @@ def test_user_text_adds_no_markup(news):
     [
         ({"documents": ["a"]}, "Pass X too"),
         ({"by": ["a"]}, "Pass X too"),
+        ({"sample_weight": [1]}, "Pass X too"),
+        ({"title": None}, "title=None is not valid"),
         ({"X": X, "freq": "MS"}, "Pass by too"),
         ({"X": X, "documents": list("abc"), "by": ["a"]}, "by has 1 entries, but X has 3 rows"),
         ({"X": X}, "Pass documents= too"),
@@ -87,3 +94,37 @@ def test_a_single_string_is_not_split_into_documents(texts):
     pipe = make_pipeline(CountVectorizer(), HierarchicalMoMClustering(2)).fit(texts)
     with pytest.raises(ValueError, match="Iterable over raw text documents expected"):
         export_html(pipe, texts[0])
+
+
+def test_quotes_are_masked_unless_they_are_given(grouped):
+    texts = ["<p>Card declined: 4111 1111 1111 1111, me@example.com</p><!-- note -->"]
+    shown = data_of(export_html(grouped(), texts))["excerpts"]
+    assert shown == {"0": "Card declined: [number], [email]"}
+    assert data_of(export_html(grouped(), texts, documents=texts))["excerpts"] == {"0": texts[0]}
+
+
+def test_each_theme_quotes_its_own_passage_of_a_document(grouped):
+    page = export_html(grouped(passages=True), ["Parcel late. Card declined."], by=["2024-03-09"])
+    data = data_of(page)
+    quoted = {node["name"]: node["rows"] for node in data["nodes"]}
+    assert [data["excerpts"][quoted[name][0]] for name in ("Late", "Cards")] == [
+        "Parcel late.",
+        "Card declined.",
+    ]
+    assert (set(data["captions"].values()), data["overlaps"]) == ({"2024-03-09"}, True)
+
+
+def test_sizes_are_weighted_and_leave_blanks_apart(grouped):
+    page = export_html(grouped(), ["parcel late", "card declined", ""], sample_weight=[1.5, 4, 9])
+    sizes = {node["name"]: node["size"] for node in data_of(page)["nodes"]}
+    assert list(sizes) == ["all documents", "Money", "Cards", "Delivery", "Late", "Lost", "Other"]
+    assert (list(sizes.values()), data_of(page)["blank"]) == ([5.5, 4, 4, 1.5, 1.5, 0, 0], 9)
+
+
+def test_dask_texts_give_the_same_page(grouped):
+    dd = pytest.importorskip("dask.dataframe")
+    texts = [f"{text} case{n}" for text in ("parcel late", "card declined") for n in range(30)]
+    table = pd.DataFrame({"text": texts, "day": ["2024-01-01"] * 30 + ["2024-01-02"] * 30})
+    lazy = dd.from_pandas(table, npartitions=3)
+    page = export_html(grouped(), table["text"], by=table["day"])
+    assert data_of(export_html(grouped(), lazy["text"], by=lazy["day"])) == data_of(page)

@@ -126,3 +126,18 @@ def test_a_line_does_not_repeat_its_name(news, words, with_tree):
 def test_a_huge_word_is_shortened(news, words):
     words[6] = "ab12" * 10_000
     assert export_text(news, n_words=1, feature_names=words).endswith(f": {words[6][:79]}…")
+
+
+def test_a_topic_tree_has_categories_and_no_other_nodes(grouped):
+    lines = export_text(grouped(n_blank=70, passages=True)).splitlines()
+    assert [re.sub(r" \d+ \[", " [", line).partition("):")[0].strip(")") for line in lines] == [
+        "all documents (130",
+        "├─ category [Delivery] (50",
+        "│  ├─ cluster [Late] (30",
+        "│  └─ cluster [Lost] (20",
+        "├─ category [Money] (10",
+        "│  └─ cluster [Cards] (10",
+        "└─ cluster [Other] (70",
+        "A document counts under each theme that it mentions, so shares can add up to over 100%.",
+        "Blank documents, in Other: 70",
+    ]
