@@ -10,7 +10,7 @@ from .._data.block import Block
 from .._data.corpus import Corpus
 from .._model.mentions import tags_of
 from .._model.statistics import Statistics
-from .._numeric.sparse import per_entry, with_values
+from .._numeric.sparse import divide, per_entry, with_values
 from .._numeric.word_table import WordTable
 from .._utils.typing import Floats, Ints, Sparse
 from .nodes import Subject
@@ -52,21 +52,22 @@ def best_rows(subject: Subject, members: Sparse, rows: Corpus, n: int) -> list[l
     )
     answers = rows.per_row(_describe, keys, table, paths)
     hashes, labels, widths = answers[:, :3].T
-    usual = _usual_width(widths)
+    usual = _usual_width(subject, widths)
     scores = answers[:, 3:] * _fullness(widths, usual)[:, None]
     rankings = _rankings(hashes, labels.astype(np.intp), scores, paths, len(profiles))
     best = _varied_rows(rankings, profiles, n, usual, lambda at: dict(rows.sum(_rows_at, at)))
     return [best[at] for at in np.argsort(order)]
 
 
-def _usual_width(widths: Floats | Ints) -> float:
-    """Return the median number of distinct words."""
-    return float(np.median(widths[widths > 0])) if widths.any() else 1.0
+def _usual_width(subject: Subject, widths: Floats | Ints) -> float:
+    """Return the median number of distinct words; 0 for mixed topics, whose pure rows have few."""
+    is_used = widths.any() and not subject.model.admixture
+    return float(np.median(widths[widths > 0])) if is_used else 0.0
 
 
 def _fullness(widths: Floats | Ints, usual: float) -> Floats:
-    """Return a factor against rows of few words. Without it, a bare key word would rank first."""
-    factors: Floats = np.sqrt(widths / (widths + usual))
+    """Return a factor against rows of few words. Without it, a bare key word ranks first."""
+    factors: Floats = np.sqrt(divide(widths * 1.0, widths + usual))
     return factors
 
 
@@ -86,7 +87,7 @@ def describe_classes(
     columns, lengths = Columns.of(subject), X.sum(axis=1)
     roots = with_values(X, np.sqrt(X.data / per_entry(X, lengths)))
     widths = np.diff(X.indptr)
-    usual = _usual_width(widths)
+    usual = _usual_width(subject, widths)
     # The ranking needs disjoint parts of the corpus, so take one for each combination of classes.
     combinations, codes = np.unique(members.T.astype(bool).toarray(), axis=0, return_inverse=True)
     parts = tags_of(np.arange(len(lengths)), codes.ravel(), len(combinations)).T.tocsr()

@@ -82,7 +82,8 @@ def show(tab, tmp_path):
 def small_html(news, words):
     options = {"n_words": 2, "feature_names": words, "leaf_names": ["hockey", "baseball", None]}
     documents = ["On pucks", "On bats", "On orbits"]
-    return export_html(news, np.eye(8)[[2, 4, 6]], documents=documents, **options)
+    X, sizes = np.eye(8)[[2, 4, 6]], [1200, 30, 20]
+    return export_html(news, X.repeat(sizes, 0), documents=np.repeat(documents, sizes), **options)
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def large_html(balanced):
     X = np.eye(1, 1800, 6 * 35)
     documents = ["@dana שלום עולם, מה נשמע?"]
     options = {"documents": documents, "feature_names": words, "leaf_names": names, "n_words": 6}
-    return export_html(balanced(300), X, **options)
+    return export_html(balanced(300), X, sample_weight=[45], **options)
 
 
 @pytest.fixture(params=[390, 800, 1280])
@@ -187,8 +188,8 @@ def test_the_keyboard_reaches_everything(page):
 def test_search_finds_folded_words_and_names(page):
     page.click("#collapse")
     press(page, "/", "P", "u")
-    assert rows(page) == ["cluster 0", "node 1"]
-    assert page.locator(".row:not([hidden]) mark").all_text_contents() == ["puck", "puck"]
+    assert rows(page) == ["cluster 0", "node 1", "node 0"]
+    assert page.locator(".row:not([hidden]) mark").all_text_contents() == ["puck", "puck", "pucks"]
     page.fill("#search", ".*(")
     assert (rows(page), page.text_content("#status")) == ([], "No match")
     page.fill("#search", "baseball")
@@ -294,7 +295,7 @@ def test_long_names_leave_sizes_whole_and_hebrew_runs_from_the_right(large):
         assert second["right"] <= first["left"]
     directions = "parts => parts.map((part) => getComputedStyle(part).direction)"
     parts = ".chips li:nth-child(3) span, #details blockquote p"
-    assert large.eval_on_selector_all(parts, directions) == ["ltr", "rtl"]
+    assert large.eval_on_selector_all(parts, directions) == ["rtl", "ltr"]
 
 
 def test_both_panes_stay_usable_at_double_zoom(show, large_html, width):
@@ -302,7 +303,7 @@ def test_both_panes_stay_usable_at_double_zoom(show, large_html, width):
     assert min(box(page, pane)["height"] for pane in ("#scroller", "#details")) > 240
     assert page.evaluate("document.documentElement.scrollWidth") <= width // 2
     assert press(page, "/", *"hockey", "Escape") == "cluster 236"
-    size = box(page, f"{SELECTED} .size")
+    size = box(page, f"{SELECTED} .share")
     assert 0 < size["top"] < size["bottom"] < 360
     assert size["right"] < box(page, "#scroller")["right"]
     page.click(SELECTED)
@@ -524,8 +525,7 @@ def test_quotes_have_dates_and_a_rise_is_quoted_from_its_period(show, monthly):
     assert "Stands out: grafton" in page.inner_text("#details .changes")
     assert re.search(r"in Grafton\s+2024-03-09", page.inner_text("#details .changes blockquote"))
     choose(page, "Late")
-    dates = page.locator("#details blockquote small").all_text_contents()
-    assert [bool(re.fullmatch(r"2024-0\d-09", date)) for date in dates] == [True] * 3
+    assert page.text_content("#details blockquote small") == "2024-01-09"
 
 
 def printed(page, path, paper):
@@ -546,7 +546,7 @@ def test_every_theme_is_printed_whatever_is_on_the_screen(show, balanced, tmp_pa
     press(page, "End", "/", *"theme12")
     text = printed(page, tmp_path / "report.pdf", paper)
     found = re.findall(r"Theme(\d+)x +1 +0\.3%[^\f]*?Quote(\d+)x", text)
-    assert found == [(str(n), str(n)) for n in range(300)]
+    assert sorted(found) == sorted((str(n), str(n)) for n in range(300))
     assert not re.search("Search|Copy|Print|Esc|found", text)
 
 

@@ -401,8 +401,8 @@ def test_weights_reach_counts_and_shares_and_their_scale_no_test(news):
 def test_words_tell_what_happened_even_if_the_model_lacks_them(tree):
     texts, dates = tickets([[60, 30, 10], [60, 30, 10], [60, 30, 50]])
     for row in range(len(texts) - 30, len(texts)):
-        texts[row] += (
-            f" in <b>Grafton</b>, call 07700900123 or help@example.com{' Okonkwo' * (row % 20 == 0)}"
+        texts[row] += " in <b>Grafton</b>, call 07700900123 or me@example.com" + " Okonkwo" * (
+            row % 20 == 0
         )
     table = topic_trends(tree, texts, dates)
     words = column(table, "Cards", "words")[2].split(", ")
