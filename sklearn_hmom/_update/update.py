@@ -43,6 +43,7 @@ LOOSENED = 0.2
 # One of a few documents draws in nothing, and needs their full weight to hold its theme.
 NEW_CENTER = 0.5
 REPLACED = 0.02  # the share of a center that outlasts a refit, so that it cannot become empty
+REFIT_PASSES = 12  # about as many as all the rounds of a fit make
 
 
 def update(
@@ -138,6 +139,7 @@ class StageUpdate:
             sizes = unit * total_by_label(labels, block.weights, centers.shape[0])
             kept = np.maximum(1 - sizes / centers.statistics.sizes, REPLACED)
             centers = replace(centers, statistics=centers.statistics.scaled(kept))
+            n_passes = REFIT_PASSES
         elif unit * block.weights.sum() > LOOSENED * centers.statistics.sizes.sum():
             labels = reassign_batch(block, labels, centers, unit / LOOSENED, movable, n_passes)
         labels = reassign_batch(block, labels, centers, unit, movable, n_passes)
