@@ -33,7 +33,7 @@ from ._views import (
     typical_documents,
 )
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "SIDIWO",
