@@ -66,7 +66,11 @@ class Scope:
             )
         fits = np.sort(scope._held_out_fits(rows, block, clusters))
         rank = int(STRAY_SHARE * (len(fits) + 1))
-        return replace(scope, least_fit=min(float(fits[rank - 1]), GOOD_FIT) if rank else 0.0)
+        least_fit = float(fits[rank - 1]) if rank else 0.0
+        if least_fit > GOOD_FIT:  # the few that do not fit must not vouch for each other's words
+            is_typical, least_fit = scope.fits(rows) >= GOOD_FIT, GOOD_FIT
+            usage = usage_of(block.take(is_typical), clusters[is_typical], len(taxonomy.themes))
+        return replace(scope, usage=usage, least_fit=least_fit)
 
     def _held_out_fits(self, rows: Reading, block: Block, clusters: Ints) -> Floats:
         """Return the fits of some rows, each as a new document: with a copy of it left out."""

@@ -9,6 +9,7 @@ from coded import IS_JUNE, TICKETS, TRUTH, encode, foreign, names, saved, sizes,
 from numpy.testing import assert_array_equal
 
 from sklearn_hmom import TopicTree, topic_info
+from sklearn_hmom.datasets import make_survey
 
 EARLY, JUNE = TICKETS[~IS_JUNE], TICKETS[IS_JUNE]
 ORDINARY = JUNE[TRUTH != "app crash"]
@@ -21,6 +22,12 @@ def test_blanks_and_strangers_go_there_and_ordinary_texts_do_not():
     assert names(tree, ORDINARY).count("Other") <= 0.04 * len(ORDINARY)
     assert tree.cluster_categories_[tree.other_cluster_] == "Other"
     assert_array_equal(tree.transform(foreign(5)).argmax(axis=1), tree.other_cluster_)
+
+
+def test_strays_in_the_fit_go_there_though_they_share_some_words():
+    survey = make_survey()
+    tree = TopicTree(12).fit(survey.data)
+    assert_array_equal(tree.labels_ == tree.other_cluster_, survey.mentions[:, -1])
 
 
 def test_unknown_words_outweigh_one_that_is_known():
