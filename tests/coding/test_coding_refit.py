@@ -21,7 +21,6 @@ from coded import (
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_hmom import TopicTree
-from sklearn_hmom.datasets import load_scipy_docs
 
 EARLY, JUNE = TICKETS[~IS_JUNE], TICKETS[IS_JUNE]
 # A reviewer who draws one line elsewhere than the tree does.
@@ -122,8 +121,7 @@ def test_it_works_with_passages():
     assert found == [{"Family", "Price"}, {"Pool"}]
 
 
-def test_a_refit_of_only_the_reviewed_rows_keeps_the_other_themes():
-    docs = load_scipy_docs()
-    tree = TopicTree(8).fit(docs.data)
-    X = docs.data[::50]
-    assert np.mean(tree.refit(X, names(tree, X)).predict(docs.data) == tree.labels_) > 0.9
+def test_a_few_reviewed_rows_alone_do_not_outweigh_the_tree():
+    y = TRUTH[:20].mask(np.arange(20) % 2 == 0, "address")
+    taught = ticket_tree().refit(EARLY[:20], y)
+    assert np.mean(taught.predict(EARLY) == ticket_tree().labels_) > 0.89
