@@ -17,7 +17,7 @@ from tables import print_table
 
 from sklearn_hmom import TextVectorizer, TopicClassifier, TopicTree, audit, suggest_documents
 
-MOST_DOCUMENTS, MOST_CLASSES = 4000, 12
+MOST_DOCUMENTS, MOST_CLASSES, N_ROUNDS = 4000, 12, 4
 N_REVIEWED, N_AUDITED, N_AUDITS = (100, 400), 200, 10  # at most half the rows are reviewed
 
 
@@ -30,12 +30,15 @@ class Case(NamedTuple):
     def accuracy(self, names_of):
         return np.mean(names_of(self.texts[self.n_fitted :]) == self.right[self.n_fitted :])
 
-    def gain(self, teach, rows):
-        """`teach(tree, texts, y)` returns a function from texts to their themes."""
+    def reviews(self, rows):
         fitted = self.texts[: self.n_fitted]
         is_read = np.isin(np.arange(len(fitted)), rows[: len(fitted) // 2])
         is_read &= np.array([bool(text.strip()) for text in fitted])
-        taught = teach(self.tree, fitted, np.where(is_read, self.right[: self.n_fitted], ""))
+        return fitted, np.where(is_read, self.right[: self.n_fitted], "")
+
+    def gain(self, teach, rows):
+        """`teach(tree, texts, y)` returns a function from texts to their themes."""
+        taught = teach(self.tree, *self.reviews(rows))
         return self.accuracy(taught) - self.accuracy(naming(self.tree))
 
 
@@ -87,11 +90,17 @@ def choosing(case, seed):
         "Suggested": suggest_documents(tree, fitted, n_most, random_state=seed),
         "Least certain": np.argsort(tree.transform(fitted).max(axis=1), kind="stable"),
     }
-    return {
+    gains = {
         f"{way}, {n}": case.gain(by_refit, rows[:n])
         for n in N_REVIEWED
         for way, rows in orders.items()
     }
+    rows, n = np.arange(0), min(N_REVIEWED)
+    for _ in range(N_ROUNDS):
+        more = suggest_documents(tree, fitted, min(n, n_most - len(rows)), random_state=seed)
+        tree = tree.refit(*case.reviews(rows := np.append(rows, more)))
+    gain = case.accuracy(naming(tree)) - case.accuracy(naming(case.tree))
+    return gains | {f"Suggested, {N_ROUNDS} rounds of {n}": gain}
 
 
 def auditing(case, seed):
