@@ -39,7 +39,7 @@ _CODEBOOK_NOTES = {
     "of a theme, give it the name of the last row, which holds what fits no theme.",
     "description": "Say what belongs here, for other readers.",
     "keywords": "Words that mark the theme, with semicolons between them.",
-    "size": "The number of rows in Documents that have this theme.",
+    "size": "The rows in Documents that have this theme: their number, or their total weight.",
     "share": "Of the documents that are not blank.",
 }
 _REVIEW_NOTE = (
@@ -64,6 +64,7 @@ def export_excel(
     text: Any = None,
     by: Any = None,
     freq: Any = None,
+    sample_weight: Any = None,
 ) -> None:
     """Write a workbook for reviewing the themes and the documents. It needs the `excel` extra.
 
@@ -94,6 +95,8 @@ def export_excel(
         **Trends**, with the table of :func:`topic_trends`.
     freq : str or pandas offset, default=None
         The length of a period, as in :func:`topic_trends`.
+    sample_weight : str or array-like of shape (n_documents,), default=None
+        What each row counts as in sizes, shares and trends, or the column of X that says so.
 
     Raises
     ------
@@ -128,18 +131,21 @@ def export_excel(
     X = computed(X)
     table, documents = _table_and_documents(source, X, text)
     by = _column(table, "by", by) if isinstance(by, str) else by
+    if isinstance(weights := reusable(sample_weight), str):
+        weights = _column(table, "sample_weight", weights)
 
-    mentions = source.code(documents).mentions
+    mentions = source.code(documents, sample_weight=weights).mentions
     if not len(mentions.weights):
         raise ValueError("X has no rows. Pass the documents to review.")
     codebook = _codebook(source, mentions)
     own = _own_columns(source, X, table, documents)
     rows = _with_index(X, _joined(own, _coded(source, model, documents, mentions)))
-    trends = None if by is None else topic_trends(model, documents, by, freq=freq)
+    if by is not None:
+        trends = topic_trends(model, documents, by, freq=freq, sample_weight=weights)
 
     _add_chart(spreadsheet, spreadsheet.add("Codebook", codebook), codebook)
     _add_drop_down(spreadsheet.add("Documents", rows), rows, codebook)
-    if trends is not None:
+    if by is not None:
         spreadsheet.add("Trends", _trend_columns(trends))
     editable = (column.cells for name, column in codebook.items() if name in COLUMNS)
     spreadsheet.book.set_custom_property(CHECKSUM, checksum(zip(*editable, strict=True)))

@@ -87,6 +87,15 @@ def test_sheets_hold_the_tables(tree, df):
     pd.testing.assert_frame_equal(trends, expected, check_dtype=False)
 
 
+def test_weights(tree, df):
+    table = df.assign(weight=1 + df.index % 3)
+    file = written(tree, table, text="text", by="date", sample_weight="weight")
+    codebook, rows, trends = read(file).values()
+    sizes = rows.groupby("theme")["weight"].sum().reindex(codebook["name"], fill_value=0)
+    assert codebook["size"].tolist() == sizes.tolist()
+    assert trends["count"].sum() == table["weight"].sum()
+
+
 def test_layout(tree, df):
     tree = tree.rename({name: f"{name}, " * 40 for name in "ABCDEF"})
     book = openpyxl.load_workbook(file := written(tree, df, text="text"))
