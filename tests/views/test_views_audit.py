@@ -34,7 +34,8 @@ def docs():
     """Distinct texts in random order. A reader puts a third of those on cards under Delivery."""
     rng = np.random.default_rng(0)
     names = rng.choice(NAMES, N, p=[0.5, 0.3, 0.2])
-    texts = [f"{' '.join(rng.choice(WORDS[name], 8))} n{n}." for n, name in enumerate(names)]
+    drawn = ([*rng.choice(WORDS[name], 8), *WORDS[name]] for name in names)  # none is a stranger
+    texts = [f"{' '.join(words)} n{n}." for n, words in enumerate(drawn)]
     right = np.where((names == "Cards") & (rng.random(N) < 1 / 3), "Delivery", names)
     return pd.DataFrame({"text": texts, "name": names, "right": right})
 
