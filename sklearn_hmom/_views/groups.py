@@ -56,6 +56,7 @@ class Groups:
     codes: Ints  # each document's position in `values`, or MISSING
     are_periods: bool
     dates: Any = None  # each document's own, if `by` has them
+    note: str = ""  # on how to read the titles
 
     def caption(self, document: int) -> str:
         """Return a document's day, or else the title of its group."""
@@ -199,7 +200,8 @@ def _periods(dates: Any, freq: Any) -> Groups:
         titles = _titles(labels.tz_localize(None), offset)
     else:
         labels, titles = _in_zone(sizes.index, dates.tz), _titles(sizes.index, offset)
-    return _without_long_gaps(Groups(labels, titles, codes, True, dates))
+    note = "Weeks are named by their last day." * isinstance(offset, pd.offsets.Week)
+    return _without_long_gaps(Groups(labels, titles, codes, True, dates, note))
 
 
 def _sorted(dates: Any) -> Any:

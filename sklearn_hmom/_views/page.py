@@ -231,6 +231,7 @@ class _Page:
             "titles": [_line(title) for title in groups.titles],
             "totals": trends.totals.tolist(),
             "areThin": trends.is_thin.tolist(),
+            "note": groups.note,
             "arePeriods": groups.are_periods,
             "undated": float(counted.mentions.total - trends.totals.sum())
             * (groups.codes < 0).any(),

@@ -119,6 +119,7 @@ function caveats() {
   const lacking = groups?.arePeriods ? "no date, and so in no period" : "no segment";
   return [
     data.overlaps && OVERLAP,
+    groups?.note,
     data.isWeighted && "Numbers and shares are weighted.",
     data.blank && `Blank documents, in no other figure: ${number(data.blank)}.`,
     groups?.undated && `Documents with ${lacking}: ${number(groups.undated)}.`,

@@ -75,6 +75,7 @@ def find_special(
         words = np.flatnonzero(scores)
         lengths = own.sum(axis=1)
         merits = own @ np.sqrt(scores) / np.sqrt(lengths + np.median(lengths) + 1)
+        merits[lengths < np.median(lengths) / 2] = -1  # a fragment tells no story
         best = int(inside.rows[(merits * np.sqrt(inside.copies)).argmax()])
         found[group, theme] = Special(columns.best((words, scores[words]), N_WORDS), best)
     return found

@@ -22,6 +22,7 @@ NOTE_WORDS, NOTE_LETTERS = 3, 30  # of those special to a rise
 FONT = 9.0
 LETTER = 0.6  # the usual width of a letter, as a share of the font size
 WIDTH, ROW_HEIGHT, MARGINS = 13.0, 0.34, 1.2  # of a new figure, in inches
+AXES_SHARE = 0.775  # of their figure's width, that matplotlib gives axes before any layout
 BAR_HEIGHT, BAR_WIDTH = 0.82, 0.84  # of a cell
 MAX_PERIOD_TICKS, MAX_SEGMENT_TICKS = 7, 40
 ROUND_STEPS = 1, 2, 3, 4, 6, 12, 24  # between ticks; each year or day then has the same ones
@@ -59,7 +60,8 @@ def draw_trends(
     _add_bars(ax, trends, order)
     ax.set(xlim=(-0.5, len(titles) - 0.5), ylim=(len(order) - 0.5, -0.5))
     ax.set_yticks(range(len(order)), labels, **style)
-    _label_groups(ax, titles, trends.groups.are_periods, style)
+    sides = max(map(len, labels)) + max(len(text) for some in notes for text, _ in some)
+    _label_groups(ax, titles, trends.groups.are_periods, sides, style)
     ax.tick_params(axis="y", length=0)
     ax.spines[:].set_visible(False)
     beside = ax.get_yaxis_transform()
@@ -74,7 +76,7 @@ def draw_trends(
 
 
 def _add_bars(ax: Axes, trends: Trends, order: list[int]) -> None:
-    """Scale each row to its own highest share. A flagged cell is tinted, since it may be empty.
+    """Scale each row to its own highest share. A flagged period is tinted, since it may be empty.
 
     Unless it is flagged, the share of a thin group is mostly noise: it is pale, and may be cut off.
     """
@@ -83,7 +85,8 @@ def _add_bars(ax: Axes, trends: Trends, order: list[int]) -> None:
     tops = np.where(is_pale, 0, shares).max(axis=0).clip(min=1 / (trends.n_documents.max() or 1))
     heights = (shares / tops).clip(max=1)
     corners = np.array([[-0.5, 0], [0.5, 0], [0.5, -1], [-0.5, -1]]) * [BAR_WIDTH, BAR_HEIGHT]
-    for sizes, opacity in (abs(changes), 0.15), (heights * is_pale, 0.3), (heights * ~is_pale, 1):
+    tints = abs(changes) * trends.groups.are_periods
+    for sizes, opacity in (tints, 0.15), (heights * is_pale, 0.3), (heights * ~is_pale, 1):
         groups, rows = np.nonzero(sizes)
         scales = np.column_stack([np.ones(len(rows)), sizes[groups, rows]])
         feet = np.column_stack([groups, rows + BAR_HEIGHT / 2])
@@ -118,7 +121,9 @@ def _notes(
     return notes or [(f"{trends.share_in(slice(None), theme):.1%} overall", 0)]
 
 
-def _label_groups(ax: Axes, titles: list[str], are_periods: bool, style: dict[str, Any]) -> None:
+def _label_groups(
+    ax: Axes, titles: list[str], are_periods: bool, sides: int, style: dict[str, Any]
+) -> None:
     """Label evenly spaced groups, always with the last: on top, and periods below too."""
     step = math.ceil(len(titles) / (MAX_PERIOD_TICKS if are_periods else MAX_SEGMENT_TICKS))
     if are_periods:
@@ -126,8 +131,9 @@ def _label_groups(ax: Axes, titles: list[str], are_periods: bool, style: dict[st
     ticks = range((len(titles) - 1) % step, len(titles), step)
     shown = [titles[tick] for tick in ticks]
     needed = len(shown) * (1 + max(map(len, shown))) * LETTER * style["fontsize"]
-    # The names and figures at the sides will take about a third of the present width.
-    room = 2 / 3 * ax.bbox.width * POINTS_PER_INCH / ax.figure.dpi
+    # The names and figures at the sides, of so many letters, take their room first.
+    width = ax.bbox.width / AXES_SHARE * POINTS_PER_INCH / ax.figure.dpi
+    room = width - sides * LETTER * style["fontsize"]
     ax.tick_params(axis="x", top=True, labeltop=True, color=COLORS[0])
     ax.tick_params(axis="x", bottom=are_periods, labelbottom=are_periods)
     ax.set_xticks(ticks, shown, rotation=90 if needed > room else 0, **style)
@@ -143,4 +149,6 @@ def _add_caption(ax: Axes, trends: Trends, captions: list[str], font: float, ink
     if trends.drifts.any():
         first, last = map(trends.title_of, trends.ends)
         lines.append(f"A rising or falling share is given for {first} and for {last}.")
-    ax.set_xlabel("\n".join(lines + captions), fontsize=font, color=ink)
+    ax.set_xlabel(
+        "\n".join(filter(None, [*lines, trends.groups.note, *captions])), fontsize=font, color=ink
+    )

@@ -133,7 +133,7 @@ function chart(node) {
     axis.lastChild.style.setProperty("--at", (group + 0.425) / n);
   }
   const hasPale = bars.values.some((value, group) => value && bars.kinds[group] === "pale");
-  const readout = element("p", "note readout", hasPale ? "Pale bars rest on few documents." : "");
+  const readout = element("p", "note readout", `${groups.note} ${hasPale ? "Pale bars rest on few documents." : ""}`);
   const svg = drawn("chart", { ...bars, top });
   const cursor = shape("rect", { class: "cursor", y: 0, width: 0, height: 100 });
   svg.append(cursor);

@@ -514,6 +514,12 @@ def test_no_text_collides_or_leaves_a_plot_of_40_clusters(balanced, are_periods)
         assert sorted(set(ticks)) == [f"{year}-12" for year in range(2020, 2025)]
 
 
+def test_weeks_say_which_day_names_them(news):
+    ax = TopicTrendsDisplay.from_estimator(news, ROWS, DATES, freq="W").ax_
+    assert "last day" in ax.get_xlabel()
+    assert "last day" in export_html(news, ROWS, by=DATES, freq="W", documents=STAMPS)
+
+
 def test_the_plot_draws_into_given_axes(news):
     ax = plt.figure(layout="constrained").add_subplot()
     display = TopicTrendsDisplay.from_estimator(news, ROWS, DATES, ax=ax)
