@@ -9,11 +9,9 @@ import numpy as np
 import pandas as pd
 from corpora import load_texts
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import normalized_mutual_info_score
-from sklearn.metrics.cluster import contingency_matrix
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 from tables import print_table
@@ -23,7 +21,6 @@ import sklearn_hmom as hmom
 
 LABELS_PER_CLASS = 5, 20
 SEEDS = range(3)
-AUTO_ROWS = 10_000
 INTENT_CORPORA = "banking77", "clinc150", "stackoverflow"
 KNOWN_CLASSES, LABELED_ROWS, TEST_ROWS = 0.75, 0.1, 0.2  # shares, in the discovery of intents
 # Each corpus's classes for business, culture, politics, sport and technology.
@@ -65,7 +62,7 @@ def tree(X, k, seed=0):
 
 
 def topic_tree(X, k, seed=0):
-    return hmom.TopicTree(k, random_state=seed).fit_predict(X)
+    return hmom.TopicTree(k, other=None, random_state=seed).fit_predict(X)
 
 
 def k_means(X, k):
@@ -137,53 +134,6 @@ def compare_clusterers(corpora, methods):
     print_table("CPU seconds", methods, {name: times for name, (_, times) in results.items()}, 2)
 
 
-def default_topic_tree(corpus):
-    return hmom.TopicTree().fit_predict(table(corpus))
-
-
-def default_bertopic(corpus):
-    from bertopic import BERTopic
-
-    model = BERTopic()
-    model.umap_model.set_params(random_state=0, n_jobs=1)
-    return np.array(model.fit_transform(list(corpus.texts), corpus.embeddings)[0])
-
-
-def default_evoc(corpus):
-    from evoc import EVoC
-
-    return EVoC(random_state=0).fit_predict(corpus.embeddings)
-
-
-DEFAULTS = {"topictree": default_topic_tree, "bertopic": default_bertopic, "evoc": default_evoc}
-
-
-def in_nearest_cluster(X, clusters):
-    """Give each outlier the cluster whose mean vector has the highest cosine with it."""
-    if clusters.max() < 0:
-        return clusters
-    means = normalize([X[clusters == each].mean(axis=0) for each in range(clusters.max() + 1)])
-    return np.where(clusters < 0, (X @ means.T).argmax(axis=1), clusters)
-
-
-def accuracy(y, clusters):
-    """Return the share of rows that are right when each class gets one cluster of its own."""
-    counts = contingency_matrix(y, clusters)
-    return counts[linear_sum_assignment(counts, maximize=True)].sum() / len(y)
-
-
-def compare_defaults(corpora, methods):
-    """No method is told the number of classes."""
-    accuracies, sizes = {}, {}
-    for corpus in (head(corpus, AUTO_ROWS) for corpus in corpora):
-        name = f"{corpus.name} ({corpus.y.max() + 1})"
-        found = [in_nearest_cluster(corpus.embeddings, DEFAULTS[each](corpus)) for each in methods]
-        accuracies[name] = [accuracy(corpus.y, clusters) for clusters in found]
-        sizes[name] = [len(set(clusters)) for clusters in found]
-    print_table("Accuracy", methods, accuracies)
-    print_table("Clusters", methods, sizes, 0)
-
-
 def discover_intents(corpus, seed):
     """Return the NMI on held-out rows, with labels for some classes and with none."""
     rng, X, y, k = np.random.default_rng(seed), table(corpus), corpus.y, corpus.y.max() + 1
@@ -192,7 +142,9 @@ def discover_intents(corpus, seed):
     for label in rng.choice(k, round(KNOWN_CLASSES * k), replace=False):
         rows = np.flatnonzero(y[train] == label)
         themes[rows[: round(LABELED_ROWS * len(rows))]] = label
-    models = [hmom.TopicTree(k, guided=guided, random_state=seed) for guided in (True, False)]
+    models = [
+        hmom.TopicTree(k, other=None, guided=guided, random_state=seed) for guided in (True, False)
+    ]
     found = [model.fit(X.iloc[train], themes).predict(X.iloc[test]) for model in models]
     return [normalized_mutual_info_score(y[test], clusters) for clusters in found]
 
@@ -282,15 +234,12 @@ def measure_memory(n_rows=1_000_000, n_dimensions=384, k=50):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     tasks = parser.add_subparsers(dest="task", required=True)
-    clustering, auto, intents, labeling = map(
-        tasks.add_parser, ("clusters", "auto", "intents", "labels")
-    )
+    clustering, intents, labeling = map(tasks.add_parser, ("clusters", "intents", "labels"))
     tasks.add_parser("memory")
     tasks.add_parser("languages").add_argument("folder", help="a folder with the news corpora")
     clustering.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    auto.add_argument("--methods", nargs="+", choices=DEFAULTS, default=list(DEFAULTS))
     intents.set_defaults(corpora=INTENT_CORPORA)
-    for task in clustering, auto, intents, labeling:
+    for task in clustering, intents, labeling:
         task.add_argument("folder", help="a folder of corpora with embeddings")
         task.add_argument("--corpora", nargs="+", metavar="NAME", help="only these")
     arguments = parser.parse_args()
@@ -308,8 +257,6 @@ def main():
         parser.error("Found no such corpus with a NAME.minilm.npy in that folder.")
     if arguments.task == "clusters":
         return compare_clusterers(corpora, arguments.methods)
-    if arguments.task == "auto":
-        return compare_defaults(corpora, arguments.methods)
     if arguments.task == "intents":
         return compare_guidance(corpora)
     # With so few rows per class, scikit-learn suspects the labels of being a regression target.

@@ -1,4 +1,4 @@
-"""Accuracy of TopicTree when it chooses the number of themes, and when it is told some of them.
+"""Accuracy of TopicTree when it is told some of the themes, or corrected.
 
 Accuracy is the share of documents in their class's cluster, under the best one-to-one matching.
 """
@@ -22,13 +22,6 @@ def accuracy(y, clusters):
     return table[linear_sum_assignment(table, maximize=True)].sum() / len(y)
 
 
-def auto(texts, y, k, seed):
-    chosen, *told = (TopicTree(n, random_state=seed).fit(texts) for n in ("auto", k, 12))
-    scores = [accuracy(y, tree.labels_) for tree in (chosen, *told)]
-    titles = "Classes", "Clusters chosen", "Accuracy", "Told the number", "Always 12"
-    return dict(zip(titles, [k, chosen.n_clusters_, *scores], strict=True))
-
-
 def with_examples(y, classes, rng):
     """Return labels for a few rows of these classes, at most half of each, and -1 elsewhere."""
     known = np.full(len(y), -1)
@@ -41,7 +34,7 @@ def with_examples(y, classes, rng):
 def guided(texts, y, k, seed):
     """Every accuracy is on the rows that were not shown to the tree."""
     rng, start = np.random.default_rng(seed), time.process_time()
-    plain = TopicTree(k, random_state=seed).fit(texts)
+    plain = TopicTree(k, other=None, random_state=seed).fit(texts)
     plain_seconds, row = time.process_time() - start, {"Unguided": accuracy(y, plain.labels_)}
 
     wrong = {}  # each class's cluster, and some of its rows that are elsewhere
@@ -56,7 +49,7 @@ def guided(texts, y, k, seed):
 
     for title, n_known in {"Half the themes known": k // 2, "All known": k}.items():
         known, start = with_examples(y, rng.permutation(k)[:n_known], rng), time.process_time()
-        labels = TopicTree(k, guided=True, random_state=seed).fit(texts, known).labels_
+        labels = TopicTree(k, other=None, guided=True, random_state=seed).fit(texts, known).labels_
         seconds, row[title] = time.process_time() - start, accuracy(y[known < 0], labels[known < 0])
     return row | {"Time / unguided": seconds / plain_seconds, "Gain from move": gain}
 
@@ -66,12 +59,11 @@ def main():
     parser.add_argument("folder", help="a folder of .jsonl.gz corpora")
     parser.add_argument("--seeds", type=int, default=3)
     args = parser.parse_args()
-    for measure in auto, guided:
-        means = {}
-        for name, texts, y, *_ in load_texts(args.folder, MOST_DOCUMENTS):
-            runs = [measure(texts, y, y.max() + 1, seed) for seed in range(args.seeds)]
-            means[name] = np.mean([list(run.values()) for run in runs], axis=0)
-        print_table(measure.__name__, list(runs[0]), means)
+    means = {}
+    for name, texts, y, *_ in load_texts(args.folder, MOST_DOCUMENTS):
+        runs = [guided(texts, y, y.max() + 1, seed) for seed in range(args.seeds)]
+        means[name] = np.mean([list(run.values()) for run in runs], axis=0)
+    print_table("Accuracy", list(runs[0]), means)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,6 @@ THEMES = {
     "The defaults": {},
     "without learning word weights": BATCHES["without learning word weights"],
     "without memory": {"themes.MAX_RECENT": 1e-9},
-    "without waiting candidates": {"themes.MAX_CANDIDATES": 0},
     "without EM": {"themes.N_EM_STEPS": 0},
     "with one round": {"themes.N_ROUNDS": 1},
     "without drift": {"themes.DRIFT": 1.0},
