@@ -146,11 +146,12 @@ class TextSample:
         return phrases
 
     def _initials(self, letter: str, contexts: list[_Context]) -> str | None:
-        """Return the abbreviation, such as "U.S.", that a lone letter is mostly a part of."""
+        """Return the commonest abbreviation, such as "U.S.", if a letter is mostly in those."""
         found = (set(_INITIALS.findall(use.text)) for use in contexts)
         counts = Counter(each for some in found for each in some if letter in lower(each))
         best = max(sorted(counts), key=counts.__getitem__, default=None)
-        return best if best and counts[best] >= max(MIN_TEXTS, len(contexts) / 2) else None
+        is_usual = best and counts[best] >= MIN_TEXTS and 2 * counts.total() >= len(contexts)
+        return best if is_usual else None
 
     def _unshouted(self, phrase: str, fillers: Set[str]) -> str:
         """Respell the words that are in capitals only because a whole headline is."""

@@ -132,6 +132,11 @@ def test_stock_answers_are_called_by_their_own_words():
     assert name_of(without_texts, "No.").lower() == "no"
 
 
+def test_a_stock_answer_with_an_address_is_no_name():
+    tree = planted(PARCELS, INVOICES, ["write to jo@example.com"] * 40)
+    assert "@" not in name_of(tree, "write to jo@example.com")
+
+
 @pytest.mark.parametrize("passages", [False, True])
 def test_names_are_distinct_and_in_the_documents(passages):
     tree = TopicTree(passages=passages).fit(ANSWERS)

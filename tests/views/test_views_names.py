@@ -15,7 +15,6 @@ from sklearn_hmom._views.source import find_source
 
 OPENERS = ["Hello, ", "Sorry, ", "", "Urgent: ", "Again: "]
 CLOSERS = [".", "? Thanks", "! Regards", ", sadly"]
-FILLING = ["plan", "cost", "bill"]
 TICKETS = {
     "top up": ["my top up failed", "can I top up", "Top-up is slow", "a top up reverted"],
     "Apple Pay": ["Apple Pay broke", "is Apple Pay ready", "I use Apple Pay", "apple pay froze"],
@@ -228,9 +227,39 @@ def test_a_cluster_of_many_subjects_says_so_too(named):
 
 
 def test_a_phrase_of_a_minority_does_not_stand_for_its_word(named):
-    health = ["health care"] * 4 + ["health, " + word for word in FILLING] * 2
-    others = [f"{word}, clinic" for word in FILLING] * 3
-    assert "health" in named(*written([health + others, FILLING]))[0].split(", ")
+    health = ["health care"] * 2 + ["health"] * 3
+    others = [first + "o" + second for first in "bc" for second in "gklm"]
+    name = named(*written([health + others, ["care"] * 3, ["orbit"] * 40]))[0]
+    assert name.split(", ")[0] == "health"
+
+
+def test_a_function_word_names_a_cluster_that_says_little_else(planted):
+    texts, labels = written([["no"] * 7 + ["no, budget"], ["the orbit of it"]], [""], [".", "!"])
+    assert suggest_names(planted(texts, labels))[0].split(", ")[0] == "no"
+
+
+@pytest.mark.parametrize(
+    ("name", "uses", "is_outdated"),
+    [
+        ("iraq", {"iraq": 55, "oil": 100}, False),
+        ("iraq", {"iraq": 40, "oil": 55}, False),
+        ("iraq", {"iraq": 40, "oil": 90}, True),  # another covers twice as much
+        ("iraq", {"iraq": 28, "oil": 20}, False),
+        ("iraq", {"iraq": 15, "oil": 10}, True),  # it should end on an ellipsis
+        ("iraq, …", {"iraq": 15, "oil": 10}, False),
+        ("iraq, oil", {"iraq": 9, "oil": 80}, False),
+        ("iraq, oil", {"iraq": 5, "oil": 80}, True),  # its first word misleads
+        ("war, oil", {"war": 60, "oil": 40}, False),
+        ("war, oil", {"war": 40, "oil": 40}, True),  # its first word is another cluster's
+    ],
+)
+def test_when_a_name_is_outdated(plant, name, uses, is_outdated):
+    words = ["iraq", "oil", "war", "orbit", "the"]
+    usage = [[uses.get(word, 0) for word in words], [0, 0, 100, 0, 0], [0, 0, 0, 900, 0]]
+    usage = np.array(usage) + np.outer([100, 100, 900], np.eye(5)[4])
+    model = plant([0, 1], usage, [100, 100, 900], usage=usage)
+    writer = naming.NameWriter(find_source(model, feature_names=words).subject)
+    assert writer.is_outdated(int(model.tree_.leaves[0]), name) == is_outdated
 
 
 def test_a_negation_stays_with_its_word(named):
