@@ -106,6 +106,7 @@ class Lexicon:
         self.columns = {word: column for column, word in enumerate(self.words)}
         self._rankings: dict[int, Ranking] = {}
         self._heads: dict[int, list[Head]] = {}
+        self._shares: dict[int, Floats] = {}
         self._phrases: dict[tuple[int, int], list[Phrase]] = {}
         self.rank(self.tree.leaves.tolist())
 
@@ -160,13 +161,14 @@ class Lexicon:
 
     def shares(self, columns: list[int]) -> Floats:
         """Return the share of each cluster's documents with a form of each word: (clusters, n)."""
-        uses, sizes = self._uses_by_word, self.key_words.usage.sizes.clip(min=1e-300)
-        lacking = np.ones((len(sizes), len(columns)))
-        for position, column in enumerate(columns):
+        sizes = self.key_words.usage.sizes
+        for column in set(columns) - self._shares.keys():
+            lacking = np.ones(len(sizes))
             for form in self._forms(column):
-                clusters, users = row_of(uses, form)
-                lacking[clusters, position] *= (1 - users / sizes[clusters]).clip(min=0)
-        return 1 - lacking
+                clusters, users = row_of(self._uses_by_word, form)
+                lacking[clusters] *= 1 - users / np.maximum(sizes[clusters], users)
+            self._shares[column] = 1 - lacking
+        return np.array([self._shares[column] for column in columns]).reshape(-1, len(sizes)).T
 
     def shares_of(self, text: str) -> Floats:
         """Return at most what share of each cluster holds a term: that of its rarest word."""

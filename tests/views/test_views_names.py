@@ -226,11 +226,14 @@ def test_a_cluster_of_many_subjects_says_so_too(named):
     assert (mixed.count(", "), mixed[-1], clear) == (3, "…", "orbit")
 
 
-def test_a_phrase_of_a_minority_does_not_stand_for_its_word(named):
-    health = ["health care"] * 2 + ["health"] * 3
-    others = [first + "o" + second for first in "bc" for second in "gklm"]
-    name = named(*written([health + others, ["care"] * 3, ["orbit"] * 40]))[0]
-    assert name.split(", ")[0] == "health"
+@pytest.mark.parametrize(("n_others", "term"), [(0, "health care"), (5, "health")])
+def test_a_phrase_of_a_minority_does_not_stand_for_its_word(planted, n_others, term):
+    health = ["health care"] * 2 + ["health"] * 3 + list("vwxyz"[:n_others])
+    texts, labels = written([health, ["orbit"]])
+    texts = [f"{text}, {row}" for row, text in enumerate(texts)]
+    subject = find_source(planted(texts, labels)).subject
+    lexicon = naming.Lexicon(subject, phrases.sample_texts(texts, labels, 2))
+    assert lexicon.term(1, lexicon.head(1, lexicon.columns["health"]), 40).text == term
 
 
 def test_a_function_word_names_a_cluster_that_says_little_else(planted):
