@@ -1,9 +1,10 @@
-"""Turn a CSV of dated texts into a monthly report: a table, a plot and a page.
+"""Turn a CSV of dated texts into a monthly report: a workbook, a plot and a page.
 
     python examples/monthly_report.py [tickets.csv]
 
 The file needs the columns `text` and `date`, with dates spelled as in 2026-03-31. Without a file,
-made-up support tickets are used. The report is written to the folder `report`.
+made-up support tickets are used. The report is written to the folder `report`. It needs the
+`plot` and `excel` extras.
 """
 
 import sys
@@ -11,23 +12,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from sklearn_hmom import TopicTree, TopicTrendsDisplay, export_html, topic_trends
+from sklearn_hmom import TopicTree, TopicTrendsDisplay, export_excel, export_html, topic_trends
 from sklearn_hmom.datasets import make_tickets
 
 folder = Path("report")
 folder.mkdir(exist_ok=True)
 if len(sys.argv) > 1:
-    path = Path(sys.argv[1])
+    df = pd.read_csv(sys.argv[1])
 else:
-    path, tickets = folder / "made_up_tickets.csv", make_tickets()
-    pd.DataFrame({"text": tickets.data, "date": tickets.dates}).to_csv(path, index=False)
+    tickets = make_tickets()
+    df = pd.DataFrame({"text": tickets.data, "date": tickets.dates})
 
-df = pd.read_csv(path)
 texts, dates = df["text"], df["date"]
 tree = TopicTree().fit(texts)
 
 table = topic_trends(tree, texts, dates, freq="MS")
-table.to_csv(folder / "trends.csv", index=False)
+export_excel(tree, df, folder / "themes.xlsx", text="text", by="date", freq="MS")
 changes = table.loc[table["change"] != "", ["group", "name", "count", "share", "change", "words"]]
 if changes.empty:
     print("No theme's share changed by more than chance explains.")
@@ -41,4 +41,4 @@ display.figure_.savefig(folder / "trends.png", dpi=150)
 
 page = export_html(tree, texts, by=dates, freq="MS", title="Monthly report")
 (folder / "themes.html").write_text(page, encoding="utf-8")
-print(f"Wrote trends.csv, trends.png and themes.html to {folder.resolve()}")
+print(f"Wrote themes.xlsx, trends.png and themes.html to {folder.resolve()}")

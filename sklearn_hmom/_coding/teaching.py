@@ -54,6 +54,7 @@ NEGLIGIBLE = 0.02  # a coefficient below this adds a few thousandths to a score
 # Where reviews say little of a theme, documents that the tree gives it stand in for them:
 FEWEST_EXAMPLES = 5  # for each theme, less the mean number of reviews
 MOST_ERRORS = 8  # per confirmed row; beyond that, the reviewer has left the right ones blank
+SURE_EXAMPLES = 2  # for each theme, if the reviewer has read hardly any but doubtful rows
 TREE_SHARE = 0.5  # of the tree's probability, which is added for a theme that nobody has read
 
 
@@ -135,8 +136,9 @@ def _with_stand_ins(labels: Ints, by_tree: Floats, n_elsewhere: int) -> tuple[In
     """Label further rows as the tree does, so that the examples are like a random sample.
 
     A theme gets as many as are missing if the reviewer read few of its rows, wrote no name but
-    those of other themes, or wrote only corrections. `n_elsewhere` more stand for the reviews that
-    taught the tree before, and are not in X. Also return 1 for each theme that nobody has read.
+    those of other themes, wrote only corrections, or read only doubtful rows. `n_elsewhere` more
+    stand for the reviews that taught the tree before, and are not in X. Also return 1 for each
+    theme that nobody has read.
     """
     n_clusters, guesses, is_read = by_tree.shape[1], by_tree.argmax(axis=1), labels != UNPLACED
     sizes, n_read = np.bincount(guesses, minlength=n_clusters), int(is_read.sum())
@@ -144,7 +146,14 @@ def _with_stand_ins(labels: Ints, by_tree: Floats, n_elsewhere: int) -> tuple[In
     shares, n_confirmed = sizes / sizes.sum(), int(np.sum(guesses == labels))
     expected = sizes * (divide(read * (read - 1.0), sizes * 1.0).sum() / n_read)
     is_unread = (named == 0) & (read < FEWEST_EXAMPLES / 2)
+    # Of a random sample, half is surer than its theme's median.
+    by_doubt = np.argsort(-by_tree.max(axis=1), kind="stable")
+    is_sure = np.empty(len(labels), dtype=bool)
+    is_sure[by_doubt] = 2 * rank_in_group(guesses[by_doubt]) < sizes[guesses[by_doubt]]
+    n_sure = np.bincount(guesses[is_sure & is_read], minlength=n_clusters)
+    is_doubtful = 5 * n_sure.sum() < n_read
     wanted = np.maximum.reduce([
+        is_doubtful * (SURE_EXAMPLES - n_sure),
         expected - 2 * np.sqrt(expected) - read,
         is_unread * np.minimum(shares * n_clusters, 1) * n_read / np.count_nonzero(named),
         2 * shares * (n_read - (1 + MOST_ERRORS) * n_confirmed),
@@ -152,10 +161,7 @@ def _with_stand_ins(labels: Ints, by_tree: Floats, n_elsewhere: int) -> tuple[In
     ])  # fmt: skip
     wanted += shares * n_elsewhere
     # They come from the surer half of a theme's rows, which are in random order.
-    free = np.flatnonzero(~is_read)
-    by_doubt = free[np.argsort(-by_tree.max(axis=1)[free], kind="stable")]
-    is_sure = 2 * rank_in_group(guesses[by_doubt]) < (sizes - read)[guesses[by_doubt]]
-    free = np.sort(by_doubt[is_sure])
+    free = np.flatnonzero(is_sure & ~is_read)
     chosen = free[rank_in_group(guesses[free]) < wanted[guesses[free]]]
     examples = labels.copy()
     examples[chosen] = guesses[chosen]

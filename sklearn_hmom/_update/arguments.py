@@ -89,6 +89,15 @@ def _check_new_name(theme: str, taxonomy: Taxonomy, names: list[str | None], arg
             "themes' names throughout"
             + (", or pass numbers as integers." if argument == "to" else f". {remedy}")
         )
+    lists = (list(filter(str.strip, re.split(mark, theme))) for mark in ("[;\n]", ","))
+    if any(
+        len(parts) > 1 and None not in (_meant_by(p, taxonomy, names) for p in parts)
+        for parts in lists
+    ):
+        raise ValueError(
+            f"{argument} holds {theme!r}, which lists several themes. Write the main one, or review "
+            f"the rows of passage_info, each of which has one. {remedy}"
+        )
     if _bare(theme) in _VERDICTS:
         raise ValueError(
             f"{argument} holds {theme!r}, which is no theme. Write the theme's name to confirm or "

@@ -207,6 +207,8 @@ def test_an_update_adopts_the_names_in_y():
         ("refnud", "nearly 'refund'"),
         ("adress", "nearly 'address'"),
         ("3", "number or a new name"),
+        ("refund; Return", "several themes"),
+        ("refund, return", "several themes"),
         ("OK", "no theme"),
         ("Money", "a category"),
     ],

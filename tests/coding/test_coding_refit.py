@@ -74,6 +74,15 @@ def test_reviews_of_two_themes_draw_in_no_others():
     assert np.mean(np.equal(names(taught, others), names(ticket_tree(), others))) > 0.95
 
 
+def test_a_review_of_only_doubtful_rows_leaves_the_clear_ones_alone():
+    chances = ticket_tree().transform(EARLY)
+    is_read = np.argsort(np.argsort(chances.max(axis=1))) < 70
+    runners_up = ticket_tree().cluster_names_[np.argsort(chances)[:, -2]]
+    y = np.where(np.arange(len(EARLY)) % 3, runners_up, names(ticket_tree(), EARLY))
+    taught = ticket_tree().refit(EARLY, np.where(is_read, y, ""))
+    assert np.mean(taught.labels_[~is_read] == ticket_tree().labels_[~is_read]) > 0.96
+
+
 def test_a_new_name_opens_a_theme_which_takes_every_edit():
     is_crash = TRUTH == "app crash"
     taught = ticket_tree().refit(TICKETS, np.where(is_crash & (is_crash.cumsum() <= 6), "App", ""))
