@@ -95,8 +95,8 @@ def _check_new_name(theme: str, taxonomy: Taxonomy, names: list[str | None], arg
         for parts in lists
     ):
         raise ValueError(
-            f"{argument} holds {theme!r}, which lists several themes. Write the main one, or review "
-            f"the rows of passage_info, each of which has one. {remedy}"
+            f"{argument} holds {theme!r}, which lists several themes. Write the main one, or "
+            f"review the rows of passage_info, each of which has one. {remedy}"
         )
     if _bare(theme) in _VERDICTS:
         raise ValueError(
