@@ -163,8 +163,9 @@ def text_keys(texts: Objects) -> Keys:
         ]
         # One long string is tidied several times faster than many short ones.
         whole = "\0".join(plain).encode(errors="replace").translate(_LOWER_AND_SPACES)
-        while b"  " in whole:
-            whole = whole.replace(b"  ", b" ")
+        characters = np.frombuffer(whole, np.uint8)
+        is_space = characters == ord(" ")
+        whole = np.delete(characters, np.flatnonzero(is_space[1:] & is_space[:-1])).tobytes()
         digests += [blake2b(text.strip(), digest_size=8).digest() for text in whole.split(b"\0")]
     return np.frombuffer(b"".join(digests), "<u8").astype(np.uint64)
 
