@@ -262,8 +262,10 @@ def _readability(model: TopicModel, columns: Columns) -> Floats:
 
 
 def frequent_words(subject: Subject, nodes: Ints, n: int) -> list[list[str]]:
+    """A node without documents has the root's words, as its smoothed topic does."""
     columns = Columns.of(subject)
-    scored = frequencies(subject.model, subject.nodes, nodes, columns.is_word)
+    is_filled = (subject.nodes.members @ (subject.model.topics.counts @ columns.is_word))[nodes] > 0
+    scored = frequencies(subject.model, subject.nodes, nodes * is_filled, columns.is_word)
     best = (words[highest(scores, n)].tolist() for words, scores in scored)
     return [[columns.term(word).name for word in words] for words in best]
 

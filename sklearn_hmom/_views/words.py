@@ -32,7 +32,8 @@ def top_words(
         ``"distinctive"`` favors words that many of the node's documents use, and that are rarer
         both in its sibling and in the corpus; it lists one form of a word, and no n-gram that lies
         inside another. A flat topic's sibling is all the other topics; the root gets the words that
-        best tell the clusters apart. ``"frequency"`` ranks by count alone.
+        best tell the clusters apart. ``"frequency"`` ranks by count alone, and gives an empty
+        Other the corpus's words, as ``components_`` does.
     feature_names : array-like of shape (n_features,), default=None
         The word of each column. By default they come from the pipeline's earlier steps or the
         training DataFrame; failing that, column 17 is called ``"x17"``. The columns of a

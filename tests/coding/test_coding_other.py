@@ -8,7 +8,7 @@ import pytest
 from coded import IS_JUNE, TICKETS, TRUTH, encode, foreign, names, saved, sizes, ticket_tree
 from numpy.testing import assert_array_equal
 
-from sklearn_hmom import TopicTree, topic_info
+from sklearn_hmom import TopicTree, top_words, topic_info
 from sklearn_hmom.datasets import make_survey
 
 EARLY, JUNE = TICKETS[~IS_JUNE], TICKETS[IS_JUNE]
@@ -42,6 +42,11 @@ def test_blanks_change_no_theme_and_no_share():
     first, second = topic_info(plain), topic_info(padded)
     assert_array_equal(first["share"], second["share"])
     assert second["blank"].tolist() == [0] * 9 + [300]
+
+
+def test_while_it_is_empty_it_has_no_words_of_its_own():
+    assert top_words(ticket_tree(), nodes=["Other"]) == [[]]
+    assert top_words(ticket_tree(), 1, nodes=["Other"], by="frequency") == [["the"]]
 
 
 def test_without_other_every_document_has_a_theme():
