@@ -29,6 +29,7 @@ FITTED_STRAY_SHARE = 0.02
 # documents fit, Other then stays empty. Against a far vector, its words must fit better.
 GOOD_FIT, FIT_AGAINST_VECTOR = 0.5, 1.0
 AGREED = 0.7  # nor is one whose words, though rare, have three or more users in one theme alone
+SMALL_THEME = 3.0  # documents; the words of so few count for a third
 
 
 @stored("Scope")
@@ -156,7 +157,7 @@ class Scope:
 
     @cached_property
     def _scorer(self) -> OutlierScorer:
-        return OutlierScorer.of_usage(self.usage, self.word_weights)
+        return OutlierScorer.of_usage(self.usage, self.word_weights, n_prior=0, small=SMALL_THEME)
 
     def check(self) -> None:
         shape = len(self.ids), len(self.word_weights)

@@ -21,6 +21,7 @@ from .._fit.options import FitOptions, prepare
 from .._labels.decider import learn
 from .._labels.features import MAX_SAMPLE_ROWS, MIN_PER_LEAF, Documents, build_describer
 from .._labels.linear import Examples
+from .._labels.scope import measure_familiarity
 from .._model.lesson import Lesson
 from .._model.routing import Stage
 from .._model.statistics import Statistics, scaled_by_word
@@ -194,10 +195,9 @@ def _classified(
     labels = examples.copy()
     labels[is_example] = codes
     corpus_rows = Examples(features, labels, rows.weights, n_words)
-    topics = describer.main_topics(features)
-    decider = learn(
-        corpus_rows.take(is_example), corpus_rows, topics, np.zeros(len(classes), bool)
-    )[0]
+    labeled, topics = corpus_rows.take(is_example), describer.main_topics(features)
+    familiarity = measure_familiarity(labeled, corpus_rows, topics, model.word_weights)
+    decider = learn(labeled, corpus_rows, familiarity, np.zeros(len(classes), bool))[0]
     chances = np.zeros((len(rows), model.n_clusters))
     chances[:, classes] = decider.probabilities(features)
     return chances

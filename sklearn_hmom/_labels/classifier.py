@@ -36,6 +36,7 @@ from .decider import Decider, learn
 from .features import NO_LABEL, Describer, Documents, distinct_documents, fit_topics, row_blocks
 from .linear import Examples
 from .multilabel import Tagger, learn_labels
+from .scope import measure_familiarity
 
 
 class _Data(NamedTuple):
@@ -482,7 +483,9 @@ class TopicClassifier(
                     self._answers, labeled.labels, labeled_topics, self.unlabeled
                 )
             is_unknown = np.arange(len(self._answers)) == position_of(self.unknown, self._answers)
-            self._decider, beliefs = learn(examples, corpus, topics, is_unknown)
+            word_weights = describer.trees[0].word_weights
+            familiarity = measure_familiarity(examples, corpus, topics, word_weights)
+            self._decider, beliefs = learn(examples, corpus, familiarity, is_unknown)
             least_share = np.full(self._n_features_out, 0.5)
             least_share[labeled_topics[teaches]] = 0
 

@@ -12,7 +12,7 @@ from .._utils.saving import migrates, require, stored
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .features import NO_LABEL, Contrast
 from .linear import MAX_RIDGE_ROWS, MAX_TRIAL_ROWS, Examples, Scorer, fit_ridge, fit_svm
-from .scope import Familiarity, Reach, measure_familiarity, measure_reach
+from .scope import CosineFamiliarity, Familiarity, Reach, measure_reach
 
 # Ridge's penalty: small enough that the fit agrees with about 99% of its labels.
 PENALTY = 0.7
@@ -55,7 +55,7 @@ class Decider:
     guessed_share: float
     boosts: Floats  # each class's share of the corpus, over its share of the labels
     shares: Floats  # of the classes in the corpus, with the unknown one
-    familiarity: Familiarity
+    familiarity: Familiarity | CosineFamiliarity
     reach: Reach | None  # None in format 2, which has `weak_lead`
     unknown: int | None = None  # the column for documents of no known class
     weak_lead: float = 0.0
@@ -109,9 +109,9 @@ class Decider:
         logits = _logits(scores, self.sharpness, self.boosts)
         familiar = self.familiarity.of(features)
         if self.reach is not None:
-            known = self.reach.of(features) * familiar**2
+            known = self.reach.of(features) * familiar
         else:  # format 2 flattened the logits of strangers, and of rows whose best score is weak
-            leads = scores.max(axis=1) - scores.mean(axis=1)
+            familiar, leads = np.sqrt(familiar), scores.max(axis=1) - scores.mean(axis=1)
             trust = np.minimum(familiar, leads / self.weak_lead) if self.weak_lead > 0 else familiar
             logits *= np.maximum(trust, MIN_TRUST)[:, None]
             known = np.ones(len(scores))
@@ -131,7 +131,11 @@ class Decider:
         sizes = {n_classes, len(self.intercepts), len(self.boosts), len(self.shares)}
         allowed = {n_classes, n_classes + (self.unknown is not None)}
         require(sizes <= allowed, "its parts differ in their classes")
-        require(self.familiarity.profiles.shape[1] == n_features, "its parts differ in their words")
+        if isinstance(self.familiarity, Familiarity):
+            has_words = self.familiarity.usage.counts.shape[1] < n_features
+        else:
+            has_words = self.familiarity.profiles.shape[1] == n_features
+        require(has_words, "its parts differ in their words")
         is_whole = self.reach is None or self.reach.coefficients.shape == (n_classes, n_features)
         require(is_whole, "its reach has another shape")
 
@@ -140,13 +144,12 @@ migrates("Decider", 2)(lambda old: old | {"reach": None})
 
 
 def learn(
-    examples: Examples, corpus: Examples, topics: Ints, is_unknown: Bools
+    examples: Examples, corpus: Examples, familiarity: Familiarity, is_unknown: Bools
 ) -> tuple[Decider, Floats]:
     """Learn from the labeled `examples`, and from a sample of the `corpus`, labeled or not.
 
-    `topics` has the main topic of each row of the sample, and `is_unknown` a flag for each class.
-    Also return each row's probability of each class, given its label. What a row lacks to sum 1 is
-    its probability of an unknown class, if none is flagged.
+    `is_unknown` has a flag for each class. Also return each row's probability of each class, given
+    its label. What a row lacks to sum 1 is its probability of an unknown class, if none is flagged.
     """
     has_examples = np.bincount(examples.labels, minlength=len(is_unknown)) > 0
     is_open = corpus.labels == NO_LABEL
@@ -155,7 +158,6 @@ def learn(
 
     unknown = int(is_unknown.argmax()) if is_unknown.any() else None
     reach = measure_reach(examples, corpus, expects_unknown=unknown is not None)
-    familiarity = measure_familiarity(corpus, topics)
     scorer, held_out = fit_scorer(examples)
     sharpness = fit_sharpness(held_out, short=np.quantile(corpus.lengths, 0.1))
     boosts: Floats = np.ones(has_examples.sum())

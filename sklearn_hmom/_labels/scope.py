@@ -4,7 +4,7 @@ Two things speak against it. `Reach` is low in a theme of the corpus that has no
 `Familiarity` for a document that is unlike the whole corpus.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +13,16 @@ from scipy import linalg
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from .._numeric.sparse import divide, sum_by_label, total_by_label
+from .._data.block import Block
+from .._model.centers import Emphasis
+from .._model.outliers import OutlierScorer, held_out_folds
+from .._model.statistics import Statistics
+from .._numeric.sparse import divide, total_by_label
 from .._numeric.word_table import WordTable
-from .._utils.saving import require, stored
+from .._refine.weights import usage_of
+from .._utils.saving import TAG, migrates, require, stored
 from .._utils.typing import Floats, Ints, Sparse
-from .features import NO_LABEL, unit_rows
+from .features import NO_LABEL
 from .linear import Examples, solve_ridge
 
 # The reach is fitted to this many labeled rows, spread evenly over the classes.
@@ -37,8 +42,20 @@ MAX_CUT = 0.7
 UNEXPECTED_CUT = 0.75
 TINY_SCORE = 1e-6
 
-# The share of the corpus's own documents that count as less than fully familiar.
-UNFAMILIAR_SHARE = 0.1
+# The share of ordinary new documents that count as less than fully familiar, and the power of its
+# fit by which such a document's familiarity falls.
+UNFAMILIAR_SHARE, FIT_POWER = 0.075, 3
+MIN_FAMILIARITY = 0.2  # ordinary documents sometimes fit nothing too
+# What the uses of a word count where it is not typical. It is more than in a tree of themes, since
+# the many topics of a dominant class have no typical words.
+PLAIN_USE = 0.05
+# A classifier never sees the words that its vectorizer lacks, so a stranger arrives as a few lucky
+# ones. Each document is padded with this share of the mean length, in words that fit nothing.
+PRIOR_LENGTH = 1 / 3
+# Up to this many labeled rows of each class, with their copies, make a topic of their own. The
+# words of a class too rare for the tree are then typical of something.
+OWN_ROWS = 20
+SMALL_TOPIC = 0.5  # documents; so a topic of a few labeled rows counts almost in full
 
 
 @stored("Reach")
@@ -67,26 +84,68 @@ class Reach:
 @stored("Familiarity")
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """Compares a document's cosine to its nearest topic with what is usual."""
+    """Compares how well a document's words fit a topic with what is usual, as for a tree's Other.
 
-    profiles: Sparse  # (n_topics, n_features), with unit rows that hold words alone
+    Only words that several documents use are read. A fitted row has lone words where a new one has
+    words that the vectorizer dropped, and the two must score alike.
+    """
+
+    usage: Statistics  # by topic and word
+    word_weights: Floats | None
+    least_fit: float = 0.0  # of a document that is fully familiar
+
+    @cached_property
+    def _scorer(self) -> OutlierScorer:
+        mean_length = self.usage.masses.sum() / self.usage.sizes.sum()
+        n_prior = PRIOR_LENGTH * mean_length
+        return OutlierScorer.of_usage(
+            self.usage, self.word_weights, n_prior=n_prior, small=SMALL_TOPIC, familiarity=PLAIN_USE
+        )
+
+    @cached_property
+    def _shared_words(self) -> Emphasis:
+        return Emphasis(1.0 * (self.usage.counts.sum(axis=0) >= 2), power=0.0)
+
+    def fits(self, features: Sparse) -> Floats:
+        words = Block(features[:, : self.usage.counts.shape[1]], np.ones(features.shape[0]))
+        return self._scorer.fits(self._scorer.evidence(self._shared_words.apply(words)), 0)
+
+    def of(self, features: Sparse) -> Floats:
+        """Return the probability that each row is no stranger to the corpus."""
+        if not self.least_fit:
+            return np.ones(features.shape[0])
+        nearness = np.minimum(self.fits(features) / self.least_fit, 1) ** FIT_POWER
+        return np.asarray(MIN_FAMILIARITY + (1 - MIN_FAMILIARITY) * nearness)
+
+    def check(self) -> None:
+        require(self.least_fit >= 0, "its least fit is not valid")
+        is_whole = self.word_weights is None or len(self.word_weights) == self.usage.counts.shape[1]
+        require(is_whole, "its words and word weights differ in number")
+
+
+@stored("CosineFamiliarity")
+@dataclass(frozen=True, eq=False)
+class CosineFamiliarity:
+    """What formats 2 and 3 have instead: the cosine to the nearest topic, over the usual one."""
+
+    profiles: Sparse  # (n_topics, n_features), with unit rows
     usual: float
 
     @cached_property
     def _table(self) -> WordTable:
         return WordTable(self.profiles)
 
-    def cosines(self, features: Sparse) -> Floats:
-        return np.asarray(self._table.product(features).max(axis=1))
-
     def of(self, features: Sparse) -> Floats:
-        """Return 1 for a document like those of the corpus, and less for a stranger."""
         if not self.usual:
             return np.ones(features.shape[0])
-        return np.asarray(np.minimum(self.cosines(features) / self.usual, 1))
+        cosines = self._table.product(features).max(axis=1)
+        return np.asarray(np.minimum(cosines / self.usual, 1) ** 2)
 
     def check(self) -> None:
         require(self.usual >= 0, "its usual cosine is not valid")
+
+
+migrates("Familiarity", 3)(lambda old: old | {TAG: "CosineFamiliarity"})
 
 
 def measure_reach(examples: Examples, corpus: Examples, *, expects_unknown: bool) -> Reach:
@@ -165,16 +224,30 @@ def _probability_known(scores: Floats, cut: float) -> Floats:
     return np.asarray(expit(STEEPNESS * np.log(np.maximum(scores / cut, TINY_SCORE))))
 
 
-def measure_familiarity(corpus: Examples, topics: Ints) -> Familiarity:
-    """Describe the topics by half the rows, so that the others can stand for new documents."""
-    seen, unseen = corpus.features[::2], corpus.features[1::2]
-    profiles = sum_by_label(seen, topics[::2], np.ones(seen.shape[0]), int(topics.max()) + 1)
-    profiles.data[profiles.indices >= corpus.n_words] = 0
-    profiles.eliminate_zeros()
-    profiles = unit_rows(profiles)
-    if not unseen.shape[0]:
-        return Familiarity(profiles, 0.0)
-    cosines = Familiarity(profiles, 0.0).cosines(unseen)
-    # Rows that match nothing would make every document familiar, were they over the share.
-    usual = np.quantile(cosines[cosines > 0], UNFAMILIAR_SHARE) if cosines.any() else 0
-    return Familiarity(profiles, float(usual))
+def measure_familiarity(
+    examples: Examples, corpus: Examples, topics: Ints, word_weights: Floats | None
+) -> Familiarity:
+    """Count each word's users in each topic. Held-out rows show how well new documents fit.
+
+    `topics` has one for each row of the `corpus`, whose labeled rows are the first `examples`.
+    """
+    own = examples.take(examples.ranks_in_class < OWN_ROWS)
+    ranks = replace(corpus, labels=corpus.labels - NO_LABEL).ranks_in_class
+    is_other = (corpus.labels == NO_LABEL) | (ranks >= OWN_ROWS)
+    words = sp.vstack([corpus.words[is_other], own.words], format="csr")
+    copies = np.r_[np.ones(is_other.sum()), own.weights.clip(1, OWN_ROWS)]
+    has_words = np.diff(words.indptr) > 0
+    rows = Block(words, copies).take(has_words)
+    topics = np.r_[topics[is_other], topics.max() + 1 + own.labels][has_words]
+
+    n_topics = int(topics.max()) + 1
+    familiarity = Familiarity(usage_of(rows, topics, n_topics), word_weights)
+    fits: Floats = np.zeros(0)
+    for held in held_out_folds(len(topics), UNFAMILIAR_SHARE):
+        one_each = Block(rows.counts[held], np.ones(len(held)))
+        others = familiarity.usage + usage_of(one_each, topics[held], n_topics) * -1
+        fits = np.append(fits, replace(familiarity, usage=others).fits(one_each.counts))
+    if not fits.any():
+        return familiarity
+    # Rows that fit nothing would make every document familiar, were they over the share.
+    return replace(familiarity, least_fit=float(np.quantile(fits[fits > 0], UNFAMILIAR_SHARE)))

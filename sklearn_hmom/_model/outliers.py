@@ -16,7 +16,6 @@ MIN_LIFT = 2.0  # a word is typical of a cluster beyond this many times its rate
 FAMILIARITY = 1e-3  # what its other uses count; they decide where clusters hardly differ
 UNKNOWN = 2.0  # the word weight of an unknown word: that of the most telling ones
 PRIOR_WORDS = 10  # added to each document, so that one lucky word cannot make a short one fit
-SMALL_THEME = 3.0  # documents; in `of_usage`, the words of so few count for a third
 N_FOLDS, ENOUGH_HELD_OUT = 5, 1000
 
 
@@ -32,6 +31,7 @@ class OutlierScorer:
         *,
         n_prior: float = PRIOR_WORDS,
         small: float | None = None,
+        familiarity: float = FAMILIARITY,
     ) -> None:
         """A cluster of `small` documents counts for a third; by default, one of the mean size."""
         self.vocabulary = replace(vocabulary, has_counts=True)
@@ -44,19 +44,19 @@ class OutlierScorer:
         self.weights = np.where(n_users < 2 * one_document, self.unknown_weight, shared)
         self.prior = n_prior * (self.weights @ n_users) / n_users.sum()
 
-        profiles = _profiles(statistics.counts, usage, small or usage.sizes.mean())
+        profiles = _profiles(statistics.counts, usage, small or usage.sizes.mean(), familiarity)
         self.profiles = WordTable(profiles)
         own = profiles.multiply(usage.counts) @ self.weights
         self.usual_fit = own.sum() / (self.weights @ n_users + self.prior * n_documents)
 
     @classmethod
     def of_usage(
-        cls, usage: Statistics, word_weights: Floats | None, n_prior: float = 0
+        cls, usage: Statistics, word_weights: Floats | None, **options: float
     ) -> "OutlierScorer":
-        """Return the scorer that tells strangers, for blocks with the columns of `usage`."""
+        """Return the scorer of documents' uses alone, for blocks with the columns of `usage`."""
         n_words = usage.counts.shape[1]
         every_column = Vocabulary(np.arange(n_words), n_words, True)
-        return cls(every_column, usage, usage, word_weights, n_prior=n_prior, small=SMALL_THEME)
+        return cls(every_column, usage, usage, word_weights, **options)
 
     def scores(self, block: Block) -> Floats:
         """Score documents that still have all their columns: unknown words count against them."""
@@ -94,7 +94,7 @@ def held_out_folds(n_rows: int, share: float) -> Iterator[Ints]:
             n_held += len(rows)
 
 
-def _profiles(counts: Sparse, usage: Statistics, small: float) -> Sparse:
+def _profiles(counts: Sparse, usage: Statistics, small: float, familiarity: float) -> Sparse:
     """Return how typical each word is of each cluster."""
     users, sizes = usage.counts, usage.sizes
     # Documents are counted, except where nearly all use a word and only its repeats tell.
@@ -104,7 +104,7 @@ def _profiles(counts: Sparse, usage: Statistics, small: float) -> Sparse:
     expected = elsewhere * per_entry(uses, divide(masses, masses.sum() - masses))
     # One document is left out, or a stray would find its own words in its cluster.
     others = np.maximum(uses.data - usage.one_document, 0)
-    typical = np.maximum(others - MIN_LIFT * expected, 0) + FAMILIARITY * others
+    typical = np.maximum(others - MIN_LIFT * expected, 0) + familiarity * others
     values = np.sqrt(divide(typical, per_entry(uses, sizes)))
     # Strays of a kind may have gathered in a small cluster, so those count for less.
     support = (sizes / (sizes + small)) ** 1.5

@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from sklearn_hmom import TextVectorizer, TopicClassifier
-from sklearn_hmom._labels import decider, features, linear
+from sklearn_hmom._labels import decider, features, linear, scope
 from sklearn_hmom.datasets import load_scipy_docs
 
 
@@ -103,9 +103,9 @@ def test_unlabeled_rows_teach_the_words_that_no_label_covers():
     corpus = linear.Examples(
         sp.hstack([words, np.zeros((4, 1))], "csr"), np.array([0, 1, -1, -1]), np.ones(4), 4
     )
-    fitted, _ = decider.learn(
-        corpus.take([0, 1]), corpus, np.zeros(4, dtype=int), np.zeros(2, dtype=bool)
-    )
+    examples = corpus.take([0, 1])
+    familiarity = scope.measure_familiarity(examples, corpus, np.zeros(4, dtype=int), None)
+    fitted, _ = decider.learn(examples, corpus, familiarity, np.zeros(2, dtype=bool))
     scores = fitted.coefficients[2:4] + fitted.intercepts
     assert (np.diag(scores) > np.diag(scores[:, ::-1]) + 0.05).all()
 

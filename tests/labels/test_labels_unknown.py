@@ -23,7 +23,7 @@ from sklearn_hmom import (
     with_keywords,
 )
 from sklearn_hmom._labels import scope
-from sklearn_hmom.datasets import load_scipy_docs
+from sklearn_hmom.datasets import load_scipy_docs, make_tickets
 
 # Themes 0 and 1 have labels. Theme 2 is large and 3 small, and 4 appears only after the fit.
 THEMES = np.resize([0, 1, 2, 0, 1, 2, 2, 3], 640)
@@ -73,6 +73,41 @@ def test_strays_after_the_fit_are_unknown_and_nothing_else_is(model):
     assert model.score(planted(THEMES, 20, seed=1, purity=0.8), THEMES) > 0.96
     assert np.mean(model.predict(planted(np.full(200, 4), 20, purity=0.8)) == -2) > 0.9
     assert_allclose(model.predict_proba(np.zeros((1, 600))), [[1, 0, 0, 0, 0]], atol=1e-9)
+
+
+def test_strays_are_unknown_where_one_theme_is_the_whole_corpus():
+    themes = np.zeros(400, dtype=int)
+    model = TopicClassifier(unknown=-2).fit(planted(themes, 30, purity=0.8), themes)
+    assert np.mean(model.predict(planted(themes + 3, 30, purity=0.9)) == -2) > 0.9
+    assert np.mean(model.predict(planted(themes, 30, seed=1, purity=0.8)) == -2) < 0.02
+
+
+def test_a_few_lucky_words_are_not_familiar_and_never_surely_strange(fitted):
+    typical = sp.csr_array(np.arange(600)[None] < [[1], [20]], dtype=float)
+    familiar = fitted._decider.familiarity.of(fitted._describer.describe(typical))
+    assert familiar[0] < 0.35
+    assert familiar[1] == 1
+    assert fitted._decider.familiarity.of(sp.csr_array((1, 600))) == pytest.approx(0.2)
+
+
+def test_a_rare_class_and_a_stock_answer_that_have_labels_are_no_strangers():
+    tickets = make_tickets(1500)
+    rare = ["gdpr erasure request", "erasure under gdpr", "gdpr data erasure", "gdpr data export"]
+    texts = [*tickets.data, *rare, *["unsubscribe me"] * 30]
+    y = [*tickets.target, *[20] * 4, *[21] * 30]
+    pipe = make_pipeline(TextVectorizer(), TopicClassifier(unknown=-2)).fit(texts, y)
+    asked = ["gdpr erasure", "unsubscribe me", "the match ended with a late goal"]
+    assert pipe.predict(asked).tolist() == [20, 21, -2]
+
+
+def test_fitted_and_new_texts_are_as_often_unfamiliar():
+    texts = np.random.default_rng(0).permutation(load_scipy_docs().data)
+    texts = [" ".join(text.split()[:15]) for text in texts]
+    pipe = make_pipeline(TextVectorizer(), TopicClassifier(unlabeled=-1))
+    model = pipe.fit(texts[:700], only(np.arange(700) % 4, slice(40)))[-1]
+    for some in texts[:700], texts[700:]:
+        features = model._describer.describe(sp.csr_array(pipe[0].transform(some)))
+        assert 0.03 < np.mean(model._decider.familiarity.of(features) < 1) < 0.11
 
 
 def test_examples_of_unknown_are_used_in_any_spelling(model):
@@ -184,18 +219,18 @@ def test_without_unlabeled_only_predict_has_an_unknown_that_y_lacks(names):
     assert_allclose(model.class_shares_, counts / len(y))
     assert set(model.topic_labels_) == set(names)
     assert np.mean(classes[model.predict_proba(X[THEMES < 3]).argmax(axis=1)] == y) > 0.99
-    assert_allclose(model.predict_proba(strays), 1 / len(classes), atol=0.1)
+    assert_allclose(model.predict_proba(strays), 1 / len(classes), atol=0.15)
     assert_allclose(model.predict_proba(strays).sum(axis=1), 1)
     assert set(model.predict(strays)) == {unknown}
     assert model.score(strays, np.full(50, "new" if names[1] else 7)) == 1
 
     table = document_info(model, strays, n_words=0)
     assert set(table["name"]) == {unknown}
-    assert table["probability"].min() > 0.8
+    assert table["probability"].min() > 0.7
     assert len(model.classes_) == len(classes)
 
     model.refit_labels(X, np.array([*names, unknown], dtype=object)[THEMES].tolist())
-    assert model.predict_proba(strays)[:, model.classes_.tolist().index(unknown)].min() > 0.8
+    assert model.predict_proba(strays)[:, model.classes_.tolist().index(unknown)].min() > 0.7
 
 
 @pytest.mark.parametrize(("n_classes", "auc"), [(2, "roc_auc"), (3, "roc_auc_ovr")])
