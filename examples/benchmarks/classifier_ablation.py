@@ -12,9 +12,7 @@ from classifier_uses import (
     keyword_task,
     load_label_sets,
     micro_f1,
-    open_scores,
     rare_task,
-    some_classes,
 )
 from corpora import load_texts
 from learning_curves import SEEDS, reveal
@@ -35,7 +33,6 @@ def linear_logits(scores, sharpness, boosts=1.0):
 
 
 # Each variant replaces some constants or functions, given as (owner, name, value).
-NO_REACH, NO_FAMILIARITY = [(scope.Reach, "of", ones)], [(scope.Familiarity, "of", ones)]
 ONE_LABEL = {
     "The defaults": [],
     "with the first tree only": [(features, "TREE_SIZES", features.TREE_SIZES[:1])],
@@ -58,15 +55,7 @@ ONE_LABEL = {
     ],
     "without asinh": [(decider, "_logits", linear_logits)],
     "without doubting single labels": [(decider, "guessed_share", lambda _: 0.0)],
-    "without reach and familiarity": NO_REACH + NO_FAMILIARITY,
-}
-UNKNOWN = {
-    "The defaults": [],
-    "without the corpus as negatives": [(scope, "NEGATIVE_WEIGHT", 0)],
-    "without scaling by class": [(scope, "_class_scales", lambda *_: 1.0)],
-    "without estimating the share": [(scope, "MAX_CUT", 0)],
-    "without a least cut": [(scope, "MIN_CUT", 0)],
-    "without familiarity": NO_FAMILIARITY,
+    "without reach and familiarity": [(scope.Reach, "of", ones), (scope.Familiarity, "of", ones)],
 }
 SEVERAL_LABELS = {
     "The defaults": [],
@@ -119,26 +108,6 @@ def one_label(corpus, X):
     return by_variant(ONE_LABEL, measure)
 
 
-def unknown(corpus, X):
-    y, model = corpus.groups, TopicClassifier(unlabeled=-1, unknown=-2)
-    half, full = some_classes(y, 0.5, 0), some_classes(y, 1, 0)
-    is_early = np.isin(y, half)
-    # One class makes up two thirds of the rows, and has no more labels than the others.
-    is_large = y == np.bincount(y).argmax()
-    is_kept = is_large | (full != -1) | (np.cumsum(~is_large) <= is_large.sum() / 2)
-
-    def measure():
-        caught = np.mean(model.fit(X[is_early], half[is_early]).predict(X[~is_early]) == -2)
-        scores = open_scores(model.fit(X, half), X, y, half)
-        rejected = [
-            np.mean(model.refit_labels(X[rows], full[rows]).predict(X[rows]) == -2)
-            for rows in (slice(None), is_kept)
-        ]
-        return *scores, caught, *rejected
-
-    return by_variant(UNKNOWN, measure)
-
-
 def several_labels(X, Y):
     return by_variant(SEVERAL_LABELS, lambda: [micro_f1(X, Y, n)[0] for n in (5, 20)])
 
@@ -165,14 +134,6 @@ def main():
         for labels in ("2", "20", "keywords")
     ]
     print_means(ONE_LABEL, [*columns, "Rare class, F1"], [one_label(*each) for each in corpora])
-    columns = (
-        "AUC",
-        "Open accuracy",
-        "Later strays caught",
-        "False unknowns",
-        "The same, one dominant class",
-    )
-    print_means(UNKNOWN, columns, [unknown(*each) for each in corpora])
     results = [several_labels(X, Y) for _, X, Y in load_label_sets(arguments.several)]
     print_means(SEVERAL_LABELS, ["Micro F1, 5", "Micro F1, 20"], results)
 

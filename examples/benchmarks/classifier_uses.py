@@ -13,6 +13,7 @@ from learning_curves import SEEDS, reveal
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 from tables import print_table
@@ -24,6 +25,7 @@ LABELS_PER_CLASS = 2, 5, 20
 RARE_CLASS, RARE_SHARE, EVEN_LABELS = 1, 0.01, 20
 STARTS = "Keywords", "Peer", "5 random labels", "5 suggested", "Rare class, F1", "Peer"
 UNKNOWN = "AUC", "Peer", "Open accuracy", "Sure", "Suggested", "Kept"
+LATER = "Ordinary texts", "Absent classes", "Other corpora"
 
 
 def calibration(model, X, y, known):
@@ -137,6 +139,21 @@ def unknown_classes(X, y):
     return *np.mean(rows, axis=0), scores[0] / scores[1]
 
 
+def later_texts(corpus, corpora):
+    """Return the shares called unknown, after a fit to three quarters of half the classes."""
+    texts, y, shares = corpus.texts, corpus.groups, []
+    foreign = np.concatenate([other.texts[:50] for other in corpora if other is not corpus])
+    is_early = np.arange(len(y)) % 4 > 0
+    for seed in SEEDS:
+        known = some_classes(y[is_early], 0.5, seed)
+        is_present = np.isin(y, known)
+        pipe = make_pipeline(TextVectorizer(), TopicClassifier(unlabeled=-1, unknown=-2))
+        pipe.fit(texts[is_early & is_present], known[is_present[is_early]])
+        later = texts[~is_early & is_present], texts[~is_present], foreign
+        shares.append([np.mean(pipe.predict(some) == -2) for some in later])
+    return np.mean(shares, axis=0)
+
+
 def load_label_sets(folder):
     """Yield (name, counts, indicator) for each NAME.jsonl.gz, with lines of {"text", "labels"}."""
     for path in sorted(Path(folder).glob("*.jsonl.gz")):
@@ -170,7 +187,8 @@ def main():
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Label|The number of unique classes")
     sure, starts, unknown = [], {}, {}
-    for corpus in load_texts(arguments.folder, MAX_DOCUMENTS):
+    corpora = list(load_texts(arguments.folder, MAX_DOCUMENTS))
+    for corpus in corpora:
         X, y = TextVectorizer().fit_transform(corpus.texts), corpus.groups
         model = TopicClassifier(unlabeled=-1).fit(X, reveal(y, 20, 0))
         sure.append([confidence(model, X, y, n) for n in LABELS_PER_CLASS])
@@ -183,6 +201,7 @@ def main():
         print(f"| {n} | {error:.3f} | {share:.0%} | {right / share:.0%} |")
     print_table("Corpus", STARTS, starts)
     print_table("Corpus", UNKNOWN, unknown)
+    print_table("Corpus", LATER, {corpus.name: later_texts(corpus, corpora) for corpus in corpora})
     several = {
         f"{name} ({Y.shape[1]})": np.ravel([micro_f1(X, Y, n) for n in (5, 20)])
         for name, X, Y in load_label_sets(arguments.several)
