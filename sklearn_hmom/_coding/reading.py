@@ -17,10 +17,10 @@ from .._data.block import Block
 from .._data.corpus import Corpus, LocalCorpus
 from .._data.frames import as_text, cells, is_missing, table_columns, text_column
 from .._data.parts import Part, Parts
-from .._data.sample import scramble
+from .._data.sample import row_keys
 from .._data.targets import check_themes
 from .._data.validation import check_sample_weight, read_rows
-from .._numeric.sparse import row_sums, sum_by_label
+from .._numeric.sparse import sum_by_label
 from .._update.arguments import is_list
 from .._update.move import warn_of_blank_examples
 from .._utils.progress import Report, stay_silent
@@ -64,11 +64,7 @@ class Reading:
         """A hash that a row shares only with its copies: of its text, or else of its counts."""
         if self.texts is not None:
             return text_keys(self.texts)
-        counts = self.block().counts
-        return row_sums(
-            counts,
-            scramble(counts.data.view(np.uint64) + scramble(counts.indices.astype(np.uint64))),
-        )
+        return row_keys(self.block().counts)
 
     @property
     def words(self) -> MatrixLike:

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._numeric.rows import taken_rows
-from .._numeric.sparse import total_by_label
-from .._utils.typing import Floats, Ints, Sparse
+from .._numeric.sparse import row_sums, total_by_label
+from .._utils.typing import Floats, Ints, Keys, Sparse
 from .block import Block
 from .corpus import Corpus, LocalCorpus, Result
 from .vocabulary import UsedColumns, Vocabulary
@@ -128,6 +128,12 @@ def _draw(block: Block, keys: Floats, rate: float | None, has_counts: bool) -> _
     drawn = _Drawn(block.counts, rows, block.weights[rows] / chance[rows], hashes[rows])
     # Where nearly all of a block is wanted, copying the rest out is not worth the time.
     return drawn if rate is None and 2 * len(rows) > len(hashes) else _distinct([drawn])
+
+
+def row_keys(counts: Sparse) -> Keys:
+    """Hash rows as `read_rows` gives them. Saved classifiers rely on this formula."""
+    columns = scramble(counts.indices.astype(np.uint64))
+    return row_sums(counts, scramble(counts.data.view(np.uint64) + columns))
 
 
 def scramble(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:

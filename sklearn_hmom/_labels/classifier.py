@@ -12,6 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._data.frames import computed
+from .._data.sample import row_keys
 from .._data.targets import (
     NOT_KNOWN,
     accuracy,
@@ -30,7 +31,7 @@ from .._numeric.sparse import sum_by_label, total_by_label
 from .._utils.checks import check_integer
 from .._utils.estimator import Estimator
 from .._utils.saving import require
-from .._utils.typing import Floats, Ints, MatrixLike, Seed, Sparse
+from .._utils.typing import Floats, Ints, Keys, MatrixLike, Seed, Sparse
 from .._utils.warning import warn
 from .decider import Decider, learn
 from .features import NO_LABEL, Describer, Documents, distinct_documents, fit_topics, row_blocks
@@ -114,6 +115,7 @@ class TopicClassifier(
 
     _describer: Describer
     _decider: Decider | Tagger
+    _labeled_keys: Keys | None = None  # of the rows that taught it; saved from format 4 on
     _classes_with_unknown: NDArray[Any] | None = None  # only if `classes_` leaves it out
 
     def __init__(
@@ -467,6 +469,7 @@ class TopicClassifier(
         )
         topics = describer.main_topics(corpus.features)
         labeled_topics = describer.main_topics(examples.features)
+        self._labeled_keys = np.unique(row_keys(data.counts[labeled.rows]))
         has_unlabeled = len(labeled.rows) < len(data.documents.rows)
         teaches = (
             describer.shares_a_word(examples.features) if has_unlabeled else examples.lengths > 0

@@ -46,9 +46,6 @@ TINY_SCORE = 1e-6
 # fit by which such a document's familiarity falls.
 UNFAMILIAR_SHARE, FIT_POWER = 0.075, 3
 MIN_FAMILIARITY = 0.2  # ordinary documents sometimes fit nothing too
-# What the uses of a word count where it is not typical. It is more than in a tree of themes, since
-# the many topics of a dominant class have no typical words.
-PLAIN_USE = 0.05
 # A classifier never sees the words that its vectorizer lacks, so a stranger arrives as a few lucky
 # ones. Each document is padded with this share of the mean length, in words that fit nothing.
 PRIOR_LENGTH = 1 / 3
@@ -99,7 +96,7 @@ class Familiarity:
         mean_length = self.usage.masses.sum() / self.usage.sizes.sum()
         n_prior = PRIOR_LENGTH * mean_length
         return OutlierScorer.of_usage(
-            self.usage, self.word_weights, n_prior=n_prior, small=SMALL_TOPIC, familiarity=PLAIN_USE
+            self.usage, self.word_weights, n_prior=n_prior, small=SMALL_TOPIC
         )
 
     @cached_property

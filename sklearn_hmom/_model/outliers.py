@@ -14,6 +14,7 @@ from .statistics import Statistics
 
 MIN_LIFT = 2.0  # a word is typical of a cluster beyond this many times its rate in the others
 FAMILIARITY = 1e-3  # what its other uses count; they decide where clusters hardly differ
+PLAIN_USE = 0.05  # the same in `of_usage`: the themes of a dominant subject have few typical words
 UNKNOWN = 2.0  # the word weight of an unknown word: that of the most telling ones
 PRIOR_WORDS = 10  # added to each document, so that one lucky word cannot make a short one fit
 N_FOLDS, ENOUGH_HELD_OUT = 5, 1000
@@ -56,7 +57,7 @@ class OutlierScorer:
         """Return the scorer of documents' uses alone, for blocks with the columns of `usage`."""
         n_words = usage.counts.shape[1]
         every_column = Vocabulary(np.arange(n_words), n_words, True)
-        return cls(every_column, usage, usage, word_weights, **options)
+        return cls(every_column, usage, usage, word_weights, familiarity=PLAIN_USE, **options)
 
     def scores(self, block: Block) -> Floats:
         """Score documents that still have all their columns: unknown words count against them."""

@@ -13,11 +13,12 @@ from .._coding.reading import uncounted
 from .._data.block import UNPLACED
 from .._data.frames import import_pandas, reusable
 from .._data.parts import Part, pair
+from .._data.sample import row_keys
 from .._describe.listing import printable
 from .._describe.words import shorten
 from .._model.routing import Pins
 from .._numeric.sparse import divide
-from .._utils.typing import Bools, Floats, Ints, Sparse
+from .._utils.typing import Bools, Floats, Ints, Keys, Sparse
 from .._utils.warning import warn
 from .counted import Counted, Level
 from .estimates import Estimate, is_uneven, leaning, proportion, true_shares
@@ -87,8 +88,7 @@ def audit(model: Any, X: Any, y: Any, *, level: str = "theme", sample_weight: An
     Parameters
     ----------
     model : estimator or Pipeline
-        A fitted model, as in :func:`top_words`. A :class:`TopicClassifier` keeps no record of its
-        labeled rows, so leave those blank in `y`.
+        A fitted model, as in :func:`top_words`.
     X : array-like, sparse matrix, DataFrame or list of str
         All the documents to report on, as `model` takes them. Those that nobody reviewed make the
         shares' intervals narrower.
@@ -185,7 +185,7 @@ def audit(model: Any, X: Any, y: Any, *, level: str = "theme", sample_weight: An
         notes.append("Percentages are weighted, and counts are not.")
     if reviews.new_names:
         notes.append(f"The model lacks {', '.join(map(repr, reviews.new_names))}.")
-    if source.classifier is not None:
+    if source.classifier is not None and source.classifier._labeled_keys is None:
         notes.append("This holds only if the classifier was not fitted on these reviews.")
     return Audit(
         accuracy.value,
@@ -214,6 +214,8 @@ def _are_taught(source: Source, X: Any, counted: Counted) -> Bools:
         is_taught |= np.concatenate(pair(X).map(_have_reviewed_passage, source).collect())
     if (pins := model.assigner.pins) is not None:
         is_taught |= np.concatenate(pair(X).map(_are_pinned, source, pins).collect())
+    if source.classifier is not None and (keys := source.classifier._labeled_keys) is not None:
+        is_taught |= np.isin(np.concatenate(pair(X).map(_keys_of_counts, source).collect()), keys)
     return is_taught
 
 
@@ -221,6 +223,10 @@ def _have_reviewed_passage(part: Part, source: Source) -> Bools:
     passages = uncounted(Part(count(source.steps, part.X), {}), by_passage=True)
     is_reviewed = source.rules.model.taxonomy.reviewed(passages.keys) != UNPLACED
     return np.bincount(passages.documents, is_reviewed) > 0
+
+
+def _keys_of_counts(part: Part, source: Source) -> Keys:
+    return row_keys(source.read(part).block().counts)
 
 
 def _are_pinned(part: Part, source: Source, pins: Pins) -> Bools:

@@ -229,6 +229,15 @@ def test_classifier(docs, classes):
     assert result.table["name"].tolist() == sorted(classes)
 
 
+def test_the_rows_that_taught_a_classifier_are_left_out(docs):
+    y = docs["right"].where(docs.index < 200)
+    pipe = make_pipeline(TextVectorizer(), TopicClassifier(unlabeled=""))
+    pipe.fit(docs["text"], y.where(docs.index < 50, ""))
+    with pytest.warns(UserWarning, match="Left out: 50 reviewed"):
+        result = audit(pipe, docs["text"], y)
+    assert result.accuracy == pipe.score(docs["text"][50:200], y[50:200])
+
+
 def test_a_class_that_the_classifier_lacks_is_unknown(docs):
     known = docs[docs["name"] != "Login"][-200:]
     pipe = make_pipeline(TextVectorizer(), TopicClassifier(unknown="other", unlabeled="?"))
