@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
-from scipy import sparse
 
 from .._data.sample import Sample
 from .._model.centers import Emphasis
 from .._model.statistics import Statistics
 from .._moments.grow import Limits, grow
-from .._numeric.sparse import sorted_by_label, total_by_label, without_gaps
+from .._numeric.sparse import total_by_label, without_gaps
 from .._refine.answers import NO_ANSWER
 from .._refine.assign import center_sums, recenter, sum_into_centers
 from .._refine.merge import Merger
 from .._refine.nuisances import Cleaned, clean
 from .._refine.reassign import Partition, Round, Scoring, reassign, with_misfit_cluster
 from .._refine.weights import choose_odds, informative_weights, measure_misfit, usage_of
-from .._utils.typing import Floats, Ints, Sparse
+from .._utils.typing import Floats, Ints
 from .guidance import Guidance, clusters_of, marked, with_examples, with_theme_clusters, with_themes
 from .options import FitOptions, Settings, Training
 
@@ -143,47 +142,6 @@ def merged(
     merger = Merger(partition, settings.merge_evenness, settings.min_confusion, partition.is_theme)
     merger.merge_down(n_clusters, min_size, min_support, strict=strict, first=found.claims)
     return without_gaps(merger.group)
-
-
-def coarse_memberships(
-    cleaned: Cleaned, leaves: Ints, partition: Partition, settings: Settings
-) -> Sparse:
-    """Go on merging and reassigning down to two clusters, and count where each leaf's rows go.
-
-    Merging alone cannot undo an early mistake; reassignment can, at every level.
-    """
-    rows = _some_of_each(
-        leaves, settings.coarse_entries / cleaned.block.counts.nnz, settings.coarse_rows
-    )
-    if len(rows) < len(leaves):
-        cleaned, leaves = cleaned.take(rows), leaves[rows]
-    centers, labels, n_leaves = partition.centers, leaves, partition.n_clusters
-    assert centers.emphasis is not None
-    scoring = Scoring(centers.emphasis, centers.odds, centers.independence)
-    levels = [sparse.csr_array((n_leaves, 0))]
-    while partition.n_clusters > 2:
-        n_next = max(round(settings.coarse_shrinkage * partition.n_clusters), 2)
-        merger = Merger(partition, settings.merge_evenness, settings.min_confusion)
-        merger.merge_down(n_next, 0.0, settings.stray_documents, strict=False)
-        labels = without_gaps(merger.group)[labels]
-        (labels, partition, *_), _ = reassign(
-            cleaned,
-            labels,
-            scoring,
-            n_next,
-            0.0,
-            n_passes=settings.n_coarse_passes,
-            contrast=settings.contrast,
-        )
-        levels.append(sparse.csr_array((cleaned.block.weights, (leaves, labels))))
-    return sparse.hstack(levels, format="csr")
-
-
-def _some_of_each(labels: Ints, share: float, least: int) -> Ints:
-    """Return the first rows with each label: this share of them, but no fewer than `least`."""
-    sizes = np.bincount(labels)
-    ends = np.cumsum(sizes) - sizes + np.maximum(share * sizes, least)
-    return np.sort(sorted_by_label(labels)[np.arange(len(labels)) < np.repeat(ends, sizes)])
 
 
 def choose_scoring(cleaned: Cleaned, labels: Ints, misfit: float, settings: Settings) -> Scoring:

@@ -16,13 +16,12 @@ from .._refine.merge import merge_order
 from .._refine.reassign import Partition
 from .._utils.typing import Ints
 from .auto import AUTO_SAMPLE_CLUSTERS, choose_n_clusters
-from .categories import categories_of
+from .coarse import categories_of, with_categories, with_memberships
 from .guidance import Guidance, clusters_of
 from .options import Fit, FitOptions, Training, fit_of
 from .search import (
     MAX_CLUSTERS,
     cleaned_sample,
-    coarse_memberships,
     first_labels,
     last_round,
     on_whole_corpus,
@@ -67,8 +66,8 @@ def _as_tree(training: Training, partition: Partition, limits: Limits) -> Fit:
         assigned = assign(training.corpus, _routing(training, partition).labels, len(order))
         if (mended := mend(partition, assigned, min_size)) is None:
             fit = _with_topics(training, partition, assigned, split_nodes)
-            if training.options.two_levels:
-                fit = fit._replace(categories=categories_of(partition, settings))
+            if partition.votes is not None:
+                fit = fit._replace(categories=categories_of(partition.votes))
             return fit if training.guidance is None else fit._replace(themes=partition.themes)
         partition = mended
 
@@ -87,9 +86,9 @@ def find_leaves(
         n_clusters = min(best, n_clusters)
     else:
         scores, labels = {}, first_labels(cleaned, n_clusters, options)
-    labels, leaves, *_ = last_round(cleaned, labels, n_clusters, min_size / sample.unit, settings)
-    memberships = coarse_memberships(cleaned, labels, leaves, settings)
-    return leaves._replace(centers=cleaned.restore(leaves.centers), memberships=memberships), scores
+    last = last_round(cleaned, labels, n_clusters, min_size / sample.unit, settings)
+    leaves = (with_categories if options.two_levels else with_memberships)(cleaned, last, settings)
+    return leaves._replace(centers=cleaned.restore(leaves.centers)), scores
 
 
 def fit_levels(training: Training, sizes: list[int], seeds: list[int]) -> list[Fit]:
@@ -110,9 +109,8 @@ def _find_levels(
     settings, cleaned, levels = options.settings, cleaned_sample(sample, options), []
     for size, seed in zip(sizes, seeds, strict=True):
         start = first_labels(cleaned, size, replace(options, seed=seed))
-        labels, found, *_ = last_round(cleaned, start, size, 0.0, settings)
-        if size == sizes[0]:
-            found = found._replace(memberships=coarse_memberships(cleaned, labels, found, settings))
+        last = last_round(cleaned, start, size, 0.0, settings)
+        found = with_memberships(cleaned, last, settings) if size == sizes[0] else last.partition
         levels.append(found._replace(centers=cleaned.restore(found.centers)))
     return levels
 

@@ -34,6 +34,7 @@ class Partition(NamedTuple):
     overlap: Floats  # [a, b]: the probability that the documents of a give to b, and back
     themes: Ints  # each cluster's given theme, or NO_THEME
     memberships: Sparse | None = None  # [a, c]: the documents of a in each coarser cluster c
+    votes: Floats | None = None  # [a, c]: those in each category c, if categories are wanted
 
     @classmethod
     def of(cls, centers: Centers, overlap: Floats) -> "Partition":
@@ -58,7 +59,8 @@ class Partition(NamedTuple):
         centers = replace(self.centers, statistics=self.statistics.take(clusters))
         memberships = None if self.memberships is None else self.memberships[clusters]
         overlap = self.overlap[np.ix_(clusters, clusters)]
-        return Partition(centers, overlap, self.themes[clusters], memberships)
+        votes = None if self.votes is None else self.votes[clusters]
+        return Partition(centers, overlap, self.themes[clusters], memberships, votes)
 
 
 class Round(NamedTuple):
