@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom import HierarchicalMoMClustering as Tree
 from sklearn_hmom import TextVectorizer
-from sklearn_hmom._fit import auto, search
+from sklearn_hmom._fit import auto, ladder, search
 from sklearn_hmom._refine.reassign import reassign
 from sklearn_hmom.datasets import make_single_topic, make_tickets
 
@@ -34,7 +34,7 @@ def test_text_gets_its_themes_and_not_every_phrase_that_recurs(monkeypatch):
     tickets = make_tickets(1500)
     X = TextVectorizer().fit_transform(tickets.data)
     assert Tree("auto").fit(X).n_clusters_ == pytest.approx(len(tickets.target_names), abs=1)
-    monkeypatch.setattr(auto, "TEXT_MISFIT", 1e9)  # the plain gain, as if this were not text
+    monkeypatch.setattr(ladder, "TEXT_MISFIT", 1e9)  # the plain gain, as if this were not text
     assert Tree("auto").fit(X).n_clusters_ > 20
 
 

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from sklearn_hmom import SIDIWO, HierarchicalMoMClustering
 from sklearn_hmom._data import sample
-from sklearn_hmom._fit import search
+from sklearn_hmom._fit import coarse, search
 from sklearn_hmom._fit.options import Settings
 from sklearn_hmom._refine.merge import merge_order
 from sklearn_hmom.datasets import make_nested_topics, make_single_topic
@@ -36,6 +36,7 @@ def round_sizes(monkeypatch, model, X):
         return reassign(cleaned, labels, *args, **kwargs)
 
     monkeypatch.setattr(search, "reassign", counted)
+    monkeypatch.setattr(coarse, "reassign", counted)
     model.fit(X)
     return sizes
 
@@ -91,10 +92,12 @@ def test_the_tree_is_merged_by_where_the_leaves_go_in_coarser_rounds(monkeypatch
 def test_coarse_rounds_read_a_share_of_each_leaf_but_enough_of_a_small_one():
     X, target = prose(1200)
     cleaned = as_it_is(X[:, X.any(axis=0)])
-    leaves = search.last_round(cleaned, target, 4, 0.0, Settings()).partition
+    leaves = search.last_round(cleaned, target, 4, 0.0, Settings())
     labels = np.repeat(np.arange(4), [800, 300, 60, 40])
     settings = Settings(coarse_entries=cleaned.block.counts.nnz / 4, coarse_rows=50)
-    read = search.coarse_memberships(cleaned, labels, leaves, settings).sum(axis=1)
+    read = coarse.with_memberships(
+        cleaned, leaves._replace(labels=labels), settings
+    ).memberships.sum(axis=1)
     assert read.tolist() == [200, 75, 50, 40]
 
 
