@@ -17,7 +17,7 @@ from .._refine.reassign import Partition
 from .._utils.typing import Ints
 from .auto import AUTO_SAMPLE_CLUSTERS, choose_n_clusters
 from .coarse import categories_of, with_categories, with_memberships
-from .guidance import Guidance, clusters_of
+from .guidance import Guidance, clusters_of, without_stand_ins
 from .options import Fit, FitOptions, Training, fit_of
 from .search import (
     MAX_CLUSTERS,
@@ -87,6 +87,10 @@ def find_leaves(
     else:
         scores, labels = {}, first_labels(cleaned, n_clusters, options)
     last = last_round(cleaned, labels, n_clusters, min_size / sample.unit, settings)
+    if last.partition.is_theme.all() and guidance is not None and guidance.is_keyword.any():
+        # No discovered cluster can take the stand-ins now, and some match another theme better.
+        cleaned = without_stand_ins(cleaned)
+        last = last_round(cleaned, last.labels, n_clusters, 0.0, settings)
     leaves = (with_categories if options.two_levels else with_memberships)(cleaned, last, settings)
     return leaves._replace(centers=cleaned.restore(leaves.centers)), scores
 
@@ -172,7 +176,7 @@ def _with_topics(
 def _routing(training: Training, partition: Partition) -> Routing:
     """Assign by the centers, but pin the examples. The tables that it caches go when it does."""
     routing, examples = Routing.of(replace(partition.centers)), training.guidance
-    if examples is None:
+    if examples is None or examples.is_keyword.all():
         return routing
-    examples, clusters = clusters_of(examples, partition.themes)
+    examples, clusters = clusters_of(examples.take(~examples.is_keyword), partition.themes)
     return routing.pinning(Pins.of(examples.block, clusters, training.survey.vocabulary))

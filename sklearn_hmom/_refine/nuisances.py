@@ -51,6 +51,7 @@ class Cleaned(NamedTuple):
     word_weights: Floats  # theirs, as far as they are known without clusters
     learns_weights: bool
     themes: Ints  # the given theme that each row is an example of, or NO_THEME
+    hints: Ints  # the theme whose keywords it holds, or NO_THEME
 
     @property
     def examples(self) -> Ints:
@@ -64,7 +65,9 @@ class Cleaned(NamedTuple):
     def take(self, rows: Ints) -> "Cleaned":
         """Return these rows only, over the same words."""
         sample, block = self.sample.subset(rows), self.block.take(rows)
-        return self._replace(sample=sample, block=block, themes=self.themes[rows])
+        return self._replace(
+            sample=sample, block=block, themes=self.themes[rows], hints=self.hints[rows]
+        )
 
     def start_corpus(self) -> Corpus:
         """Return the documents for the moments, which need whole counts: footers are cut off."""
@@ -106,7 +109,7 @@ def clean(sample: Sample, word_weights: Floats | None, seed: int, max_length: fl
     excess = np.maximum(block.lengths / (max_length * np.median(block.lengths)), 1)
     block = replace(block, weights=row_weights / np.sqrt(excess))
     themes = np.full(len(row_weights), NO_THEME)
-    return Cleaned(sample, block, words, weights, word_weights is None, themes)
+    return Cleaned(sample, block, words, weights, word_weights is None, themes, themes)
 
 
 def nuisance_weights(block: Block, seed: int, given: Floats | None = None) -> list[Floats]:
