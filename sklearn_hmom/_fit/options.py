@@ -14,6 +14,7 @@ from .._model.routing import Routing
 from .._model.topic_model import TopicModel
 from .._model.tree import build_tree
 from .._moments.products import Scheme
+from .._moments.split import MAX_STEPS
 from .._refine.assign import Assignment
 from .._utils.typing import Floats, Ints
 from .guidance import Guidance
@@ -26,7 +27,11 @@ class Settings:
     # Clusters at the start, per cluster asked for. A fine partition finds small topics, and
     # merging then repairs the splits that cut through a topic.
     overgrowth: int = 3
-    # Lanczos steps for each two-way split. With fewer, weak topics are missed.
+    # Documents of fewer distinct words than this have few pairs, so their topics barely show in the
+    # moments. They get more Lanczos steps, and this many clusters at the start, or twice the usual.
+    short_length: float = 25.0
+    short_start: int = 36
+    # Lanczos steps for each two-way split. More gain nothing on many long documents.
     n_split_steps: int = 5
     # Reassignments of each two-way split, which straighten the border that the moments drew.
     n_split_passes: int = 3
@@ -93,19 +98,23 @@ class Settings:
     fine_size: int = 10
 
     def for_search(
-        self, n_documents: int, n_clusters: int, *, choose: bool, guided: bool
+        self, n_documents: int, n_entries: int, n_clusters: int, *, choose: bool, guided: bool
     ) -> "Settings":
         """Return these settings, made more thorough where the search has more to decide."""
         # Slower merging gives themes one more round to draw in their documents.
         settings = replace(self, shrinkage=0.78) if guided else self
-        if choose:  # each round is scored, so the fine ones must be good in themselves
-            return replace(settings, n_split_steps=8, split_entries=350_000, n_passes=6, border=0.5)
-        if n_documents >= self.few_documents:
+        is_short = n_entries < self.short_length * n_documents
+        if not (choose or is_short or n_documents < self.few_documents):
             return settings
+        settings = replace(settings, n_split_steps=MAX_STEPS)
+        if choose:  # each round is scored, so the fine ones must be good in themselves
+            return replace(settings, split_entries=350_000, n_passes=6, border=0.4)
+        if n_documents >= self.few_documents:
+            finer = min(self.short_start // n_clusters, 2 * self.overgrowth)
+            return replace(settings, overgrowth=max(finer, self.overgrowth))
         # Start from up to k² clusters, so that the smallest theme gets one.
         finer = min(n_clusters, self.fine_overgrowth, n_documents // (self.fine_size * n_clusters))
-        overgrowth = max(finer, self.overgrowth)
-        return replace(settings, overgrowth=overgrowth, n_split_steps=8, n_passes=10, border=np.inf)
+        return replace(settings, overgrowth=max(finer, self.overgrowth), n_passes=10, border=np.inf)
 
 
 @dataclass(frozen=True, kw_only=True)

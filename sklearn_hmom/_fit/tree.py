@@ -77,8 +77,8 @@ def find_leaves(
 ) -> tuple[Partition, dict[int, float]]:
     """Split too finely by moments, then reassign and merge in turns. Also return any scores."""
     (n_clusters, _, min_size), guided = limits, guidance is not None
-    n_documents = len(sample.weights)
-    settings = options.settings.for_search(n_documents, n_clusters, choose=choose, guided=guided)
+    size = len(sample.weights), sample.whole.counts.nnz
+    settings = options.settings.for_search(*size, n_clusters, choose=choose, guided=guided)
     options = replace(options, settings=settings)
     cleaned = cleaned_sample(sample, options, guidance)
     if choose:
