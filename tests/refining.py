@@ -12,7 +12,9 @@ from sklearn_hmom import HierarchicalMoMClustering, TextVectorizer
 from sklearn_hmom._data.block import Block
 from sklearn_hmom._data.corpus import LocalCorpus
 from sklearn_hmom._data.sample import Sample
-from sklearn_hmom._fit.options import Settings
+from sklearn_hmom._fit import fit_hierarchy
+from sklearn_hmom._fit.options import FitOptions, Settings, prepare
+from sklearn_hmom._moments.products import Scheme
 from sklearn_hmom._refine.nuisances import clean
 from sklearn_hmom.datasets import load_scipy_docs
 
@@ -24,6 +26,21 @@ def tree(n_clusters, seed=0, **settings):
     model = HierarchicalMoMClustering(n_clusters, random_state=seed)
     model._settings = replace(Settings(), **settings)
     return model
+
+
+def fitted(X, n_clusters, guidance=None, *, two_levels=False):
+    """Return the default fit, with the options that only TopicTree sets."""
+    options = FitOptions(
+        n_clusters=n_clusters,
+        two_levels=two_levels,
+        refine=True,
+        alpha0=0.0,
+        scheme=Scheme(balanced=True, has_counts=True),
+        word_weights=None,
+        seed=0,
+        settings=Settings(),
+    )
+    return fit_hierarchy(prepare(sample_of(X).corpus, options, guidance))
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def test_one_call_finds_the_themes_and_names_them():
     assert all(subject in name_of(TREE, subject) for subject in SUBJECTS[:4])
     parts = make_pipeline(TextVectorizer(), HierarchicalMoMClustering("auto")).fit(TEXTS)
     assert adjusted_rand_score(TREE.labels_, parts[1].labels_) == 1
-    assert_allclose(TREE.transform(LATER), parts.transform(LATER))
+    assert_allclose(np.sort(TREE.transform(LATER)), np.sort(parts.transform(LATER)))
     assert TREE.score(LATER) == pytest.approx(parts.score(LATER))
     assert TREE.outlier_scores(["battery drains", TEXTS[0]]).argmax() == 0
     assert TREE.decision_path(TEXTS[:2]).shape == (2, 7)

@@ -85,7 +85,8 @@ def _n_themes(curve: Curve, n_words: int) -> int:
     """Return the size of the finer of two levels."""
     if not curve.gains[curve.best]:
         return curve.best
-    finer = mean_size(curve.gains, THEME_POWER * curve.power)
+    power = THEME_POWER * curve.power
+    finer = mean_size({k: gain / (1 + np.log(k)) ** power for k, gain in curve.gains.items()})
     richness = float(np.clip(np.log2(n_words / FEW_WORDS), 0, 1))
     # The best single level lies below the next round, which bounds its gain.
     above = min((size for size in curve.gains if size > curve.best), default=curve.best)

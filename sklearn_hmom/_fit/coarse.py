@@ -4,10 +4,12 @@ Merging alone cannot undo an early mistake; reassignment can, at every level.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
+from scipy.special import entr
 
 from .._numeric.sparse import sorted_by_label, without_gaps
 from .._refine.merge import Merger
@@ -18,7 +20,8 @@ from .options import Settings
 
 CATEGORY_SIZES = 3, 4, 5, 6, 8, 10, 12  # the rounds by which the number of categories is chosen
 CATEGORY_ENTRIES = 100_000  # non-zeros that the rounds then read
-CATEGORY_POWER = 1.5  # of the divisor in their score; see `mean_size`
+CATEGORY_ODDS = 1.0  # of background, at most; with more, a large subject is sooner cut in pieces
+CATEGORY_POWER = 1.5  # of the price of naming a category, by which a round's gain is divided
 SHARPNESS = 20  # the power of its score by which a size is weighted
 
 
@@ -31,23 +34,32 @@ def with_memberships(cleaned: Cleaned, leaves: Round, settings: Settings) -> Par
 def with_categories(cleaned: Cleaned, leaves: Round, settings: Settings) -> Partition:
     """Like `with_memberships`, and also count the documents of each leaf by category."""
     cleaned, leaves = _thinned(cleaned, leaves, CATEGORY_ENTRIES, settings.coarse_rows)
-    rounds = list(_rounds(cleaned, leaves, settings, CATEGORY_SIZES))
-    partition = _with_levels(cleaned, leaves, rounds)
-    if partition.n_clusters <= CATEGORY_SIZES[0]:
-        return partition._replace(votes=np.eye(partition.n_clusters))
-    # No document is held out here, but each is scored with itself left out of its cluster.
-    assert partition.centers.emphasis is not None
-    weights = cleaned.block.weights * np.sqrt(
-        partition.centers.emphasis.apply(cleaned.block).lengths
+    centers, n_leaves = leaves.partition.centers, leaves.partition.n_clusters
+    lighter = leaves.partition._replace(
+        centers=replace(centers, odds=min(centers.odds, CATEGORY_ODDS))
     )
-    by_size = {each.partition.n_clusters: each for each in (leaves, *rounds)}
-    gains = {
-        size: float(weights @ by_size[size].fits) for size in CATEGORY_SIZES if size in by_size
-    }
-    size = round(mean_size(gains, CATEGORY_POWER))
+    rounds = list(_rounds(cleaned, leaves._replace(partition=lighter), settings, CATEGORY_SIZES))
+    partition = _with_levels(cleaned, leaves, rounds)
+    if n_leaves <= CATEGORY_SIZES[0]:
+        return partition._replace(votes=np.eye(n_leaves))
+    assert centers.emphasis is not None
+    weights = cleaned.block.weights * np.sqrt(centers.emphasis.apply(cleaned.block).lengths)
+    by_size = {each.partition.n_clusters: each for each in rounds}
+    size = round(
+        mean_size({k: _score(by_size[k], weights) for k in CATEGORY_SIZES if k in by_size})
+    )
     above = by_size[min(each for each in by_size if each >= size)]
     categories = _coarser(cleaned, above, size, settings)
     return partition._replace(votes=_crosstab(cleaned, leaves, categories).toarray())
+
+
+def _score(found: Round, weights: Floats) -> float:
+    """Return a round's gain, with each document left out of its cluster, over the price of naming.
+
+    That is the entropy of the sizes, so one large category beside small ones costs little.
+    """
+    sizes = found.partition.statistics.sizes
+    return float(weights @ found.fits / (1 + entr(sizes / sizes.sum()).sum()) ** CATEGORY_POWER)
 
 
 def categories_of(votes: Floats) -> Ints:
@@ -59,15 +71,14 @@ def categories_of(votes: Floats) -> Ints:
     return without_gaps(categories)
 
 
-def mean_size(gains: Mapping[int, float], power: float) -> float:
-    """Average ln k over numbers of clusters k, by a high power of gain / (1 + ln k) ** power.
+def mean_size(scores: Mapping[int, float]) -> float:
+    """Average ln k over numbers of clusters k, weighted by a high power of their scores.
 
-    In text that score is so flat that a few more rows would move its peak far.
+    In text those are so flat that a few more rows would move their peak far.
     """
-    logs = np.log(sorted(gains))
-    scores = np.array([gains[size] for size in sorted(gains)]).clip(1e-9) / (1 + logs) ** power
+    logs, values = np.log(sorted(scores)), np.maximum([scores[k] for k in sorted(scores)], 1e-9)
     grid = np.linspace(logs[0], logs[-1], 100)
-    heights = np.interp(grid, logs, scores / scores.max())
+    heights = np.interp(grid, logs, values / values.max())
     return float(np.exp(np.average(grid, weights=heights**SHARPNESS)))
 
 

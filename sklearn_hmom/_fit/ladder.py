@@ -25,7 +25,7 @@ ENTRIES, ROWS_PER_CLUSTER = 250_000, 10
 N_FOLDS = 6
 ENOUGH_HELD_OUT = 400  # documents; a smaller sample is held out fold after fold
 MIN_ERRORS = 2.0  # a gain under this many standard errors may be chance
-ENOUGH_TO_SHUFFLE = 20  # fewer documents still show their topics when they trade words
+ENOUGH_TO_SHUFFLE = 8  # fewer documents still show their topics when they trade words
 # From this misfit on, the documents count as text. At none they follow the model, the gain itself
 # peaks at the true number, and the divisor is taken to a power that only breaks near-ties.
 TEXT_MISFIT, LEAST_POWER = 0.25, 0.05

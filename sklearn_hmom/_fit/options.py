@@ -108,7 +108,7 @@ class Settings:
             return settings
         settings = replace(settings, n_split_steps=MAX_STEPS)
         if choose:  # each round is scored, so the fine ones must be good in themselves
-            return replace(settings, split_entries=350_000, n_passes=6, border=0.4)
+            return replace(settings, split_entries=350_000, n_passes=6, border=0.4, stray_share=0.2)
         if n_documents >= self.few_documents:
             finer = min(self.short_start // n_clusters, 2 * self.overgrowth)
             return replace(settings, overgrowth=max(finer, self.overgrowth))

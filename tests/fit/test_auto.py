@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from refining import prose
 from sklearn.metrics import adjusted_rand_score
 
 from sklearn_hmom import HierarchicalMoMClustering as Tree
@@ -59,3 +60,32 @@ def test_choosing_and_guidance_each_search_more_thoroughly(monkeypatch):
     plain = passes(8)
     assert passes("auto")[0] > plain[0]
     assert len(passes(8, np.where(np.arange(2000) < 3, 0, -1))) > len(plain)
+
+
+def test_a_gain_within_its_standard_error_is_no_reason_to_split(monkeypatch):
+    def n_split():
+        corpora = (prose(40, n_topics=1, seed=seed)[0][:, :600] for seed in range(8))
+        return sum(Tree("auto").fit(X).n_clusters_ > 1 for X in corpora)
+
+    assert n_split() <= 1
+    monkeypatch.setattr(ladder, "MIN_ERRORS", 0)
+    assert n_split() >= 4
+
+
+def test_a_gain_that_shuffled_words_share_is_no_reason_to_split(monkeypatch):
+    frequencies = 1 / np.arange(1, 3001)
+    X = np.random.default_rng(0).multinomial(10, frequencies / frequencies.sum(), 3000)
+    assert Tree("auto").fit(X).n_clusters_ == 1
+    monkeypatch.setattr(ladder, "ENOUGH_TO_SHUFFLE", np.inf)
+    assert Tree("auto").fit(X).n_clusters_ > 1
+
+
+def articles(seed):
+    """Thirty texts on three topics, most of whose words are too rare to be in three of them."""
+    rng, frequencies = np.random.default_rng(seed), 1 / np.arange(20, 20_020)
+    topics = frequencies * rng.gamma(0.7, size=(3, len(frequencies)))
+    return rng.multinomial(150, (topics / topics.sum(axis=1, keepdims=True))[np.arange(30) % 3])
+
+
+def test_thirty_articles_get_clusters():
+    assert all(2 <= Tree("auto").fit(articles(seed)).n_clusters_ <= 6 for seed in range(4))

@@ -8,12 +8,14 @@ import pandas as pd
 import pytest
 from models import assert_sound, assert_valid_tree
 from numpy.testing import assert_allclose, assert_array_equal
+from refining import prose, tree
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV
 
 from sklearn_hmom import HierarchicalMoMClustering as Tree
 from sklearn_hmom._data import sample
+from sklearn_hmom._fit import search
 from sklearn_hmom.datasets import make_single_topic
 
 CORPUS = make_single_topic(600, n_words=200, n_topics=6, document_length=20, random_state=0)
@@ -53,6 +55,28 @@ def test_examples_decide_which_topics_share_a_cluster():
 def test_a_theme_takes_every_subject_that_its_examples_come_from():
     model = Tree("auto", guided=True).fit(X, examples({0: "pair", 4: "pair"}))
     assert np.mean((names(model) == "pair") == np.isin(TOPICS, [0, 4])) > 0.98
+
+
+def test_an_example_counts_for_more_than_a_document():
+    def accuracy(seed, **settings):
+        X, target = prose(1200, n_topics=20, length=15, seed=seed)
+        model = tree(20, **settings).set_params(guided=True)
+        model.fit(X, np.where(np.arange(1200) < 60, target, -1))
+        return np.mean(names(model)[60:] == target[60:].astype(str))
+
+    assert np.mean([accuracy(seed) - accuracy(seed, example_weight=1) for seed in range(3)]) > 0.04
+
+
+def test_a_theme_starts_with_the_documents_nearest_to_its_examples(monkeypatch):
+    starts, rounds = [], search.rounds
+
+    def recorded(cleaned, labels, *args):
+        starts.append(np.count_nonzero(labels == labels[cleaned.examples[0]]))
+        return rounds(cleaned, labels, *args)
+
+    monkeypatch.setattr(search, "rounds", recorded)
+    Tree(6, guided=True).fit(X, examples({0: "a"}))
+    assert starts == [5 + 600 // 6]
 
 
 def test_examples_stay_in_their_theme_against_the_words():

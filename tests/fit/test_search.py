@@ -55,6 +55,20 @@ def test_few_documents_start_finer_as_far_as_they_go(monkeypatch, n_documents, n
     assert round_sizes(monkeypatch, tree(n_clusters), prose(n_documents)[0])[0] == start
 
 
+@pytest.mark.parametrize(("n_clusters", "start"), [(3, 18), (9, 36), (20, 60)])
+def test_short_documents_start_finer(monkeypatch, n_clusters, start):
+    X, _ = prose(2400, length=8)
+    assert round_sizes(monkeypatch, tree(n_clusters), X)[0] == start
+
+
+def test_short_documents_get_more_lanczos_steps():
+    short, long = (
+        Settings().for_search(5000, 5000 * length, 10, choose=False, guided=False)
+        for length in (10, 100)
+    )
+    assert short.n_split_steps > long.n_split_steps
+
+
 def test_few_documents_get_better_clusters_from_more_passes():
     X, target = prose(600, length=10)
     with_it, without = (
