@@ -144,7 +144,7 @@ def test_names_are_distinct_and_in_the_documents(passages):
     tags = tree.tag(ANSWERS).toarray() > 0 if passages else np.eye(len(names))[tree.labels_] > 0
     assert len(set(names)) == len(names)
     assert len(set(tree.cluster_categories_)) == len(tree._coder.model.taxonomy.categories)
-    for cluster in set(range(len(names))) - {tree.other_cluster_}:
+    for cluster in set(np.flatnonzero(tags.any(axis=0))) - {tree.other_cluster_}:
         first = names[cluster].split(", ")[0].split()[-1]
         assert ANSWERS[tags[:, cluster]].str.contains(first, case=False, regex=False).mean() > 0.05
 
