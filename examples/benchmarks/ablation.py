@@ -47,7 +47,10 @@ VARIANTS = {
     "with a random start": ({}, {}, RANDOM_START),
     "with pooled moments": ({"weighting": "pooled"}, {}),
     "without two-way reassignment": ({}, {"n_split_passes": 0}),
-    "without overgrowth and merging": ({}, {"overgrowth": 1, "fine_overgrowth": 1}),
+    "without overgrowth and merging": (
+        {},
+        {"overgrowth": 1, "fine_overgrowth": 1, "short_start": 0},
+    ),
     "without leaving the document out": ({}, {}, NOT_LEFT_OUT),
     "with light smoothing": ({}, {"odds_per_novelty": (3, 3)}),
     "without extra smoothing of large clusters at first": ({}, {"fine_size_power": 0.5}),

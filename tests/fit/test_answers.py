@@ -8,7 +8,18 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn_hmom import HierarchicalMoMClustering as Tree
 from sklearn_hmom import TextVectorizer
 
-THINGS = "salary commute manager training canteen hours parking pension holidays noise".split()
+THINGS = [
+    "salary",
+    "commute",
+    "manager",
+    "training",
+    "canteen",
+    "hours",
+    "parking",
+    "pension",
+    "holidays",
+    "noise",
+]
 MESSAGES = [
     "door {} opened",
     "door {} forced",
