@@ -81,7 +81,7 @@ def assert_same_answers(found, expected):
             assert found[name] == value, name
 
 
-RELEASED_FORMATS = 1, 2, 3
+RELEASED_FORMATS = 1, 2, 3, 4
 every_format = pytest.mark.parametrize("version", RELEASED_FORMATS)
 
 

@@ -1,4 +1,4 @@
-"""Save TopicTrees, guided and corrected ones too, and classifiers with unknown or several labels.
+"""Save TopicTrees of every kind, and classifiers with unknown or several labels.
 
 Run this from the `tests` folder, as `python -m saved.write_taxonomy`, once for each new format
 version.
@@ -13,10 +13,11 @@ import pandas as pd
 
 from sklearn_hmom import TextVectorizer, TopicClassifier, TopicTree
 from sklearn_hmom._utils.estimator import FORMAT_VERSION
-from sklearn_hmom.datasets import make_tickets
+from sklearn_hmom.datasets import make_survey, make_tickets
 
 METHODS = "predict", "predict_proba", "transform", "score_samples", "outlier_scores"
 ATTRIBUTES = "cluster_names_", "cluster_ids_", "retired_ids_", "auto_scores_", "classes_", "labels_"
+ATTRIBUTES += "cluster_categories_", "other_cluster_"
 
 
 def fitted_models():
@@ -34,8 +35,13 @@ def fitted_models():
         "updated": copy.deepcopy(edited).partial_fit(late, grow=True),
         "guided": TopicTree(6, guided=True).fit(early, y),
         "keywords": TopicTree(6, keywords={"Money": ["refund", "money back"]}).fit(early),
+        "grouped": edited.group({"Mine": ["Kept", 0]}).merge([3, "Other"]),
+        "taught": edited.refit(early, y).move(asked[1:2], "Kept"),
     }
     models = {name: (model, asked) for name, model in trees.items()}
+    answers = make_survey(400).data
+    passages = TopicTree(8, passages=True).fit(answers).move([answers[0], "very noisy."], "Mine")
+    models["passages"] = passages, answers[::10]
 
     vectors = np.random.default_rng(0).normal(size=(700, 12)) + 4 * np.eye(12)[tickets.target]
     table = pd.DataFrame({"text": texts, "vector": vectors.tolist()})
@@ -55,6 +61,8 @@ def taxonomy_answers(model, asked):
     X = pd.DataFrame(asked) if isinstance(asked, dict) else asked
     found = {name: getattr(model, name)(X) for name in METHODS if hasattr(model, name)}
     found |= {name: getattr(model, name) for name in ATTRIBUTES if hasattr(model, name)}
+    if isinstance(model, TopicTree):
+        found["tag"] = model.tag(X).toarray()
     return {name: np.asarray(value).tolist() for name, value in found.items()}
 
 
