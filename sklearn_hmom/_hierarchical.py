@@ -562,7 +562,7 @@ class HierarchicalMoMClustering(Clusterer):
             return None, []
         positions, given = _read_themes(X, themes, weights, argument)
         clusters, names = as_clusters(given, self._taxonomy, argument)
-        return np.append(clusters, UNPLACED)[positions], names
+        return np.append(clusters, [UNPLACED])[positions], names
 
     def _require_one_topic_each(self, action: str) -> None:
         if self._model.admixture is not None:

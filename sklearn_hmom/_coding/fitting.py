@@ -18,7 +18,7 @@ from .._model.topic_model import TopicModel
 from .._model.tree import prune
 from .._numeric.sparse import total_by_label
 from .._update.naming import with_categories
-from .._update.shape import MAX_CATEGORIES, reshaped, with_empty_clusters, with_new_leaves
+from .._update.shape import MAX_CATEGORIES, with_empty_clusters
 from .._utils.checks import spelling
 from .._utils.progress import Report
 from .._utils.typing import Ints
@@ -84,7 +84,9 @@ def fit_coder(
     coder = Coder(model, scope, reader=reader, ledger=Ledger.empty())
     homes = _homes_but_for_blanks if learned is not readings else _homes
     coded, ledger = count(coder, readings, homes)
-    return finished(coded, ledger, sample)
+    # The search took rows of weight 0 for blanks.
+    model = replace(coded.coder.model, has_blanks=bool(ledger.is_blank.any()))
+    return finished(coded._replace(coder=replace(coded.coder, model=model)), ledger, sample)
 
 
 def _with_words(rows: Reading) -> Reading:
@@ -138,7 +140,10 @@ def _guidance(
 def _with_taxonomy(
     fit: Fit, names: list[str], entries: Sequence[Entry], other: Entry | None
 ) -> TopicModel:
-    """Add the given themes that got no cluster, and Other. Give all their ids and categories."""
+    """Add the given themes that got no cluster, and Other. Give all their ids and categories.
+
+    The tree gets its new leaves and shape once the rows have been counted.
+    """
     model = replace(fit.model, assigner=replace(fit.model.assigner, pins=None))
     categories = top_categories(model) if fit.categories is None else fit.categories
     missing = [name for name in names if name not in model.taxonomy.names]
@@ -148,7 +153,7 @@ def _with_taxonomy(
             "them other ones, or move some documents there."
         )
     added: list[str | None] = [*missing, *([other.name] if other else [])]
-    model = with_new_leaves(with_empty_clusters(model, added))
+    model = with_empty_clusters(model, added)
     described = {spelling(entry.name): entry for entry in (*entries, *([other] if other else []))}
     by_cluster = [described.get(spelling(name or "")) for name in model.taxonomy.names]
     taxonomy = _identified(model.taxonomy, by_cluster)
@@ -169,8 +174,7 @@ def _with_taxonomy(
             homes = dict.fromkeys(members, best) | homes
     if other is not None and other.category:
         homes[model.n_clusters - 1] = other.category
-    taxonomy = with_categories(model.taxonomy, homes)
-    return reshaped(replace(model, taxonomy=taxonomy), model.hierarchy, model.n_rows)
+    return replace(model, taxonomy=with_categories(model.taxonomy, homes))
 
 
 def _identified(taxonomy: Taxonomy, entries: list[Entry | None]) -> Taxonomy:

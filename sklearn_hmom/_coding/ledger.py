@@ -98,7 +98,7 @@ class Ledger:
 
     def find(self, keys: Keys) -> Ints:
         """Return the cluster in which each text is counted, or UNPLACED."""
-        return np.append(self.clusters, UNPLACED)[self._entries_of(keys)]
+        return np.append(self.clusters, [UNPLACED])[self._entries_of(keys)]
 
     def _entries_of(self, keys: Keys) -> Ints:
         """Return the first entry of each text, or -1."""

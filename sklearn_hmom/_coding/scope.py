@@ -115,7 +115,7 @@ class Scope:
             and rows.nearest is not None
         ):
             nearness = (1 - rows.remoteness) / (1 - self.most_remoteness)
-            nearness *= np.append(self.is_familiar, False).take(rows.nearest, mode="clip")
+            nearness *= np.append(self.is_familiar, [False]).take(rows.nearest, mode="clip")
             if len(far := np.flatnonzero(nearness < 1)):
                 nearness[far] = np.maximum(
                     nearness[far], self.fits(rows.take(far)) / FIT_AGAINST_VECTOR

@@ -11,17 +11,16 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from .._data.block import Block, stack
-from .._data.corpus import Corpus
 from .._data.sample import NO_THEME, Sample
 from .._data.vocabulary import Vocabulary
 from .._model.routing import Pins
-from .._numeric.sparse import divide, total_by_label, word_totals
+from .._numeric.sparse import divide, rank_in_group, total_by_label, word_totals
 from .._numeric.word_table import WordTable
 from .._refine.nuisances import Cleaned
 from .._refine.reassign import Round
 from .._utils.checks import spelling
 from .._utils.typing import Bools, Floats, Ints
-from .keywords import match_keywords, rank_in_group, rarities, tfidf
+from .keywords import match_keywords, rarities, tfidf
 
 MAX_JOINING = 100  # examples of each theme that join a sample which has missed them
 # A theme claims a cluster in which this many of its examples score best, if that is this share both
@@ -70,17 +69,6 @@ def _pins(block: Block) -> Pins:
 def _distinct(block: Block) -> Ints:
     """Return the last of each row's copies, in an order set by their contents."""
     return _pins(block).targets
-
-
-def gather_examples(coded: Corpus, weights: Floats, names: tuple[str, ...]) -> Guidance:
-    """Collect the examples of a corpus in which a row's weight is its theme plus 1, or else 0."""
-    block = stack(coded.sum(_weighted_rows))
-    themes = block.weights.astype(np.intp) - 1
-    return Guidance(Block(block.counts, weights), themes, np.zeros(len(themes), dtype=bool), names)
-
-
-def _weighted_rows(block: Block) -> list[Block]:
-    return [block.take(block.weights > 0)]
 
 
 def with_examples(sample: Sample, guidance: Guidance) -> Sample:

@@ -5,7 +5,7 @@ from sklearn.preprocessing import normalize
 
 from .._data.block import presence
 from .._data.sample import NO_THEME
-from .._numeric.sparse import divide, with_values
+from .._numeric.sparse import divide, rank_in_group, with_values
 from .._utils.typing import Floats, Ints, Sparse
 
 # A document holds a keyword if it has over this share of what the best match has: most of a phrase
@@ -56,11 +56,3 @@ def rarities(counts: Sparse) -> Floats:
 def tfidf(counts: Sparse, factors: Floats) -> Sparse:
     """Return rows of unit length."""
     return normalize(with_values(counts, np.log1p(counts.data) * factors.take(counts.indices)))
-
-
-def rank_in_group(groups: Ints) -> Ints:
-    """Return how many earlier elements have the same value."""
-    order = np.argsort(groups, kind="stable")
-    ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
-    return ranks

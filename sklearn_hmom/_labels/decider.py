@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import softmax
 
-from .._numeric.sparse import divide
+from .._numeric.sparse import divide, rank_in_group
 from .._utils.saving import migrates, require, stored
 from .._utils.typing import Bools, Floats, Ints, Sparse
 from .features import NO_LABEL, Contrast
@@ -195,7 +195,7 @@ def fit_scorer(examples: Examples) -> tuple[Scorer, HeldOut]:
         targets = np.eye(len(sizes))[labels] - 1 / len(sizes)
         tested, (scorer, scores) = examples, fit_ridge(examples, targets, PENALTY)
     else:
-        ranks = examples.ranks_in_class
+        ranks = rank_in_group(examples.labels)
         in_trial = ranks <= sizes[labels] * MAX_TRIAL_ROWS / len(labels)
         is_tested = ranks % 5 == 1  # a class's first row is always learned from
         tested, trial = examples.take(in_trial & is_tested), examples.take(in_trial & ~is_tested)

@@ -49,14 +49,6 @@ class Examples:
         """Each row's number of distinct words."""
         return np.asarray(np.diff(self.words.indptr))
 
-    @property
-    def ranks_in_class(self) -> Ints:
-        """How many earlier rows have each row's label."""
-        sizes, order = np.bincount(self.labels), np.argsort(self.labels, kind="stable")
-        ranks = np.empty_like(order)
-        ranks[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-        return ranks
-
 
 class Scorer(NamedTuple):
     """Linear scores, one for each class or label."""

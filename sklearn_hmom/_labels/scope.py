@@ -17,7 +17,7 @@ from .._data.block import Block
 from .._model.centers import Emphasis
 from .._model.outliers import OutlierScorer, held_out_folds
 from .._model.statistics import Statistics
-from .._numeric.sparse import divide, total_by_label
+from .._numeric.sparse import divide, rank_in_group, total_by_label
 from .._numeric.word_table import WordTable
 from .._refine.weights import usage_of
 from .._utils.saving import TAG, migrates, require, stored
@@ -152,7 +152,7 @@ def measure_reach(examples: Examples, corpus: Examples, *, expects_unknown: bool
     """
     n_classes = int(examples.labels.max()) + 1
     if len(examples.labels) > MAX_REACH_ROWS:
-        in_turn = np.argsort(examples.ranks_in_class, kind="stable")
+        in_turn = np.argsort(rank_in_group(examples.labels), kind="stable")
         examples = examples.take(in_turn[: max(MAX_REACH_ROWS, n_classes)])
 
     # Negatives with second moment S add βᵀ S β to the loss, so they join the topics' penalty.
@@ -228,8 +228,8 @@ def measure_familiarity(
 
     `topics` has one for each row of the `corpus`, whose labeled rows are the first `examples`.
     """
-    own = examples.take(examples.ranks_in_class < OWN_ROWS)
-    ranks = replace(corpus, labels=corpus.labels - NO_LABEL).ranks_in_class
+    own = examples.take(rank_in_group(examples.labels) < OWN_ROWS)
+    ranks = rank_in_group(corpus.labels)
     is_other = (corpus.labels == NO_LABEL) | (ranks >= OWN_ROWS)
     words = sp.vstack([corpus.words[is_other], own.words], format="csr")
     copies = np.r_[np.ones(is_other.sum()), own.weights.clip(1, OWN_ROWS)]

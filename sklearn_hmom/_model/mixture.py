@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logsumexp
 
 from .._data.block import Block
 from .._numeric.sparse import divide, per_entry, row_sums, sum_by_label, total_by_label, with_values
@@ -70,7 +69,10 @@ class Mixture:
 
     def scores(self, block: Block) -> Floats:
         """Return each document's log-likelihood gain over the background."""
-        gains: Floats = logsumexp(self.log_ratios(block) + self._log_weights, axis=1)
+        joint = self.log_ratios(block)  # a log-sum-exp in place; SciPy's takes five times as long
+        joint += self._log_weights
+        joint -= (best := joint.max(axis=1))[:, None]
+        gains: Floats = best + np.log(np.exp(joint, out=joint).sum(axis=1))
         return gains
 
     def logits(self, block: Block) -> Floats:

@@ -31,7 +31,7 @@ def repeats(counts: Sparse, labels: Ints, shares: Floats, own: Floats, rarity: F
     The first is of c (c - 1). The second is of c times the word's count in the row's cluster, to
     which each row adds its counts times `shares`, less those of this row times `own`.
     """
-    sums, ends = np.empty((len(labels), 2, 2)), np.append(0, np.cumsum(np.bincount(labels)))
+    sums, ends = np.empty((len(labels), 2, 2)), np.append([0], np.cumsum(np.bincount(labels)))
     work = partial(_repeats, counts, sorted_by_label(labels), ends, shares, own, rarity, sums)
     in_parts(work, len(ends) - 1, 2 * counts.nnz)
     return sums

@@ -173,7 +173,7 @@ def are_counted(model: TopicModel, block: Block) -> Bools:
         model.statistics.counts[per_entry(block.counts, block.placed), block.counts.indices] == 0
     )
     clusters = np.where(row_sums(block.counts, is_new * 1.0) == 0, block.placed, UNPLACED)
-    room = np.append(model.n_rows, 0)
+    room = np.append(model.n_rows, [0])
     return np.asarray(rank_in_group(clusters) < room[clusters])
 
 

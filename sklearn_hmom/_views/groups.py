@@ -237,7 +237,7 @@ def _without_long_gaps(groups: Groups) -> Groups:
     is_kept[bulk[0] : bulk[-1]] = True
     if np.count_nonzero(~is_kept) <= MAX_EMPTY:
         return groups
-    positions = np.append(is_kept.cumsum() - 1, MISSING)
+    positions = np.append(is_kept.cumsum() - 1, [MISSING])
     titles = list(compress(groups.titles, is_kept))
     return replace(
         groups, values=groups.values[is_kept], titles=titles, codes=positions[groups.codes]

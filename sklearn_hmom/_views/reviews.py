@@ -101,7 +101,7 @@ def _themes(given: Any, taxonomy: Taxonomy, by_category: bool) -> tuple[Ints, li
         if taxonomy.find(theme) is None and (category := find_category(taxonomy, theme)):
             themes[at] = taxonomy.names[taxonomy.clusters_in(category)[0]]
     clusters, new_names = as_clusters(themes, taxonomy, "y")
-    return np.append(clusters, UNPLACED)[positions], new_names
+    return np.append(clusters, [UNPLACED])[positions], new_names
 
 
 def _classes(given: Any, taxonomy: Taxonomy, classifier: TopicClassifier) -> tuple[Ints, list[str]]:

@@ -1,5 +1,6 @@
 """Columns are paired with the right texts, and a saved tree gives no text away."""
 
+import io
 import pickle
 
 import dask.dataframe as dd
@@ -77,11 +78,19 @@ def test_saving_changes_no_answer(vectorizer, passages):
     assert b"ref199" not in pickle.dumps(tree)
 
 
+def contents(thing):
+    """Pickle without references, which depend on what objects happen to be shared."""
+    pickler = pickle.Pickler(file := io.BytesIO())
+    pickler.fast = True
+    pickler.dump(thing)
+    return file.getvalue()
+
+
 def test_a_row_of_weight_0_leaves_no_trace():
     X, weights = [*TABLE["text"], PRIVATE, f"{PRIVATE}!"], [1] * 400 + [0, 0]
     with_rows, without = TopicTree(5).fit(X, sample_weight=weights), TopicTree(5).fit(X[:400])
     assert with_rows.vectorizer_.vocabulary_ == without.vectorizer_.vocabulary_
-    assert len(pickle.dumps(with_rows._coder)) == len(pickle.dumps(without._coder))
+    assert contents(with_rows._coder) == contents(without._coder)
 
 
 def test_a_word_that_arrives_once_per_batch_is_learned_across_saves():
