@@ -109,7 +109,8 @@ def _cohesion(counts: Sparse, labels: Ints, corpus: Sparse) -> Floats:
 def move(coder: Coder, parts: Parts[Part], options: FitOptions) -> Coded:
     """Place the texts that have a theme. A text that is already so placed changes nothing."""
     reader, readings = coder.reader.extended(parts)
-    old = with_columns(coder, reader, rows := rows_with_themes(readings))
+    rows = rows_with_themes(readings, coder.model.taxonomy.other_name)
+    old = with_columns(coder, reader, rows)
     reviewed, rows = reviewing(old, rows, "to")
     before = old.code(rows)
     is_new = ~before.is_reviewed | (before.clusters != rows.placed)
@@ -152,7 +153,8 @@ def add_batch(
 ) -> Coded:
     """Add documents. Those of Other teach no theme, but are searched for new ones with `grow`."""
     reader, readings = coder.reader.extended(parts)
-    before, examples = coder.model, rows_with_themes(readings) if guided else None
+    before = coder.model
+    examples = rows_with_themes(readings, before.taxonomy.other_name) if guided else None
     coder = with_columns(coder, reader, examples)
     if examples is not None and len(examples):
         coder, examples = reviewing(coder, examples, "y")

@@ -47,7 +47,7 @@ def fit_coder(
     """Fit to counted rows. `entries` are the themes that the user has described."""
     other_entry = next((e for e in entries if other and spelling(e.name) == spelling(other)), None)
     entries = [entry for entry in entries if entry is not other_entry]
-    examples = rows_with_themes(readings) if guided else None
+    examples = rows_with_themes(readings, other) if guided else None
     guidance, names, themes = _guidance(reader, entries, examples, other)
     check_room_for_themes(len(names), options)
     if options.n_clusters is not None and guidance is not None:  # the others' clusters are empty

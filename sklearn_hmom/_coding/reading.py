@@ -23,6 +23,7 @@ from .._data.validation import check_sample_weight, read_rows
 from .._numeric.sparse import sum_by_label
 from .._update.arguments import is_list
 from .._update.move import warn_of_blank_examples
+from .._utils.checks import spelling
 from .._utils.progress import Report, stay_silent
 from .._utils.typing import Bools, Floats, Ints, Keys, MatrixLike
 from .._vectorizers.sentences import Span, split_clauses, split_sentences
@@ -257,14 +258,15 @@ def corpus_of(
     return DaskCorpus(blocks=blocks, width=width, report=report, n_features=n_features)
 
 
-def rows_with_themes(readings: Parts[Reading]) -> Reading:
+def rows_with_themes(readings: Parts[Reading], other: str | None) -> Reading:
     """Gather the rows for which `y` or `to` is not blank, but for those of empty documents."""
-    rows, n_empty = readings.sum(_with_themes)
+    rows, n_empty = readings.sum(_with_themes, other)
     warn_of_blank_examples(n_empty)
     return joined(rows)
 
 
-def _with_themes(rows: Reading) -> tuple[list[Reading], int]:
+def _with_themes(rows: Reading, other: str | None) -> tuple[list[Reading], int]:
+    """Also count the empty documents that are given a theme which they cannot have."""
     assert rows.themes is not None
     if any(map(is_list, rows.themes)):
         raise ValueError(
@@ -273,7 +275,8 @@ def _with_themes(rows: Reading) -> tuple[list[Reading], int]:
         )
     is_given = (check_themes(rows.themes, len(rows))[0] >= 0) & (rows.weights > 0)
     is_empty = rows.document_keys == text_keys(np.array([""], dtype=object))[0]
-    return [rows.take(is_given & ~is_empty)], int(np.sum(is_given & is_empty))
+    given = (spelling(str(theme)) for theme in rows.themes[is_given & is_empty])
+    return [rows.take(is_given & ~is_empty)], sum(each != spelling(other or "") for each in given)
 
 
 def sample_of(readings: Parts[Reading], size: int) -> Reading:

@@ -1,6 +1,6 @@
 """Learn again from documents, and from their reviews. See docs/method-updates.md.
 
-1. The documents replace as many earlier ones in each center and cluster, and are reassigned.
+1. The documents replace as many earlier ones in each center and cluster, and are regrouped.
 2. A classifier learns from the reviewed ones, and gives every document its probabilities.
 3. Each theme gets one center from those, and a table of words learns what the centers miss.
 """
@@ -66,7 +66,7 @@ def refit(
     reader, readings = coder.reader.extended(parts)
     coder, before = with_columns(coder, reader, None), coder.model
     if has_y:
-        coder = reviewing(coder, rows_with_themes(readings), "y")[0]
+        coder = reviewing(coder, rows_with_themes(readings, before.taxonomy.other_name), "y")[0]
     sample = sample_of(readings, MAX_SAMPLED)
     coder = with_keyword_themes(with_columns(coder, reader, sample), sample, options)
     model = with_new_leaves(coder.model).opened_since(before)

@@ -98,6 +98,10 @@ class Taxonomy:
         return self.clusters.get(self.other_id)
 
     @property
+    def other_name(self) -> str | None:
+        return None if self.other is None else self.themes[self.other].name
+
+    @property
     def categories(self) -> list[Group]:
         return [group for group in self.groups if group.is_category]
 

@@ -12,13 +12,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from .._data.block import Block, has_blanks, has_words, presence
 from .._data.corpus import Corpus
 from .._data.sample import Sample, survey_corpus
 from .._data.vocabulary import Vocabulary
 from .._fit.options import Fit, FitOptions, Training
-from .._fit.search import learned_weights
+from .._fit.search import cleaned_sample, first_labels, last_round, learned_weights
 from .._model.centers import Centers
 from .._model.routing import DROPPED, Routing, Stage
 from .._model.statistics import Recent, Statistics, scaled_by_word
@@ -43,6 +44,8 @@ LOOSENED = 0.2
 # One of a few documents draws in nothing, and needs their full weight to hold its theme.
 NEW_CENTER = 0.5
 REPLACED = 0.02  # the share of a center that outlasts a refit, so that it cannot become empty
+MAJORITY = 0.6  # of a cluster of a new search; with less, it may well be two themes
+FRESH_SIZE = 20  # documents per center; a search of fewer knows less than the centers do
 REFIT_PASSES = 12  # about as many as all the rounds of a fit make
 
 
@@ -127,16 +130,21 @@ class StageUpdate:
             labels, n_centers = themes.labels, self._centers.shape[0]
             rows = np.flatnonzero(labels >= n_centers)
             clusters[rows], movable[rows] = themes.clusters[labels[rows] - n_centers], False
+        stage, homes = self.routing.stages[self.number], labels
+        if stage.lesson is not None:  # it knows better than the centers
+            movable[:] = False
+        if self.replaces and movable.any():
+            labels = np.where(movable, self._regrouped(sample, labels), labels)
+            targets = stage.targets[labels]
+            clusters = np.where((labels != homes) & (targets >= 0), targets, clusters)
 
         centers = self._faded(block, unit, boilerplate * self._informative(block, unit, clusters))
         if themes is not None:
             statistics = carved(centers.statistics, themes.earlier, self.usage)
             centers = replace(centers, statistics=statistics)
         n_passes = self.options.settings.n_passes
-        if self.routing.stages[self.number].lesson is not None:  # it knows better than the centers
-            movable[:] = False
         if self.replaces:
-            sizes = unit * total_by_label(labels, block.weights, centers.shape[0])
+            sizes = unit * total_by_label(homes, block.weights, centers.shape[0])
             kept = np.maximum(1 - sizes / centers.statistics.sizes, REPLACED)
             centers = replace(centers, statistics=centers.statistics.scaled(kept))
             n_passes = REFIT_PASSES
@@ -145,6 +153,23 @@ class StageUpdate:
         labels = reassign_batch(block, labels, centers, unit, movable, n_passes)
         counts, sizes = center_sums(centers.read(block), labels, centers.shape[0])
         return centers, Statistics(counts, sizes) * unit, themes
+
+    def _regrouped(self, sample: Sample, labels: Ints) -> Ints:
+        """Search afresh, and move each cluster found to the center that has most of it.
+
+        Documents that belong together hold each other in a wrong center, so they must move as one.
+        """
+        weights, n_centers = sample.whole.weights, self._centers.shape[0]
+        if len(labels) < FRESH_SIZE * n_centers:
+            return labels
+        size = len(labels), sample.whole.counts.nnz, n_centers
+        settings = self.options.settings.for_search(*size, choose=False, guided=False)
+        options = replace(self.options, settings=settings)
+        cleaned = cleaned_sample(sample, options)
+        start = first_labels(cleaned, n_centers, options)
+        return by_majority(
+            last_round(cleaned, start, n_centers, 0, settings).labels, labels, weights
+        )
 
     def _first_answers(self, block: Block) -> tuple[Ints, Ints, Bools]:
         """Return each document's center and cluster, and whether it may move: pinned ones not."""
@@ -245,6 +270,18 @@ class StageUpdate:
         shares = np.where(old > 0, divide(now, before + now), n_rows + (before > 0) > 1)
         weights: Floats = old + shares * (suggested - old)
         return weights
+
+
+def by_majority(groups: Ints, labels: Ints, weights: Floats) -> Ints:
+    """Give each group the label of a clear majority of it, if there is one.
+
+    A label that would so lose half of its rows loses none: its theme runs across the groups.
+    """
+    votes = sparse.csr_array((weights, (groups, labels))).toarray()
+    has_majority = votes.max(axis=1) > MAJORITY * votes.sum(axis=1)
+    moved = np.where(has_majority[groups], votes.argmax(axis=1)[groups], labels)
+    lost = total_by_label(labels, weights * (moved != labels))
+    return np.where((2 * lost < votes.sum(axis=0))[labels], moved, labels)
 
 
 def centers_of(stage: Stage) -> Centers:

@@ -21,6 +21,7 @@ from coded import (
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_hmom import TopicTree
+from sklearn_hmom._update.update import by_majority
 
 EARLY, JUNE = TICKETS[~IS_JUNE], TICKETS[IS_JUNE]
 # A reviewer who draws one line elsewhere than the tree does.
@@ -47,6 +48,33 @@ def test_it_learns_new_words():
     X = [*EARLY, *(f"{text} voucher" for text in EARLY[TRUTH == "refund"])]
     assert names(ticket_tree(), ["voucher"]) == ["Other"]
     assert names(ticket_tree().refit(X), ["voucher"]) == ["refund"]
+
+
+def test_a_subject_that_has_come_to_resemble_another_theme_moves_as_one():
+    rng = np.random.default_rng(0)
+
+    def texts(n, **lengths):
+        words = [rng.choice([w + c for c in "abcdefghijkl"], (n, k)) for w, k in lengths.items()]
+        return list(map(" ".join, np.hstack(words)))
+
+    food, rooms = texts(300, food=8, rooms=1), texts(300, rooms=8, food=1)
+    tree = TopicTree(2).fit(food + rooms + texts(150, bar=7, food=3))
+    later = texts(150, bar=7, rooms=3)
+    assert set(tree.predict(later)) == {tree.labels_[0]}
+    assert set(tree.refit(food + rooms + later).labels_[300:]) == {tree.labels_[300]}
+
+
+def test_a_theme_that_runs_across_the_subjects_is_not_shared_out():
+    groups, labels = np.repeat([0, 1], 10), np.array([*[0] * 7, 2, 2, 1, *[1] * 8, 2, 2])
+    expected = [*[0] * 7, 2, 2, 0, *[1] * 8, 2, 2]
+    assert by_majority(groups, labels, np.ones(20)).tolist() == expected
+
+
+def test_a_blank_may_be_confirmed_as_other_but_given_no_theme():
+    X, unread = [*EARLY, "", None], [""] * len(EARLY)
+    assert names(ticket_tree().refit(X, [*unread, "Other", "other"]), [""]) == ["Other"]
+    with pytest.warns(UserWarning, match="1 of the documents .* have no words"):
+        ticket_tree().refit(X, [*unread, "Other", "refund"])
 
 
 @pytest.mark.parametrize("n_reviewed", [0, 60])
