@@ -170,7 +170,10 @@ def text_keys(texts: Objects) -> Keys:
 def _folded(cell: Any) -> str:
     """A vectorizer of the user's may take any object, such as a list of tokens."""
     text = as_text(cell) if is_missing(cell) or isinstance(cell, Real) else str(cell)
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\0", " ").split())
+    text = unicodedata.normalize("NFKC", text).casefold()
+    for space in "\0\x85\u1680\u2028\u2029":  # the others have become ASCII
+        text = text.replace(space, " ")
+    return text
 
 
 def uncounted(part: Part, by_passage: bool) -> Reading:

@@ -101,8 +101,9 @@ class Settings:
         self, n_documents: int, n_entries: int, n_clusters: int, *, choose: bool, guided: bool
     ) -> "Settings":
         """Return these settings, made more thorough where the search has more to decide."""
-        # Slower merging gives themes one more round to draw in their documents.
-        settings = replace(self, shrinkage=0.78) if guided else self
+        # Slower merging gives themes one more round to draw in their documents. A search for the
+        # number starts so fine that it has rounds to spare.
+        settings = replace(self, shrinkage=0.78 if guided else 0.6) if guided or choose else self
         is_short = n_entries < self.short_length * n_documents
         if not (choose or is_short or n_documents < self.few_documents):
             return settings

@@ -205,6 +205,15 @@ def test_a_split_costs_only_the_documents_that_reach_it(eight, monkeypatch):
     assert asked == [400, np.sum(eight.labels_ == 0)]
 
 
+def test_a_group_keeps_its_name_when_a_member_is_split():
+    model = HierarchicalMoMClustering(4).fit(X)
+    parent = int(model.tree_.parent[model.tree_.leaves[0]])
+    split = model.rename(nodes={parent: "Mine"}).split(0, X)
+    (group,) = split._taxonomy.groups
+    assert group.name == "Mine"
+    assert {*split.cluster_ids_[[0, 4]]} < {*group.members}
+
+
 def test_names_follow_their_clusters_and_nodes(eight):
     left = sorted(family(eight, 1))
     named = eight.rename({7: "last", left[1]: "second"}, nodes={1: "left"})

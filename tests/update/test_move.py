@@ -112,6 +112,13 @@ def test_the_last_of_two_moves_holds():
     assert_array_equal(sizes(back), sizes(MODEL))
 
 
+def test_an_update_adopts_the_names_in_y():
+    y = np.full(X.shape[0], "", dtype=object)
+    y[ROWS] = "Refunds"
+    model = Tree(6, guided=True).fit(X).partial_fit(X, y)
+    assert set(model.cluster_names_[model.predict(X[ROWS])]) == {"Refunds"}
+
+
 def test_names_match_in_any_case_and_a_near_miss_is_refused():
     named = MODEL.rename({2: "Refunds"})
     model = named.move(X[ROWS], [" refunds", "Other", "Other "])
