@@ -589,7 +589,7 @@ class TopicTree(ClusterMixin, TransformerMixin, Estimator):
     @contextmanager
     def _working(self, title: str) -> Iterator[tuple[FitOptions, Report]]:
         """Check the parameters, and provide the threads and the report of progress."""
-        options = fit_options(self, tree_size(self), Settings())
+        options = fit_options(self, tree_size(self), Settings().for_texts())
         with thread_pool(self.n_jobs), progress(title, self.verbose) as report:
             yield options, report
 

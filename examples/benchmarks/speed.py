@@ -130,12 +130,15 @@ def texts(args):
         models = {
             "CountVectorizer": CountVectorizer(**unspaced),
             "TextVectorizer": TextVectorizer(),
-            "Named tree": TopicTree(min(y.max() + 1, 20)),
-            'With "auto"': TopicTree(),
+            "TopicTree(k)": TopicTree(min(y.max() + 1, 20)),
+            "TopicTree()": TopicTree(),
             "Classifier": make_pipeline(TextVectorizer(), TopicClassifier(unlabeled=-1)),
         }
-        rows[name] = [seconds(model.fit, texts, known, repeats=2) for model in models.values()]
-        latencies.append(seconds(models["Named tree"].predict, texts[:1], repeats=50))
+        rows[name] = [
+            seconds(model.fit, texts, known if title == "Classifier" else None, repeats=2)
+            for title, model in models.items()
+        ]
+        latencies.append(seconds(models["TopicTree(k)"].predict, texts[:1], repeats=50))
     print_table("Seconds", list(models), rows, decimals=2)
     totals = np.sum(list(rows.values()), axis=0)
     print("\nOver CountVectorizer:", (totals[1:] / totals[0]).round(2))

@@ -45,6 +45,7 @@ from .editing import (
 )
 from .reading import Reading, corpus_of, joined, rows_with_themes, sample_of
 
+N_ROUNDS = 2  # of step 1 alone; the second learns the word weights of the regrouped themes
 # The classifier reads the tree's own themes, and finer topics: this many for each, within limits.
 FINE_TOPICS, FEWEST_TOPICS, MOST_TOPICS = 4, 40, 120
 REVIEW_WEIGHT = 5.0  # how many documents a reviewed one counts as, in its center and the table
@@ -78,11 +79,14 @@ def refit(
     reviewed = sample_of(Parts([joined(gathered)]), MAX_SAMPLED)
     model = forgetting(with_columns(replace(coder, model=model), reader, reviewed).model, sizes)
     corpus = corpus_of(readings.map(free_rows), reader.n_columns, model.n_scores, report)
-    relearned = update(model, corpus, reader.n_columns, options, grow=False, replaces=True).model
-    model = model.widened(relearned.vocabulary.words, reader.n_columns)
-    model = replace(model, assigner=relearned.assigner, word_weights=relearned.word_weights)
+    # From under one correction a theme, the classifier would learn less than the centers know.
+    teaches = len(reviewed) >= (1 if has_y else model.n_clusters)
+    for _ in range(1 if teaches else N_ROUNDS):
+        learned = update(model, corpus, reader.n_columns, options, grow=False, replaces=True).model
+        model = model.widened(learned.vocabulary.words, reader.n_columns)
+        model = replace(model, assigner=learned.assigner, word_weights=learned.word_weights)
     coder = with_batch_in_scope(coder, model, sample)
-    if len(reviewed):
+    if teaches:
         coder = _taught(coder, reviewed, sample, sizes.sum(), options)
     coded, ledger = count(coder, readings, _nowhere)
     return finished(coded, ledger, sample)

@@ -97,6 +97,10 @@ class Settings:
     fine_overgrowth: int = 8
     fine_size: int = 10
 
+    def for_texts(self) -> "Settings":
+        """Give documents of any length the finer start: beside reading texts, it costs little."""
+        return replace(self, short_length=np.inf)
+
     def for_search(
         self, n_documents: int, n_entries: int, n_clusters: int, *, choose: bool, guided: bool
     ) -> "Settings":

@@ -43,8 +43,7 @@ LOOSENED = 0.2
 # A new center starts at as little as this weight, or it would draw in the borders of its neighbors.
 # One of a few documents draws in nothing, and needs their full weight to hold its theme.
 NEW_CENTER = 0.5
-REPLACED = 0.02  # the share of a center that outlasts a refit, so that it cannot become empty
-MAJORITY = 0.6  # of a cluster of a new search; with less, it may well be two themes
+REPLACED = 0.125  # the share of a center that outlasts a refit, and holds documents on its borders
 FRESH_SIZE = 20  # documents per center; a search of fewer knows less than the centers do
 REFIT_PASSES = 12  # about as many as all the rounds of a fit make
 
@@ -273,13 +272,12 @@ class StageUpdate:
 
 
 def by_majority(groups: Ints, labels: Ints, weights: Floats) -> Ints:
-    """Give each group the label of a clear majority of it, if there is one.
+    """Give each group its commonest label.
 
     A label that would so lose half of its rows loses none: its theme runs across the groups.
     """
     votes = sparse.csr_array((weights, (groups, labels))).toarray()
-    has_majority = votes.max(axis=1) > MAJORITY * votes.sum(axis=1)
-    moved = np.where(has_majority[groups], votes.argmax(axis=1)[groups], labels)
+    moved = votes.argmax(axis=1)[groups]
     lost = total_by_label(labels, weights * (moved != labels))
     return np.where((2 * lost < votes.sum(axis=0))[labels], moved, labels)
 

@@ -70,6 +70,12 @@ def test_a_theme_that_runs_across_the_subjects_is_not_shared_out():
     assert by_majority(groups, labels, np.ones(20)).tolist() == expected
 
 
+def test_a_few_earlier_corrections_hold_but_train_no_classifier():
+    again = ticket_tree().move(EARLY[:3], "subscription").refit(TICKETS)
+    assert names(again, EARLY[:3]) == ["subscription"] * 3
+    assert again._coder.model.assigner.stages[0].lesson is None
+
+
 def test_a_blank_may_be_confirmed_as_other_but_given_no_theme():
     X, unread = [*EARLY, "", None], [""] * len(EARLY)
     assert names(ticket_tree().refit(X, [*unread, "Other", "other"]), [""]) == ["Other"]
