@@ -1,8 +1,6 @@
 """Time and memory beside scikit-learn's clusterers, as ratios within one run on all processors."""
 
 import argparse
-import cProfile
-import pstats
 import resource
 import timeit
 import tracemalloc
@@ -34,17 +32,6 @@ from sklearn_hmom._numeric.compiled import available_builds, using
 default = partial(HierarchicalMoMClustering, n_jobs=-1)
 paper = partial(default, weighting="pooled", refine=False)
 
-# The functions of a default fit whose time counts toward each stage.
-STAGES = {
-    "Read": ["prepare"],
-    "Sample": ["_join"],
-    "Clean": ["clean"],
-    "Moments": ["moment_leaves"],
-    "Weigh": ["measure_misfit", "choose_scoring"],
-    "Reassign": ["reassign"],
-    "Assign": ["assign", "recenter", "correct_by_em"],
-}
-
 
 def seconds(work, *args, repeats=3):
     return min(timeit.repeat(lambda: work(*args), number=1, repeat=repeats))
@@ -73,20 +60,6 @@ def corpora(args):
     plain, ours, bisect, lsa = np.sum(list(rows.values()), axis=0)
     print(f"\nOver BisectingKMeans: paper {plain / bisect:.2f}, defaults {ours / bisect:.2f}.")
     print(f"Defaults over LSA + KMeans: {ours / lsa:.2f}.")
-
-
-def stages(args):
-    rows = {}
-    for name, X, _, k in load_corpora(args.folder):
-        model, profile = default(k, n_jobs=1).fit(X), cProfile.Profile()
-        profile.runcall(model.fit, X)
-        calls = pstats.Stats(profile).get_stats_profile().func_profiles
-        times = [sum(calls[f].cumtime for f in names if f in calls) for names in STAGES.values()]
-        total, plain = seconds(model.fit, X), seconds(paper(k, n_jobs=1).fit, X)
-        # Profiling slows the fit a little, so the stages are scaled to the time without it.
-        times = np.array(times) * total / calls["fit"].cumtime
-        rows[name] = np.array([*times, total - times.sum(), total, plain]) / product_seconds(X)
-    print_table("Products", [*STAGES, "Merge and rest", "Defaults", "Paper"], rows, decimals=0)
 
 
 def kernels(args):
@@ -196,7 +169,7 @@ def scale(args):
 
 
 if __name__ == "__main__":
-    every = corpora, stages, kernels, threads, texts, million, flat, scale
+    every = corpora, kernels, threads, texts, million, flat, scale
     tables = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", help="of .npz corpora; by default, 20 Newsgroups")

@@ -38,6 +38,7 @@ N_PARTS = 12  # a group's largest clusters, whose own words may name it
 TOUCHED = 0.25  # a cluster is covered by a word that is half as common there as it need be
 MIN_GAIN, MIN_EXTRA_GAIN = 0.01, 0.06  # of a word for a group; and once that is covered
 MIN_JUDGED = 20  # texts of a node, where its name can be judged only by texts
+UNSHARED = 0.8  # the merit of a group's word that is in the name of none of its parts
 
 
 class _Draft(NamedTuple):
@@ -284,6 +285,9 @@ class NameWriter:
         touches = self._touches(node, lexicon.shares([head.column for head in heads]))
         worth = lexicon.key_words.worth
         merits = np.array([h.precision * worth[h.column] for h in heads])
+        # Of two words that do about as well, take the one that a reader meets again in a theme.
+        named = {w for part in parts for w in words_in(_listed(self._draft(part).terms))}
+        merits *= [1 if lexicon.words[h.column] in named else UNSHARED for h in heads]
         terms: list[Term] = []
         touched = np.zeros(len(clusters))
         for _ in heads:

@@ -30,6 +30,7 @@ THEME_POWER = 0.6  # of the divisor, for themes
 # Themes are the best single level if no size gains this much more than it does, or if there are so
 # few words that finer clusters tell apart only ways to say a thing. Twice as many are enough.
 MIN_FURTHER_GAIN, FEW_WORDS = 1.03, 400
+TIE = 0.005  # the share by which scores of text differ from one search to the next
 
 
 class Choice(NamedTuple):
@@ -95,5 +96,12 @@ def _n_themes(curve: Curve, n_words: int) -> int:
     if richness < 1 or (may_be_enough and above < max(curve.gains)):
         curve.close_in()
         if curve.gains[curve.best] > enough:
-            return curve.best
-    return round(float(finer**richness * curve.best ** (1 - richness)))
+            return _fewest_as_good(curve)
+    return round(float(finer**richness * _fewest_as_good(curve) ** (1 - richness)))
+
+
+def _fewest_as_good(curve: Curve) -> int:
+    """Return the smallest size that ties with the best. The further clusters part phrasings."""
+    scores = curve.scores
+    least = scores[curve.best] * (1 - TIE * curve.power)
+    return min(size for size, score in scores.items() if score >= least)

@@ -6,10 +6,10 @@ from numpy.testing import assert_array_equal
 from refining import fitted, prose
 from sklearn.metrics import adjusted_rand_score
 
-from sklearn_hmom import TextVectorizer
+from sklearn_hmom import TextVectorizer, TopicTree
 from sklearn_hmom._fit import auto
 from sklearn_hmom._fit.coarse import categories_of, mean_size
-from sklearn_hmom.datasets import make_single_topic, make_tickets
+from sklearn_hmom.datasets import make_single_topic, make_survey, make_tickets
 
 
 def nested(themes_per_subject, own_share=0.25):
@@ -77,3 +77,17 @@ def test_a_category_that_wins_no_leaf_gets_the_closest_one():
     votes = np.array([[9.0, 0, 1], [5, 1, 4], [1, 9, 0], [8, 1, 1]])
     assert_array_equal(categories_of(votes), [0, 2, 1, 0])
     assert_array_equal(categories_of(votes[[0, 2]]), [0, 1])
+
+
+def test_sizes_that_tie_give_the_fewest_themes(monkeypatch):
+    texts = make_survey().data  # twelve subjects, each in a few phrasings
+    assert 12 <= TopicTree().fit(texts).n_clusters_ - 1 <= 14
+    monkeypatch.setattr(auto, "TIE", 0)
+    assert TopicTree().fit(texts).n_clusters_ - 1 > 14
+
+
+def test_a_category_is_named_in_the_words_of_its_themes():
+    tree = TopicTree().fit(make_tickets().data)
+    (cluster,) = tree.predict(["Please cancel my subscription"])
+    assert "subscription" in tree.cluster_names_[cluster]
+    assert "subscription" in tree.cluster_categories_[cluster]
