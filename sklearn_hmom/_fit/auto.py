@@ -96,12 +96,12 @@ def _n_themes(curve: Curve, n_words: int) -> int:
     if richness < 1 or (may_be_enough and above < max(curve.gains)):
         curve.close_in()
         if curve.gains[curve.best] > enough:
-            return _fewest_as_good(curve)
+            return curve.best if richness == 1 else _fewest_as_good(curve)
     return round(float(finer**richness * _fewest_as_good(curve) ** (1 - richness)))
 
 
 def _fewest_as_good(curve: Curve) -> int:
-    """Return the smallest size that ties with the best. The further clusters part phrasings."""
+    """Return the smallest size that ties with the best. With few words, more part phrasings."""
     scores = curve.scores
     least = scores[curve.best] * (1 - TIE * curve.power)
     return min(size for size, score in scores.items() if score >= least)
