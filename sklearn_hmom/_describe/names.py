@@ -209,7 +209,13 @@ class NameWriter:
         heads = sorted(heads, key=lambda head: -min(head.share, FEW))
         heads = list(itertools.dropwhile(partial(lexicon.is_piece, node), heads)) or heads
         # The first term tells the cluster from the others.
-        own = (h for h in heads if h.share >= FEW and not lexicon.belongs_elsewhere(node, h.column))
+        # A rare word does so only if the common ones are far more another cluster's: those draw
+        # their documents away.
+        is_lost = all(lexicon.belongs_elsewhere(node, h.column, 2) for h in heads if h.share >= FEW)
+        least = FEW / 2 if is_lost else FEW
+        own = (
+            h for h in heads if h.share >= least and not lexicon.belongs_elsewhere(node, h.column)
+        )
         first = next(itertools.filterfalse(partial(lexicon.is_piece, node), own), heads[0])
         others = [head for head in heads if head is not first]
         terms = [lexicon.term(node, first, GOOD_LETTERS if first.share >= HALF else SHORT_LETTERS)]

@@ -197,7 +197,7 @@ class Lexicon:
             or users.max() <= factor * users[clusters == self.tree.clusters[node]].sum()
         ):
             return False
-        best = self.heads(int(self.tree.leaves[clusters[users.argmax()]]))[:2]
+        best = self.heads(int(self.tree.leaves[clusters[users.argmax()]]))[:3]
         return any(head.column == column for head in best)
 
     def commonest_form(self, node: int, column: int) -> int:

@@ -204,3 +204,21 @@ def test_a_namer_names_a_category_from_its_themes_names(grouped):
 def test_a_namer_cannot_take_a_name_that_stays(grouped, answer):
     with pytest.warns(UserWarning, match="repeated a name"):
         assert suggest_names(*grouped, nodes=["Modem"], namer=lambda _: answer) == ["modem"]
+
+
+def test_a_category_is_named_in_the_words_of_its_themes():
+    tree = TopicTree().fit(TICKETS)
+    (cluster,) = tree.predict(["Please cancel my subscription"])
+    assert "subscription" in tree.cluster_names_[cluster]
+    assert "subscription" in tree.cluster_categories_[cluster]
+
+
+def test_a_word_that_another_theme_has_taken_over_leads_no_name():
+    rng = np.random.default_rng(0)
+    rare = ["".join(letters) for letters in rng.choice(list("bcdfgkmpaeiou"), (300, 7))]
+    small = [" ".join(rng.choice(rare, 6)) for _ in range(100)]
+    small = [t + " war" * (n < 40) + " sanctions" * (n > 91) for n, t in enumerate(small)]
+    large = [" ".join(["war", *rng.choice(["troops", "front", "army"], 2)]) for _ in range(300)]
+    X, y = [*small, *large, *TICKETS], ["a"] * 100 + ["b"] * 300 + ["c"] * len(TICKETS)
+    tree = TopicTree(3, guided=True).fit(X, y)
+    assert suggest_names(tree.rename({"a": None}), X)[tree.labels_[0]][:9] == "sanctions"

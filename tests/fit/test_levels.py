@@ -84,10 +84,3 @@ def test_sizes_that_tie_give_the_fewest_themes(monkeypatch):
     assert 12 <= TopicTree().fit(texts).n_clusters_ - 1 <= 14
     monkeypatch.setattr(auto, "TIE", 0)
     assert TopicTree().fit(texts).n_clusters_ - 1 > 14
-
-
-def test_a_category_is_named_in_the_words_of_its_themes():
-    tree = TopicTree().fit(make_tickets().data)
-    (cluster,) = tree.predict(["Please cancel my subscription"])
-    assert "subscription" in tree.cluster_names_[cluster]
-    assert "subscription" in tree.cluster_categories_[cluster]
