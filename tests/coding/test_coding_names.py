@@ -218,7 +218,8 @@ def test_a_word_that_another_theme_has_taken_over_leads_no_name():
     rare = ["".join(letters) for letters in rng.choice(list("bcdfgkmpaeiou"), (300, 7))]
     small = [" ".join(rng.choice(rare, 6)) for _ in range(100)]
     small = [t + " war" * (n < 40) + " sanctions" * (n > 91) for n, t in enumerate(small)]
-    large = [" ".join(["war", *rng.choice(["troops", "front", "army"], 2)]) for _ in range(300)]
-    X, y = [*small, *large, *TICKETS], ["a"] * 100 + ["b"] * 300 + ["c"] * len(TICKETS)
+    arms = "troops", "front", "army", "tank", "raid", "siege"
+    large = [" ".join(["war", *rng.choice(arms, 3)]) for _ in range(150)]
+    X, y = [*small, *large, *TICKETS], ["a"] * 100 + ["b"] * 150 + ["c"] * len(TICKETS)
     tree = TopicTree(3, guided=True).fit(X, y)
     assert suggest_names(tree.rename({"a": None}), X)[tree.labels_[0]][:9] == "sanctions"
