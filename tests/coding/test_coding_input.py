@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from operator import attrgetter
 
 import dask.dataframe as dd
 import numpy as np
@@ -90,7 +91,9 @@ def test_a_row_of_weight_0_leaves_no_trace():
     X, weights = [*TABLE["text"], PRIVATE, f"{PRIVATE}!"], [1] * 400 + [0, 0]
     with_rows, without = TopicTree(5).fit(X, sample_weight=weights), TopicTree(5).fit(X[:400])
     assert with_rows.vectorizer_.vocabulary_ == without.vectorizer_.vocabulary_
-    assert contents(with_rows._coder) == contents(without._coder)
+    # The vectorizer is left out, since scikit-learn may note a memory address in it.
+    for part in map(attrgetter, ["model", "scope", "ledger", "reader.users"]):
+        assert contents(part(with_rows._coder)) == contents(part(without._coder))
 
 
 def test_a_word_that_arrives_once_per_batch_is_learned_across_saves():
