@@ -11,6 +11,6 @@ for text in texts[:3]:
 tree = TopicTree().fit(texts)
 print(f"\n{tree}\n\nNew tickets, and their themes:")
 
-new = ["You took the money twice", "My parcel is not here yet", "Locked out of my account"]
+new = ["I was charged twice", "My parcel is late", "Locked out of my account", "Any job openings?"]
 for text, cluster in zip(new, tree.predict(new), strict=True):
     print(f"  {text:26} -> {tree.cluster_names_[cluster]}")

@@ -140,5 +140,5 @@ def make_survey(n_documents: int = 3000, *, random_state: Seed = 0) -> Bunch:
         remarks += [rng.choice(templates[subject]) for subject in subjects[1:]]
         sentences = chosen(JOINTS.join(remarks), rng).split(". ")
         data.append(". ".join(map(capitalized, sentences)) + ".")
-    dates, names = np.datetime64("2026-01-01") + days, [*REMARKS, "Other"]
+    dates, names = np.datetime64("2026-01-01") + days.astype("timedelta64[D]"), [*REMARKS, "Other"]
     return Bunch(data=data, dates=dates, target=target, mentions=mentions, target_names=names)
