@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -22,6 +23,16 @@ from .guidance import Guidance, clusters_of, marked, with_examples, with_theme_c
 from .options import FitOptions, Settings, Training
 
 MAX_CLUSTERS = 5000  # merging compares every pair
+
+
+def options_for(
+    sample: Sample, n_clusters: int, options: FitOptions, *, choose: bool, guided: bool
+) -> FitOptions:
+    """Return the options with the settings that a search of this sample needs."""
+    size = len(sample.weights), sample.whole.counts.nnz, n_clusters
+    return replace(
+        options, settings=options.settings.for_search(*size, choose=choose, guided=guided)
+    )
 
 
 def cleaned_sample(

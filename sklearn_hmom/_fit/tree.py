@@ -25,6 +25,7 @@ from .search import (
     first_labels,
     last_round,
     on_whole_corpus,
+    options_for,
     with_one_word_clusters,
 )
 
@@ -77,10 +78,8 @@ def find_leaves(
 ) -> tuple[Partition, dict[int, float]]:
     """Split too finely by moments, then reassign and merge in turns. Also return any scores."""
     (n_clusters, _, min_size), guided = limits, guidance is not None
-    size = len(sample.weights), sample.whole.counts.nnz
-    settings = options.settings.for_search(*size, n_clusters, choose=choose, guided=guided)
-    options = replace(options, settings=settings)
-    cleaned = cleaned_sample(sample, options, guidance)
+    options = options_for(sample, n_clusters, options, choose=choose, guided=guided)
+    settings, cleaned = options.settings, cleaned_sample(sample, options, guidance)
     if choose:
         best, scores, labels = choose_n_clusters(cleaned, options)
         n_clusters = min(best, n_clusters)

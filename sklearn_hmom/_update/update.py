@@ -19,7 +19,7 @@ from .._data.corpus import Corpus
 from .._data.sample import Sample, survey_corpus
 from .._data.vocabulary import Vocabulary
 from .._fit.options import Fit, FitOptions, Training
-from .._fit.search import cleaned_sample, first_labels, last_round, learned_weights
+from .._fit.search import cleaned_sample, first_labels, last_round, learned_weights, options_for
 from .._model.centers import Centers
 from .._model.routing import DROPPED, Routing, Stage
 from .._model.statistics import Recent, Statistics, scaled_by_word
@@ -161,14 +161,11 @@ class StageUpdate:
         weights, n_centers = sample.whole.weights, self._centers.shape[0]
         if len(labels) < FRESH_SIZE * n_centers:
             return labels
-        size = len(labels), sample.whole.counts.nnz, n_centers
-        settings = self.options.settings.for_search(*size, choose=False, guided=False)
-        options = replace(self.options, settings=settings)
+        options = options_for(sample, n_centers, self.options, choose=False, guided=False)
         cleaned = cleaned_sample(sample, options)
         start = first_labels(cleaned, n_centers, options)
-        return by_majority(
-            last_round(cleaned, start, n_centers, 0, settings).labels, labels, weights
-        )
+        found = last_round(cleaned, start, n_centers, 0, options.settings)
+        return by_majority(found.labels, labels, weights)
 
     def _first_answers(self, block: Block) -> tuple[Ints, Ints, Bools]:
         """Return each document's center and cluster, and whether it may move: pinned ones not."""
